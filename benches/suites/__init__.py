@@ -1,0 +1,1 @@
+"""A module per suite, each with `run(bench: Bench) -> None`."""

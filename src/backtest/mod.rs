@@ -1,0 +1,1 @@
+//! Replays a policy and the risk model over the past.

@@ -1,0 +1,45 @@
+//! Flags that several commands share.
+#![allow(dead_code)]
+
+use std::path::PathBuf;
+
+use crate::Result;
+use crate::git::Repo;
+
+#[derive(clap::Args)]
+pub struct RepoOption {
+    /// The repository, which may be bare
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub repo: PathBuf,
+}
+
+impl RepoOption {
+    pub fn open(&self) -> Result<Repo> {
+        Repo::open(&self.repo)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ReportOptions {
+    /// JUnit XML: a file, a folder or a glob. Repeatable [default: found among untracked files]
+    #[arg(long, value_name = "PATH")]
+    pub junit: Vec<String>,
+    /// Coverage reports: a file, a folder or a glob. Repeatable [default: found among untracked files]
+    #[arg(long, value_name = "PATH")]
+    pub coverage: Vec<String>,
+}
+
+/// The formats of a command that has no page to draw.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// The formats of a command that can also draw a page.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum PageFormat {
+    Text,
+    Json,
+    Html,
+}

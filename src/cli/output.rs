@@ -1,0 +1,50 @@
+//! Results go to standard output, everything else to standard error.
+#![allow(dead_code)]
+
+use std::io::{ErrorKind, Write};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::render::terminal::{inert, inert_lines};
+use crate::{Context, Error, Result};
+
+/// Prints `text`, with its colours only on a terminal. A reader that has left is no error.
+pub fn print(text: &str) -> Result<()> {
+    let mut out = anstream::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+/// Prints `value` as one line of JSON.
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    let json = serde_json::to_string(value).context("cannot write JSON")?;
+    // The same string to a JSON reader, but no command to GitHub's runner.
+    print(&(json.replace("##[", r"#\u0023[").replace('\u{7f}', r"\u007f") + "\n"))
+}
+
+pub fn warn(message: &str) {
+    log("warning", AnsiColor::Yellow, message);
+}
+
+pub fn note(message: &str) {
+    log("note", AnsiColor::Cyan, message);
+}
+
+pub fn error(error: &Error) {
+    log("error", AnsiColor::Red, error.message());
+    if let Some(details) = error.details() {
+        let _ = writeln!(anstream::stderr(), "{}", inert_lines(details));
+    }
+    if let Some(help) = error.help() {
+        log("help", AnsiColor::Cyan, help);
+    }
+}
+
+fn log(label: &str, colour: AnsiColor, message: &str) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    // With standard error closed there is nobody left to tell.
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", inert(message));
+}

@@ -1,0 +1,1 @@
+//! Runs a test command so that it yields per-test coverage.

@@ -1,0 +1,180 @@
+//! Working out a [`Change`].
+
+use std::borrow::Cow;
+
+use git2::{Delta, DiffDelta, DiffFile, DiffFindOptions, DiffOptions, FileMode, Oid, Sort};
+use imara_diff::{Algorithm, Diff, InternedInput};
+use rayon::prelude::*;
+
+use super::snapshot::{MAX_FILE_BYTES, is_new_code, read_blob, workdir};
+use super::{Change, Commit, Content, FileChange, Hunk, Repo, Revision, Status};
+use crate::syntax::{FileKinds, Kind, Language};
+use crate::{Result, files};
+
+/// git calls a file binary if it has a NUL byte this early.
+const BINARY_PROBE_BYTES: usize = 8000;
+/// Files held in memory at once.
+const BATCH: usize = 64;
+
+impl Repo {
+    /// What `head` changes since its merge base with `base`.
+    #[tracing::instrument(name = "diff", skip_all)]
+    pub fn change(&self, base: Oid, head: Revision, kinds: &FileKinds) -> Result<Change> {
+        let tip = self.commit_at(head)?;
+        let merge_base = self.merge_base(base, tip)?;
+        let files = self.changed_files(Some(merge_base), head, kinds)?;
+        Ok(Change { base: merge_base, head, files, commits: self.commits_between(base, tip)? })
+    }
+
+    /// The files that differ between two states, sorted by path. Without `old`, every file is new.
+    pub fn changed_files(&self, old: Option<Oid>, new: Revision, kinds: &FileKinds) -> Result<Vec<FileChange>> {
+        let tree = |commit: Oid| self.raw().find_commit(commit)?.tree();
+        let old = old.map(tree).transpose()?;
+        let mut options = DiffOptions::new();
+        options.include_typechange(true).skip_binary_check(true).update_index(false);
+        let mut diff = match new {
+            Revision::Commit(new) => {
+                self.raw().diff_tree_to_tree(old.as_ref(), Some(&tree(new)?), Some(&mut options))?
+            }
+            Revision::WorkingTree => {
+                workdir(self)?;
+                options.include_untracked(true).recurse_untracked_dirs(true);
+                self.raw().diff_tree_to_workdir_with_index(old.as_ref(), Some(&mut options))?
+            }
+        };
+        // An absent blob fails the search. A rename then counts as a deletion and an addition.
+        if let Err(error) = diff.find_similar(Some(DiffFindOptions::new().renames(true).for_untracked(true))) {
+            tracing::debug!(%error, "renames were not detected");
+        }
+        let deltas: Vec<DiffDelta> = diff
+            .deltas()
+            .filter(|delta| delta.status() != Delta::Untracked || is_new_code(&path_of(&delta.new_file())))
+            .collect();
+        let mut changed = Vec::with_capacity(deltas.len());
+        for batch in deltas.chunks(BATCH) {
+            let loaded: Vec<_> = batch.iter().filter_map(|delta| self.load(delta, new, kinds)).collect();
+            changed.par_extend(loaded.into_par_iter().map(|(file, sides)| match sides {
+                Some((old, new)) => with_hunks(file, &old, &new),
+                None => file,
+            }));
+        }
+        changed.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(changed)
+    }
+
+    fn load(&self, delta: &DiffDelta, head: Revision, kinds: &FileKinds) -> Option<(FileChange, Option<Sides>)> {
+        let (old, new) = (delta.old_file(), delta.new_file());
+        let mut file = describe(delta, kinds);
+        if file.content != Content::Text {
+            return Some((file, None));
+        }
+        let on_disk = head == Revision::WorkingTree;
+        let (Ok(before), Ok(mut after)) = (self.bytes_of(&old, false), self.bytes_of(&new, on_disk)) else {
+            file.content = Content::Unread;
+            return Some((file, None));
+        };
+        // With `core.autocrlf`, the files on disk end their lines differently from what is committed.
+        if on_disk && !before.contains(&b'\r') && !is_binary(&after) && after.contains(&b'\r') {
+            after = files::decode(&after).replace("\r\n", "\n").into_bytes();
+        }
+        let undone = on_disk && file.status == Status::Modified && !file.mode_changed && before == after;
+        (!undone).then_some((file, Some((before, after))))
+    }
+
+    fn bytes_of(&self, side: &DiffFile, on_disk: bool) -> Result<Vec<u8>> {
+        match (side.mode(), side.path()) {
+            (FileMode::Unreadable | FileMode::Link | FileMode::Commit | FileMode::Tree, _) => Ok(Vec::new()),
+            (_, Some(path)) if on_disk => files::read(&workdir(self)?.join(path), MAX_FILE_BYTES),
+            _ => read_blob(self, side.id()),
+        }
+    }
+
+    fn commits_between(&self, base: Oid, head: Oid) -> Result<Vec<Commit>> {
+        let mut walk = self.raw().revwalk()?;
+        walk.set_sorting(Sort::TOPOLOGICAL | Sort::REVERSE)?;
+        walk.push(head)?;
+        walk.hide(base)?;
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        walk.map(|id| {
+            let commit = self.raw().find_commit(id?)?;
+            let author = commit.author();
+            Ok(Commit {
+                id: commit.id(),
+                message: text(commit.message_bytes()),
+                author_name: text(author.name_bytes()),
+                author_email: text(author.email_bytes()),
+                is_merge: commit.parent_count() > 1,
+            })
+        })
+        .collect()
+    }
+}
+
+/// A file's bytes before and after.
+type Sides = (Vec<u8>, Vec<u8>);
+
+fn path_of(side: &DiffFile) -> String {
+    String::from_utf8_lossy(side.path_bytes().unwrap_or_default()).into_owned()
+}
+
+fn describe(delta: &DiffDelta, kinds: &FileKinds) -> FileChange {
+    let (old, new) = (delta.old_file(), delta.new_file());
+    let status = match delta.status() {
+        Delta::Added | Delta::Untracked | Delta::Copied => Status::Added,
+        Delta::Deleted => Status::Deleted,
+        Delta::Renamed => Status::Renamed,
+        _ => Status::Modified,
+    };
+    let present = if status == Status::Deleted { &old } else { &new };
+    let path = path_of(present);
+    let old_path = (status == Status::Renamed).then(|| path_of(&old));
+    // Moving code into `docs/` or `vendor/` still takes it out of the product.
+    let was_source = old_path.as_deref().is_some_and(|path| kinds.of(path) == Kind::Source);
+    FileChange {
+        kind: if was_source { Kind::Source } else { kinds.of(&path) },
+        language: Language::of(&path),
+        content: match present.mode() {
+            FileMode::Link => Content::Symlink,
+            FileMode::Commit => Content::Submodule,
+            _ => Content::Text,
+        },
+        mode_changed: matches!(status, Status::Modified | Status::Renamed) && old.mode() != new.mode(),
+        hunks: Vec::new(),
+        path,
+        old_path,
+        status,
+    }
+}
+
+fn is_binary(bytes: &[u8]) -> bool {
+    encoding_rs::Encoding::for_bom(bytes).is_none() && bytes[..bytes.len().min(BINARY_PROBE_BYTES)].contains(&0)
+}
+
+fn with_hunks(mut file: FileChange, old: &[u8], new: &[u8]) -> FileChange {
+    // Code is always read as lines: one NUL in a comment would otherwise hide it from every rule.
+    let text = |bytes| (file.language.is_some() || !is_binary(bytes)).then(|| files::decode(bytes));
+    match (text(old), text(new)) {
+        (None, _) if file.status == Status::Deleted => file.content = Content::Binary,
+        (_, None) => file.content = Content::Binary,
+        (old, Some(new)) => file.hunks = hunks(&old.unwrap_or(Cow::Borrowed("")), &new),
+    }
+    file
+}
+
+fn hunks(old: &str, new: &str) -> Vec<Hunk> {
+    let input = InternedInput::new(old, new);
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_lines(&input);
+    let lines = |tokens: &[imara_diff::Token], range: std::ops::Range<u32>| {
+        let tokens = &tokens[range.start as usize..range.end as usize];
+        tokens.iter().map(|&token| input.interner[token].trim_end_matches(['\r', '\n']).to_owned()).collect()
+    };
+    diff.hunks()
+        .map(|hunk| Hunk {
+            old_start: hunk.before.start + 1,
+            new_start: hunk.after.start + 1,
+            deleted: lines(&input.before, hunk.before),
+            added: lines(&input.after, hunk.after),
+        })
+        .collect()
+}

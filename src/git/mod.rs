@@ -1,0 +1,11 @@
+//! The change between two revisions, the files at a revision, and the clone's health.
+
+mod change;
+mod diff;
+mod repo;
+mod snapshot;
+
+pub use change::{Change, Commit, Content, FileChange, Hunk, Status};
+pub use git2::Oid;
+pub use repo::{Health, Repo, Revision, short};
+pub use snapshot::Snapshot;

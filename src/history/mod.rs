@@ -1,0 +1,1 @@
+//! The forward walk over history: line origins, fixes, SZZ and the cache.

@@ -1,0 +1,1 @@
+//! CGAN4FL on a coverage matrix: balancing, formulas and neural rankers.

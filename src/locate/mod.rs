@@ -1,0 +1,6 @@
+//! Ranks the lines that may have made tests fail.
+
+pub mod cgan;
+mod ranking;
+
+pub use ranking::{Cause, Ranking, Suspect};

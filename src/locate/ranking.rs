@@ -1,0 +1,44 @@
+//! Suspicious lines, and the failures that they explain.
+
+use serde::Serialize;
+
+/// The answer to "which line is probably wrong?".
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Ranking {
+    /// Best first.
+    pub suspects: Vec<Suspect>,
+    /// Groups of failing tests that seem to share a fault, largest first.
+    pub causes: Vec<Cause>,
+    /// What limits this ranking, and what would sharpen it.
+    pub notes: Vec<String>,
+}
+
+/// A line that may be at fault.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Suspect {
+    /// The file's path.
+    pub path: String,
+    /// The first line of the statement.
+    pub line: u32,
+    /// Higher is more suspicious; equal scores are ties.
+    pub score: f64,
+    /// The evidence is strong enough to annotate it.
+    pub confident: bool,
+    /// The line's text, if the source is at hand.
+    pub source: Option<String>,
+    /// Why, in plain words, strongest first.
+    pub reasons: Vec<String>,
+    /// The index of the cause that it explains best.
+    pub cause: usize,
+    /// Some of the failing tests that it explains.
+    pub tests: Vec<String>,
+}
+
+/// Failing tests that seem to share a fault.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Cause {
+    /// The failure's message, on one line.
+    pub summary: String,
+    /// The tests' names.
+    pub tests: Vec<String>,
+}

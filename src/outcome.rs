@@ -1,0 +1,157 @@
+//! The full record of one decision. Every output format is a view of it.
+
+use serde::Serialize;
+
+use crate::Known;
+use crate::locate::Ranking;
+use crate::policy::{Level, RuleResult, RuleStatus, Verdict};
+use crate::risk::Risk;
+
+/// What `check` decided, and why.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Outcome {
+    /// What the rules say. See [`Self::enforced`] for what the gate does.
+    pub verdict: Verdict,
+    /// The whole gate only says what it would do.
+    pub advisory: bool,
+    /// An emergency override that lets the change pass.
+    pub overridden: Option<Override>,
+    /// The change that was judged.
+    pub change: ChangeSummary,
+    /// The policy files that judged it; none means that nothing can block.
+    pub policies: Vec<String>,
+    /// Every rule's result, in the policies' order.
+    pub rules: Vec<RuleResult>,
+    /// The change's bug risk.
+    pub risk: Known<Risk>,
+    /// The tests' verdicts.
+    pub tests: Known<TestSummary>,
+    /// Suspicious lines, numbered as at the head. Empty unless tests failed.
+    pub ranking: Ranking,
+    /// The reports that were read.
+    pub reports: Vec<String>,
+    /// What the change's own policy would say, if it edits the policy.
+    pub preview: Option<Preview>,
+    /// Whatever else the reader should know.
+    pub warnings: Vec<String>,
+}
+
+/// A change, in brief.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct ChangeSummary {
+    /// As people know it, such as `main..feature`.
+    pub name: String,
+    /// The merge base's id.
+    pub base: String,
+    /// The head's id; for a working tree, that of the commit checked out.
+    pub head: String,
+    /// Changed files.
+    pub files: usize,
+    /// Added lines.
+    pub added: usize,
+    /// Deleted lines.
+    pub deleted: usize,
+}
+
+/// The tests' verdicts, in brief.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct TestSummary {
+    /// Tests that passed at once.
+    pub passed: usize,
+    /// Tests that did not run.
+    pub skipped: usize,
+    /// Tests that failed.
+    pub failing: Vec<String>,
+    /// Tests that passed on a retry.
+    pub flaky: Vec<String>,
+    /// Tests that failed while in quarantine.
+    pub quarantined: Vec<String>,
+    /// Failures that belong to no test.
+    pub suite_errors: Vec<String>,
+}
+
+/// An emergency override.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Override {
+    /// Who gave it.
+    pub by: String,
+    /// Their reason.
+    pub reason: String,
+}
+
+/// What a change's own policy would say. It decides nothing until it is merged.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Preview {
+    /// The policy file's path.
+    pub file: String,
+    /// What is wrong with it, if it does not load.
+    pub error: Option<String>,
+    /// Its verdict on this change, if it loads.
+    pub verdict: Option<Verdict>,
+    /// Its rules' results.
+    pub rules: Vec<RuleResult>,
+    /// The ids of the trusted policy's rules that it drops.
+    pub removed: Vec<String>,
+}
+
+/// A remark on a line or a file of the head.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Annotation {
+    /// The rule's id, or `suspect`.
+    pub rule: String,
+    /// The file's path.
+    pub path: String,
+    /// The line, unless it is about the whole file.
+    pub line: Option<u32>,
+    /// How much it matters.
+    pub level: Level,
+    /// A few words.
+    pub title: String,
+    /// The remark.
+    pub message: String,
+}
+
+impl Outcome {
+    /// The verdict after advisory mode and overrides, which sets the exit status.
+    pub fn enforced(&self) -> Verdict {
+        if self.advisory || self.overridden.is_some() { Verdict::Pass } else { self.verdict }
+    }
+
+    /// The rules that stand in the way, or would outside advisory mode.
+    pub fn blockers(&self) -> impl Iterator<Item = &RuleResult> {
+        let unmet = |rule: &&RuleResult| matches!(rule.status, RuleStatus::Failed | RuleStatus::Unknown);
+        self.rules.iter().filter(|rule| rule.level == Level::Block && !rule.advisory).filter(unmet)
+    }
+
+    /// Whether approvals are all that is missing.
+    pub fn waits_for_people(&self) -> bool {
+        self.enforced() == Verdict::Blocked && self.blockers().all(|rule| rule.waits_for_people)
+    }
+
+    /// Confident suspects in rank order, then the offenders of failed rules, gravest first.
+    pub fn annotations(&self) -> Vec<Annotation> {
+        let confident = self.ranking.suspects.iter().filter(|suspect| suspect.confident);
+        let suspects = confident.zip(1..).map(|(suspect, rank)| Annotation {
+            rule: "suspect".into(),
+            path: suspect.path.clone(),
+            line: Some(suspect.line),
+            level: Level::Warn,
+            title: format!("Suspect {rank} for the failing tests"),
+            message: format!("{}.\nExplains: {}", suspect.reasons.join("; "), suspect.tests.join(", ")),
+        });
+        let mut offenders = Vec::new();
+        for rule in self.rules.iter().filter(|rule| rule.status == RuleStatus::Failed) {
+            let softened = rule.level == Level::Block && (rule.advisory || self.enforced() == Verdict::Pass);
+            offenders.extend(rule.offenders.iter().map(|offender| Annotation {
+                rule: rule.id.clone(),
+                path: offender.path.clone(),
+                line: offender.line,
+                level: if softened { Level::Warn } else { rule.level },
+                title: rule.id.clone(),
+                message: offender.message.clone().unwrap_or_else(|| rule.source.text.clone()),
+            }));
+        }
+        offenders.sort_by_key(|annotation| annotation.level as u8);
+        suspects.chain(offenders).collect()
+    }
+}

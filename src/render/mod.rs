@@ -1,0 +1,4 @@
+//! Turns results into text, a file per format. All escaping of outside text happens here.
+
+pub mod terminal;
+pub mod words;

@@ -1,0 +1,1 @@
+//! A small repository with a failing pull request.

@@ -1,0 +1,1 @@
+//! A starter policy and workflow that fit the repository.

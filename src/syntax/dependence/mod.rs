@@ -1,0 +1,1 @@
+//! Statements and the dependences between them, from tree-sitter.

@@ -1,0 +1,155 @@
+//! The role that a file plays in its repository, judged from its path.
+//!
+//! A file's own text has no say: a change could otherwise mark itself as generated.
+
+use std::sync::LazyLock;
+
+use globset::{GlobBuilder, GlobSet};
+use regex::RegexSet;
+use serde::{Deserialize, Serialize};
+
+use super::Language;
+
+/// The role that a file plays in its repository.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// The product's code.
+    Source,
+    /// Tests, their helpers and their data.
+    Test,
+    /// Prose and its assets.
+    Docs,
+    /// Written by a tool: lock files, minified and compiled output.
+    Generated,
+    /// Someone else's code, copied in.
+    Vendored,
+    /// Configuration, data, build files and the rest.
+    Other,
+}
+
+/// The first match decides.
+const CONVENTIONS: &[(Kind, &str)] = &[
+    (Kind::Vendored, r"(^|/)(_?vendor(ed)?|third[_-]?party|3rdparty|node_modules|bower_components)/"),
+    (Kind::Generated, r"(\.lock|\.lockb|\.lockfile|[-.]lock\.(json|ya?ml|hcl)|(^|/)(go\.sum|npm-shrinkwrap\.json))$"),
+    (
+        Kind::Generated,
+        r"(\.min\.(js|css)|\.(js|css)\.map|\.pb\.(go|cc|h)|_pb2(_grpc)?\.pyi?|\.g\.dart|[._]generated\.[a-z]+)$",
+    ),
+    (Kind::Generated, r"(^|/)(__generated__|generated|gen-[a-z]+)/|^dist/"),
+    (
+        Kind::Test,
+        r"(^|/)([Tt]ests?|specs?|__tests__|__mocks__|__snapshots__|testdata|test[-_](data|suite|utils)|testsuite|unit[-_]?tests?|e2e|[a-z]+Test|[a-z0-9]+[-_]tests|[A-Za-z.]+\.Tests)/|^(t|testing)/",
+    ),
+    (
+        Kind::Test,
+        r"(^|/)(test[-_][^/]+|conftest|tests?)\.(py|rb|rs|c|cc|cpp|js|ts|sh|lua|R)$|[-_.](test|tests|unittest|spec)\.(go|py|rb|rs|c|cc|cpp|[cm]?[jt]sx?|exs|dart|lua|sh)$",
+    ),
+    (Kind::Test, r"[a-z0-9](Test|Tests|TestCase|IT)\.(java|kt|scala|groovy|cs|php|swift)$|\.snap$"),
+    (Kind::Docs, r"\.(?i:md|markdown|rst|adoc|asciidoc|mdx|pod|texi|rdoc)$|^(docs?|[Dd]ocumentation|man)/"),
+    (
+        Kind::Docs,
+        r"(^|/)(README|CHANGELOG|CHANGES|HISTORY|NEWS|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CONTRIBUTING|THANKS)([-_.][A-Z0-9]+)?(\.txt)?$",
+    ),
+];
+
+/// The attributes that GitHub Linguist and GitLab read, strongest first.
+const ATTRIBUTES: &[(&str, Kind)] = &[
+    ("linguist-vendored", Kind::Vendored),
+    ("linguist-generated", Kind::Generated),
+    ("gitlab-generated", Kind::Generated),
+    ("linguist-documentation", Kind::Docs),
+];
+
+/// Tells a file's [`Kind`] by convention and by a `.gitattributes` file.
+#[derive(Debug, Clone, Default)]
+pub struct FileKinds {
+    patterns: GlobSet,
+    /// For each pattern, the kind that it sets (`true`) or rules out.
+    marks: Vec<(Kind, bool)>,
+    key: String,
+}
+
+impl FileKinds {
+    /// The conventions, amended by the text of a repository's top-level `.gitattributes`.
+    pub fn with_attributes(text: &str) -> Self {
+        let (mut globs, mut marks, mut key) = (Vec::new(), Vec::new(), String::new());
+        for line in text.lines() {
+            let mut words = line.split_whitespace();
+            let Some(pattern) = words.next().filter(|word| !word.starts_with('#')) else { continue };
+            for mark in words.filter_map(mark) {
+                let anchor = if pattern.contains('/') { "" } else { "**/" };
+                let glob = format!("{anchor}{}", pattern.trim_start_matches('/'));
+                // git too ignores a pattern that it cannot read.
+                if let Ok(glob) = GlobBuilder::new(&glob).literal_separator(true).build() {
+                    key += &format!("{glob} {mark:?}\n");
+                    globs.push(glob);
+                    marks.push(mark);
+                }
+            }
+        }
+        Self { patterns: GlobSet::new(globs).unwrap_or_default(), marks, key }
+    }
+
+    /// Equal for two values that classify alike; for keying caches.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// The kind of the file at `path`, relative to the repository's root.
+    pub fn of(&self, path: &str) -> Kind {
+        static CONVENTIONAL: LazyLock<RegexSet> = LazyLock::new(|| {
+            RegexSet::new(CONVENTIONS.iter().map(|(_, pattern)| pattern)).expect("the patterns are valid")
+        });
+        let matched = self.patterns.matches(path);
+        let marked =
+            |kind: Kind| matched.iter().rev().map(|&at| self.marks[at]).find(|mark| mark.0 == kind).map(|mark| mark.1);
+        let declared = ATTRIBUTES.iter().map(|&(_, kind)| kind).find(|&kind| marked(kind) == Some(true));
+        let conventional = || {
+            let mut kinds = CONVENTIONAL.matches(path).into_iter().map(|at| CONVENTIONS[at].0);
+            kinds.find(|&kind| marked(kind) != Some(false))
+        };
+        let plain = || if Language::of(path).is_some() { Kind::Source } else { Kind::Other };
+        declared.or_else(conventional).unwrap_or_else(plain)
+    }
+}
+
+fn mark(attribute: &str) -> Option<(Kind, bool)> {
+    let (name, value) = attribute.split_once('=').unwrap_or((attribute, "true"));
+    let bare = name.trim_start_matches(['-', '!']);
+    let (_, kind) = ATTRIBUTES.iter().find(|(known, _)| *known == bare)?;
+    Some((*kind, bare == name && value != "false"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn conventions_tell_kinds() {
+        for (path, kind) in [
+            ("src/click/testing.py", Kind::Source),
+            ("src/latest/contest.py", Kind::Source),
+            ("pkg/order_test.go", Kind::Test),
+            ("core/src/test/java/Helper.java", Kind::Test),
+            ("web/cart.spec.tsx", Kind::Test),
+            ("docs/conf.py", Kind::Docs),
+            ("LICENSE-MIT", Kind::Docs),
+            ("requirements.txt", Kind::Other),
+            ("web/package-lock.json", Kind::Generated),
+            ("vendor/zlib/test/example.c", Kind::Vendored),
+        ] {
+            assert_eq!(FileKinds::default().of(path), kind, "{path}");
+        }
+    }
+
+    #[test]
+    fn the_last_attribute_line_wins_over_conventions() {
+        let kinds = FileKinds::with_attributes(
+            "api/** linguist-generated\r\napi/own.go -linguist-generated\nvendor/** linguist-vendored=false",
+        );
+        assert_eq!(kinds.of("api/v1/client.go"), Kind::Generated);
+        assert_eq!(kinds.of("api/own.go"), Kind::Source);
+        assert_eq!(kinds.of("vendor/ours.go"), Kind::Source);
+    }
+}

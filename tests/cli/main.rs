@@ -1,0 +1,12 @@
+//! What users see, through the binary, on real git repositories.
+
+mod backtest;
+mod check;
+mod collect;
+mod host;
+mod init;
+mod locate;
+mod policy;
+mod reports;
+mod risk;
+mod support;
