@@ -1,0 +1,32 @@
+//! What a team can set about risk.
+
+use std::path::PathBuf;
+
+use etcetera::BaseStrategy;
+
+use super::{FixPatterns, Labels, Model};
+use crate::syntax::FileKinds;
+
+/// What a team can set about risk. Each part is checked when it is made, so none can be bad input later.
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    /// From the trusted revision.
+    pub kinds: FileKinds,
+    /// How fixes are told from their messages.
+    pub fixes: FixPatterns,
+    /// The team's own list of fixes and bad commits.
+    pub labels: Labels,
+    /// A model to use in place of one fitted on the spot.
+    pub model: Option<Model>,
+    /// Where history is cached, if not in `PATCHGATE_CACHE_DIR` or the user's cache folder.
+    pub cache_dir: Option<PathBuf>,
+}
+
+impl Settings {
+    /// The folder that holds the cache, if there is one to be had.
+    pub fn cache_folder(&self) -> Option<PathBuf> {
+        let named = || std::env::var_os("PATCHGATE_CACHE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("patchgate"));
+        self.cache_dir.clone().or_else(named).or_else(usual)
+    }
+}
