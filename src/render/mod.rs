@@ -1,4 +1,5 @@
 //! Turns results into text, a file per format. All escaping of outside text happens here.
 
+pub mod ranking;
 pub mod terminal;
 pub mod words;
