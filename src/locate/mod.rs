@@ -2,6 +2,7 @@
 
 pub mod cgan;
 mod ranking;
+pub mod slice;
 
 pub use ranking::{Cause, Ranking, Suspect};
 
