@@ -2,6 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+/// What a policy says of a change.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Evaluation {
+    /// What follows from the blocking rules that are not advisory.
+    pub verdict: Verdict,
+    /// Every rule's result, in the policy's order.
+    pub rules: Vec<RuleResult>,
+}
+
 /// Whether a change may merge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

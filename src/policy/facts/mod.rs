@@ -1,0 +1,195 @@
+//! What a policy can ask about, as plain data.
+//!
+//! This is the one declaration of the facts. The checker, the reader of test cases, the JSON Schema
+//! and the manual's table all follow from it. By default a [`Known`] field is unknown.
+
+mod declare;
+mod from;
+mod people;
+
+use std::collections::BTreeMap;
+
+use declare::records;
+pub use people::Person;
+
+use crate::Known;
+use crate::git::{Content, Status};
+use crate::risk::RiskLevel;
+use crate::syntax::{Kind, Language};
+
+records! {
+    /// Everything that is known about one change.
+    Facts "" {
+        /// The difference between the merge base and the head.
+        change: Change,
+        /// The pull request, or merge request.
+        pr: PullRequest,
+        /// The reviews that count.
+        approvals: Known<Approvals>,
+        /// How likely the change is to need a fix.
+        risk: Known<Risk>,
+        /// The tests of every suite that applies. Unknown if a report or a shard is missing, or no test ran.
+        tests: Known<Tests>,
+        /// Each suite's tests, as `suites.NAME`.
+        suites: BTreeMap<String, Known<Tests>>,
+        /// Line coverage.
+        coverage: Coverage,
+        /// The lines most likely to be at fault, best first. Empty unless tests failed.
+        suspects: Known<Vec<Suspect>>,
+        /// The JSON given by `--fact NAME=FILE`, as `facts.NAME`.
+        facts: BTreeMap<String, Known<serde_json::Value>>,
+    } hidden {
+        /// The waivers that were given for this diff.
+        waivers: Vec<Waiver>,
+    }
+
+    /// The difference between the merge base and the head.
+    Change "change" {
+        /// The id of the head commit.
+        head: String,
+        /// The changed files, binary files, links, submodules and mode changes included.
+        files: Vec<File>,
+        /// The commits that only the head has, oldest first.
+        commits: Known<Vec<Commit>>,
+    }
+
+    /// A changed file.
+    File "file" {
+        /// Its path at the head; for a deleted file, at the base.
+        path: String,
+        /// Its path at the base if it was renamed, or else empty.
+        old_path: Option<String>,
+        /// What happened to it.
+        status: Status,
+        /// Its role, from its path and the trusted `.gitattributes`.
+        kind: Kind,
+        /// Its programming language, or empty.
+        language: Option<Language>,
+        /// What it holds. The lines of an `unread` file are unknown.
+        content: Content,
+        /// Whether its mode changed, as by `chmod +x`.
+        mode_changed: bool,
+        /// The number of lines added.
+        added: Known<usize>,
+        /// The number of lines deleted.
+        deleted: Known<usize>,
+        /// The lines added, numbered as at the head.
+        added_lines: Known<Vec<Line>>,
+        /// The lines deleted, numbered as at the base.
+        deleted_lines: Known<Vec<Line>>,
+        /// Its share of the change's risk, from 0 to 1.
+        risk: Known<f64>,
+    }
+
+    /// An added or deleted line.
+    Line "line" {
+        /// Its number, from 1.
+        number: u32,
+        /// Its text, without the line ending.
+        text: String,
+    }
+
+    /// A commit of the change.
+    Commit "commit" {
+        /// Its id.
+        id: String,
+        /// Its whole message.
+        message: String,
+        /// The author's name, which anyone can forge.
+        author_name: String,
+        /// The author's address, which anyone can forge.
+        author_email: String,
+        /// Whether it has several parents.
+        is_merge: bool,
+    }
+
+    /// A pull request, or a merge request.
+    PullRequest "pr" {
+        /// Its title.
+        title: Known<String>,
+        /// Its description.
+        body: Known<String>,
+        /// The login of whoever opened it.
+        author: Known<Person>,
+        /// Whether a bot opened it and every commit is still that bot's.
+        bot_only: Known<bool>,
+        /// Its labels.
+        labels: Known<Vec<String>>,
+        /// Whether it is marked as not ready.
+        draft: Known<bool>,
+        /// The branch to merge into.
+        base_branch: Known<String>,
+        /// The branch to merge.
+        head_branch: Known<String>,
+        /// Whether that branch lives in another repository.
+        from_fork: Known<bool>,
+    }
+
+    /// The reviews that count: by someone entitled who is not the author.
+    Approvals "approvals" {
+        /// The logins of those who approved this diff.
+        users: Vec<Person>,
+        /// The logins of those whose request for changes stands.
+        changes_requested_by: Vec<String>,
+        /// The touched paths that still lack the approval of their CODEOWNERS.
+        awaiting_owners: Known<Vec<String>>,
+    }
+
+    /// How likely a change is to need a fix.
+    Risk "risk" {
+        /// The chance that it needs a fix, from 0 to 1.
+        probability: f64,
+        /// The share of this repository's changes that scored lower, from 0 to 100.
+        percentile: f64,
+        /// The score in a word.
+        level: RiskLevel,
+    }
+
+    /// The verdicts of a run of tests.
+    Tests "tests" {
+        /// Whether the suite, or every suite, does not apply to this change. Every count is then 0.
+        not_needed: bool,
+        /// The number of tests that passed at once.
+        passed: usize,
+        /// The number of tests that failed, plus errors outside any test, such as a file that did not load.
+        failed: usize,
+        /// The number of tests that did not run.
+        skipped: usize,
+        /// The number of tests that passed on a retry.
+        flaky: usize,
+        /// The number of tests that failed while in quarantine.
+        quarantined: usize,
+        /// The names of what `failed` counts.
+        failing: Vec<String>,
+    }
+
+    /// Line coverage.
+    Coverage "coverage" {
+        /// The share of all executable lines that ran, from 0 to 100.
+        total: Known<f64>,
+        /// The share of the added executable lines that ran, from 0 to 100. It is 100 if there are none.
+        patch: Known<f64>,
+    }
+
+    /// A line that may be at fault.
+    Suspect "suspect" {
+        /// The file's path.
+        path: String,
+        /// The first line of the statement.
+        line: u32,
+        /// Higher is more suspicious.
+        score: f64,
+        /// Whether the evidence is strong enough to annotate it.
+        confident: bool,
+    }
+
+    /// A request to let one rule go, for the current diff. The policy decides whether it counts.
+    Waiver "waiver" {
+        /// The rule's id.
+        rule: String,
+        /// Who gave it.
+        by: Person,
+        /// Their reason.
+        reason: String,
+    }
+}
