@@ -1,5 +1,6 @@
 //! Turns results into text, a file per format. All escaping of outside text happens here.
 
+pub mod markdown;
 pub mod ranking;
 pub mod terminal;
 pub mod words;
