@@ -62,7 +62,9 @@ impl Suite {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct RiskSettings {
     /// Regular expressions for the messages of commits that fix bugs. If empty, the built-in ones.
-    pub fix_patterns: Vec<String>,
+    pub fixes: Vec<String>,
+    /// Regular expressions for messages that look like fixes and are not.
+    pub not_fixes: Vec<String>,
     /// A CSV file of labelled commits.
     pub labels: Option<String>,
     /// A model file to use in place of training.
