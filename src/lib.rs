@@ -1,6 +1,7 @@
 //! A merge gate for CI.
 
 pub mod backtest;
+pub mod check;
 pub mod cli;
 pub mod collect;
 pub mod conversation;

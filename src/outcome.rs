@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use crate::Known;
 use crate::locate::Ranking;
 use crate::policy::{Level, RuleResult, RuleStatus, Verdict};
 use crate::risk::Risk;
+use crate::{Known, Unknown};
 
 /// What `check` decided, and why.
 #[derive(Debug, Clone, PartialEq)]
@@ -18,14 +18,20 @@ pub struct Outcome {
     pub overridden: Option<Override>,
     /// The change that was judged.
     pub change: ChangeSummary,
+    /// The id of the commit that the rules came from.
+    pub trusted: String,
     /// The policy files that judged it; none means that nothing can block.
     pub policies: Vec<String>,
     /// Every rule's result, in the policies' order.
     pub rules: Vec<RuleResult>,
+    /// Whose approvals counted, if a rule read them.
+    pub approved_by: Option<Vec<String>>,
     /// The change's bug risk.
     pub risk: Known<Risk>,
     /// The tests' verdicts.
     pub tests: Known<TestSummary>,
+    /// Line coverage.
+    pub coverage: CoverageSummary,
     /// Suspicious lines, numbered as at the head. Empty unless tests failed.
     pub ranking: Ranking,
     /// The reports that were read.
@@ -70,6 +76,15 @@ pub struct TestSummary {
     pub suite_errors: Vec<String>,
 }
 
+/// Line coverage from 0 to 100, where it was measured.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct CoverageSummary {
+    /// Of every executable line.
+    pub total: Option<f64>,
+    /// Of the executable lines that the change wrote, if there are any.
+    pub patch: Option<f64>,
+}
+
 /// An emergency override.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Override {
@@ -112,6 +127,28 @@ pub struct Annotation {
 }
 
 impl Outcome {
+    /// The record before any rule has been read.
+    pub(crate) fn undecided(change: ChangeSummary, trusted: String, advisory: bool) -> Self {
+        let stopped = Unknown::because("the check stopped early");
+        Self {
+            verdict: Verdict::Undecided,
+            advisory,
+            overridden: None,
+            change,
+            trusted,
+            policies: Vec::new(),
+            rules: Vec::new(),
+            approved_by: None,
+            risk: Err(stopped.clone()),
+            tests: Err(stopped),
+            coverage: CoverageSummary::default(),
+            ranking: Ranking::default(),
+            reports: Vec::new(),
+            preview: None,
+            warnings: Vec::new(),
+        }
+    }
+
     /// The verdict after advisory mode and overrides, which sets the exit status.
     pub fn enforced(&self) -> Verdict {
         if self.advisory || self.overridden.is_some() { Verdict::Pass } else { self.verdict }

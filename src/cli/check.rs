@@ -1,13 +1,177 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::{Error, Result};
+use super::options::{RepoOption, ReportOptions};
+use super::{exit_status, output};
+use crate::check::{self, Request, Target};
+use crate::git::Repo;
+use crate::host::{self, Host, Judged, Plan, Published};
+use crate::outcome::Outcome;
+use crate::policy::Verdict;
+use crate::{Result, render};
 
 /// Decide whether a change may merge
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    repo: RepoOption,
+    /// The branch to merge into [default: from the CI, or the default branch]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// The commit to judge [default: from the CI, or the working tree]
+    #[arg(long, value_name = "REV")]
+    head: Option<String>,
+    /// Where the policy, CODEOWNERS and file kinds come from [default: the default branch]
+    #[arg(long, value_name = "REV")]
+    trusted: Option<String>,
+    /// A policy that applies beside the repository's own, and outranks it. Repeatable
+    #[arg(long, value_name = "FILE")]
+    policy: Vec<PathBuf>,
+    #[command(flatten)]
+    reports: ReportOptions,
+    /// Another tool's JSON, for rules to read as facts.NAME. Repeatable
+    #[arg(long, value_name = "NAME=FILE", value_parser = parse_fact)]
+    fact: Vec<(String, PathBuf)>,
+    /// Say what would block, and exit 0
+    #[arg(long)]
+    advisory: bool,
+    /// Who may pass any verdict by commenting `patchgate override SHA: reason`, as @user or @org/team
+    #[arg(long, value_name = "WHO", env = "PATCHGATE_OVERRIDE_BY", value_delimiter = ',')]
+    override_by: Vec<String>,
+    /// Where to cache history [default: $PATCHGATE_CACHE_DIR, or the user's cache folder]
+    #[arg(long, value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    host: host::Options,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  patchgate check                                  The working tree, or in CI the pull request
+  patchgate check --base main --head feature       One branch against another
+  patchgate check --policy .patchgate.yml          Try the policy as it is on disk
+  patchgate check --junit 'reports/*.xml' --coverage lcov.info --format json";
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+fn parse_fact(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let is_name = |name: &str| {
+        name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    let (name, path) = text.split_once('=').ok_or("write it as NAME=FILE")?;
+    is_name(name).then(|| (name.to_owned(), path.into())).ok_or("a name is letters, digits and `_`, as in facts.NAME")
+}
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        Err(Error::new("`check` is not built yet"))
+        let host = match host::detect(&self.host) {
+            Err(error) if self.names_the_change() => {
+                output::warn(&format!("nothing will be posted: {error}"));
+                None
+            }
+            detected => detected?,
+        };
+        let verdict = match &host {
+            Some(host) => self.run_in_ci(host).inspect_err(|error| self.relay(host.publish_error(error)))?,
+            None => self.run_locally()?,
+        };
+        Ok(exit_status(verdict))
+    }
+
+    fn run_locally(&self) -> Result<Verdict> {
+        let outcome = check::run(&self.request())?;
+        self.report(&[&outcome])
+    }
+
+    fn run_in_ci(&self, host: &Host) -> Result<Verdict> {
+        let repo = self.repo.open()?;
+        let plan = match host.prepare(&repo) {
+            Err(error) if self.names_the_change() => {
+                output::warn(&format!("nothing will be posted: {error}"));
+                return self.run_locally();
+            }
+            prepared => prepared?,
+        };
+        let repo = repo.reopen()?;
+        let plan = self.amend(&repo, plan)?;
+        let request = self.request();
+        let mut results = Vec::new();
+        for subject in &plan.subjects {
+            let (mut outcome, change) = check::judge(&repo, &request, &Target::in_ci(subject, plan.trusted))?;
+            outcome.warnings.extend(plan.warnings.iter().cloned());
+            results.push((subject, outcome, change));
+        }
+        let judged: Vec<Judged> =
+            results.iter().map(|(subject, outcome, change)| Judged { subject, outcome, change }).collect();
+        let verdict = self.report(&judged.iter().map(|judged| judged.outcome).collect::<Vec<_>>())?;
+        self.relay(host.publish(&judged));
+        Ok(verdict)
+    }
+
+    /// Flags outrank what the CI says.
+    fn amend(&self, repo: &Repo, mut plan: Plan) -> Result<Plan> {
+        let resolve = |name: &Option<String>| name.as_deref().map(|name| repo.resolve(name)).transpose();
+        plan.trusted = resolve(&self.trusted)?.unwrap_or(plan.trusted);
+        let (base, head) = (resolve(&self.base)?, resolve(&self.head)?);
+        if base.is_some() || head.is_some() {
+            plan.subjects = Vec::from_iter(plan.subjects.pop().map(|last| last.with_revisions(base, head)));
+        }
+        Ok(plan)
+    }
+
+    /// Prints each outcome, and returns the gravest verdict.
+    fn report(&self, outcomes: &[&Outcome]) -> Result<Verdict> {
+        for outcome in outcomes {
+            match self.format {
+                Format::Text => output::print(&render::text::outcome(outcome))?,
+                Format::Json => output::print_json(&render::json::outcome(outcome))?,
+                Format::Markdown => output::print(&render::markdown::outcome(outcome))?,
+            }
+        }
+        self.host.write_reports(outcomes)?;
+        Ok(outcomes.iter().map(|outcome| outcome.enforced()).max().unwrap_or(Verdict::Undecided))
+    }
+
+    fn relay(&self, published: Published) {
+        published.warnings.iter().for_each(|warning| output::warn(warning));
+        output::commands(&published.commands, self.format == Format::Text);
+    }
+
+    fn names_the_change(&self) -> bool {
+        self.base.is_some() && self.head.is_some()
+    }
+
+    fn request(&self) -> Request {
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "false");
+        Request {
+            repo: self.repo.repo.clone(),
+            base: self.base.clone(),
+            head: self.head.clone(),
+            trusted: self.trusted.clone(),
+            policies: self.policy.clone(),
+            distrust_checkout: ["CI", "GITHUB_ACTIONS", "GITLAB_CI"].into_iter().any(is_set),
+            junit: self.reports.junit.clone(),
+            coverage: self.reports.coverage.clone(),
+            facts: self.fact.clone(),
+            advisory: self.advisory,
+            override_by: self
+                .override_by
+                .iter()
+                .flat_map(|names| names.split_whitespace())
+                .map(str::to_owned)
+                .collect(),
+            cache_dir: self.cache_dir.clone(),
+            ..Request::default()
+        }
     }
 }

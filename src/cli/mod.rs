@@ -45,7 +45,7 @@ Exit status: 0 passed, 1 blocked by a rule, 2 could not decide (bad input includ
 
 #[derive(Subcommand)]
 enum Command {
-    Check(check::Args),
+    Check(Box<check::Args>),
     Init(init::Args),
     Demo(demo::Args),
     Collect(collect::Args),

@@ -25,6 +25,13 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
     print(&(json.replace("##[", r"#\u0023[").replace('\u{7f}', r"\u007f") + "\n"))
 }
 
+/// Prints workflow commands, which GitHub's runner reads from either stream.
+pub fn commands(commands: &str, beside_results: bool) {
+    // The verdict is already out, and a lost annotation must not change it.
+    let _ =
+        if beside_results { write!(std::io::stdout(), "{commands}") } else { write!(std::io::stderr(), "{commands}") };
+}
+
 pub fn warn(message: &str) {
     log("warning", AnsiColor::Yellow, message);
 }

@@ -129,9 +129,10 @@ fn describe(delta: &DiffDelta, kinds: &FileKinds) -> FileChange {
     let path = path_of(present);
     let old_path = (status == Status::Renamed).then(|| path_of(&old));
     // Moving code into `docs/` or `vendor/` still takes it out of the product.
-    let was_source = old_path.as_deref().is_some_and(|path| kinds.of(path) == Kind::Source);
+    let weight = |kind: &Kind| [Kind::Source, Kind::Other, Kind::Test].iter().rev().position(|graver| graver == kind);
+    let kind = old_path.iter().chain([&path]).map(|path| kinds.of(path)).max_by_key(weight);
     FileChange {
-        kind: if was_source { Kind::Source } else { kinds.of(&path) },
+        kind: kind.unwrap_or(Kind::Other),
         language: Language::of(&path),
         content: match present.mode() {
             FileMode::Link => Content::Symlink,

@@ -2,6 +2,7 @@
 
 mod change;
 mod diff;
+mod replay;
 mod repo;
 mod snapshot;
 

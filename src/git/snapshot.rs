@@ -53,6 +53,17 @@ impl Snapshot {
         Ok(self.read(path)?.map(|bytes| files::decode(&bytes).into_owned()))
     }
 
+    /// Whether anything stands at `path`: also a link or a folder, or a link or submodule above it.
+    pub fn has_entry(&self, path: &str) -> Result<bool> {
+        let repo = self.repo();
+        let Revision::Commit(commit) = self.revision else {
+            return Ok(workdir(&repo)?.join(path).is_symlink() || workdir(&repo)?.join(path).exists());
+        };
+        let tree = repo.raw().find_commit(commit)?.tree()?;
+        let mut above = Path::new(path).ancestors().skip(1).filter_map(|folder| tree.get_path(folder).ok());
+        Ok(tree.get_path(Path::new(path)).is_ok() || above.any(|entry| entry.kind() != Some(ObjectType::Tree)))
+    }
+
     /// File kinds as this revision's `.gitattributes` declares them.
     pub fn file_kinds(&self) -> Result<FileKinds> {
         Ok(FileKinds::with_attributes(&self.text(".gitattributes")?.unwrap_or_default()))
@@ -101,7 +112,8 @@ pub(super) fn read_blob(repo: &Repo, id: Oid) -> Result<Vec<u8>> {
 
 /// Whether an untracked file is part of a change in progress, rather than a tool's leftovers.
 pub(super) fn is_new_code(path: &str) -> bool {
-    Language::of(path).is_some() && matches!(FileKinds::default().of(path), Kind::Source | Kind::Test)
+    let is_code = || Language::of(path).is_some() && matches!(FileKinds::default().of(path), Kind::Source | Kind::Test);
+    crate::policy::FILE_NAMES.contains(&path) || is_code()
 }
 
 fn is_regular(mode: u32) -> bool {

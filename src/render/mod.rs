@@ -1,6 +1,8 @@
 //! Turns results into text, a file per format. All escaping of outside text happens here.
 
+pub mod json;
 pub mod markdown;
 pub mod ranking;
 pub mod terminal;
+pub mod text;
 pub mod words;

@@ -1,0 +1,91 @@
+//! A change that edits the policy: its version is validated and tried, and decides nothing.
+
+use super::trusted::{Policies, own_policy, policy_at};
+use crate::git::{Change, Repo, Snapshot};
+use crate::outcome::{Outcome, Preview};
+use crate::policy::{self, Facts, Level, Needs, Policy, PolicyLine, RuleResult, RuleStatus, Verdict};
+use crate::{Error, Result};
+
+/// Each team costs requests, and anyone can open a pull request.
+const MOST_PREVIEWED_TEAMS: usize = 10;
+
+/// The policies as they would be after the merge.
+pub struct Proposal {
+    edited: String,
+    policy: Result<Policy>,
+}
+
+impl Proposal {
+    pub fn of(repo: &Repo, change: &Change, current: &Policies) -> Result<Option<Self>> {
+        let touched =
+            |path: &&str| change.files.iter().any(|file| file.path == *path || file.old_path.as_deref() == Some(path));
+        let is_own = |path: &str| policy::FILE_NAMES.contains(&path);
+        let own_edit = policy::FILE_NAMES.into_iter().find(touched).filter(|_| !current.own_from_disk);
+        let other_edit = current.parts.iter().filter_map(|(path, _)| path.as_deref()).find(touched);
+        let Some(edited) = own_edit.or(other_edit) else { return Ok(None) };
+        let head = Snapshot::new(repo, change.head)?;
+        let load = || {
+            let mut parts = Vec::new();
+            for (path, policy) in &current.parts {
+                match path.as_deref() {
+                    Some(path) if is_own(path) && own_edit.is_some() => {}
+                    Some(path) if touched(&path) => parts.extend(policy_at(&head, path)?),
+                    _ => parts.push(policy.clone()),
+                }
+            }
+            if own_edit.is_some() {
+                parts.extend(own_policy(&head)?.map(|(_, policy)| policy));
+            }
+            Policy::combine(parts)
+        };
+        Ok(Some(Self { edited: edited.to_owned(), policy: load() }))
+    }
+
+    pub fn record(self, current: &Policy, facts: &Facts, outcome: &mut Outcome) {
+        let mut preview =
+            Preview { file: self.edited, error: None, verdict: None, rules: Vec::new(), removed: Vec::new() };
+        match self.policy {
+            Ok(proposed) => {
+                let evaluation = proposed.evaluate(facts);
+                let is_dropped = |id: &String| proposed.rules().iter().all(|rule| rule.id != *id);
+                preview.removed = current.rules().iter().map(|rule| rule.id.clone()).filter(is_dropped).collect();
+                (preview.verdict, preview.rules) = (Some(evaluation.verdict), evaluation.rules);
+            }
+            Err(error) => {
+                outcome.rules.push(must_load(&preview.file, &error));
+                outcome.verdict = outcome.verdict.max(Verdict::Undecided);
+                preview.error = Some(error.details().map_or_else(|| error.to_string(), str::to_owned));
+            }
+        }
+        outcome.preview = Some(preview);
+    }
+}
+
+/// What the policy in force needs, and enough to try the proposed one.
+pub fn needs(current: &Policy, proposal: Option<&Proposal>) -> Needs {
+    let mut needs = current.needs();
+    if let Some(Proposal { policy: Ok(proposed), .. }) = proposal {
+        let mut more = proposed.needs();
+        more.teams = more.teams.into_iter().take(MOST_PREVIEWED_TEAMS).collect();
+        needs.add(&more);
+    }
+    needs
+}
+
+/// Once merged, a broken policy would leave every later change undecided.
+fn must_load(file: &str, error: &Error) -> RuleResult {
+    RuleResult {
+        id: "policy-loads".into(),
+        status: RuleStatus::Unknown,
+        level: Level::Block,
+        advisory: false,
+        message: Some(format!("this change breaks the policy: {}", error.message())),
+        source: PolicyLine { file: file.to_owned(), line: 1, text: String::new() },
+        values: Vec::new(),
+        unblock: Some("mend it until `patchgate policy check` passes".into()),
+        waivable_by: Vec::new(),
+        waiver_line: None,
+        waits_for_people: false,
+        offenders: Vec::new(),
+    }
+}

@@ -1,0 +1,56 @@
+//! What the caller asks of a check.
+
+use std::path::PathBuf;
+
+use chrono::{NaiveDate, Utc};
+
+/// What to judge, and by which rules. The default is the working tree of the current folder.
+#[derive(Debug, Clone)]
+pub struct Request {
+    /// The repository, or a folder inside it.
+    pub repo: PathBuf,
+    /// The branch to merge into, if not the default branch.
+    pub base: Option<String>,
+    /// The commit to judge, if not the working tree.
+    pub head: Option<String>,
+    /// Where the policy, CODEOWNERS and file kinds come from, if not the default branch.
+    pub trusted: Option<String>,
+    /// Policy files that apply beside the repository's own, and outrank it.
+    pub policies: Vec<PathBuf>,
+    /// Read a policy file that git tracks from the trusted revision, not from the disk.
+    pub distrust_checkout: bool,
+    /// JUnit reports, as files, folders or globs. If empty, they are discovered.
+    pub junit: Vec<String>,
+    /// Coverage reports, likewise.
+    pub coverage: Vec<String>,
+    /// The JSON file behind each `facts.NAME`.
+    pub facts: Vec<(String, PathBuf)>,
+    /// Say what would block, and pass.
+    pub advisory: bool,
+    /// Who may give an emergency override, as `@user` or `@org/team`.
+    pub override_by: Vec<String>,
+    /// Where history is cached, if not in the user's cache folder.
+    pub cache_dir: Option<PathBuf>,
+    /// The day against which quarantines end.
+    pub today: NaiveDate,
+}
+
+impl Default for Request {
+    fn default() -> Self {
+        Self {
+            repo: ".".into(),
+            base: None,
+            head: None,
+            trusted: None,
+            policies: Vec::new(),
+            distrust_checkout: false,
+            junit: Vec::new(),
+            coverage: Vec::new(),
+            facts: Vec::new(),
+            advisory: false,
+            override_by: Vec::new(),
+            cache_dir: None,
+            today: Utc::now().date_naive(),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Reads the reports of each suite that applies.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{self, Path};
+
+use itertools::Itertools;
+
+use super::Request;
+use crate::git::{Change, Repo, Snapshot};
+use crate::outcome::{CoverageSummary, Outcome, TestSummary};
+use crate::policy::facts::{self, Tests};
+use crate::policy::{Facts, Policy, Suite};
+use crate::reports::{self, ChangedCoverage, Coverage, Reports, TestCase, TestRun, TestStatus};
+use crate::{Known, Result, Unknown};
+
+pub struct TestResults {
+    /// Every suite that applies, as one.
+    pub reports: Reports,
+    pub tests: Known<Tests>,
+    pub suites: BTreeMap<String, Known<Tests>>,
+    pub changed_lines: Known<ChangedCoverage>,
+}
+
+impl TestResults {
+    pub fn read(
+        repo: &Repo,
+        request: &Request,
+        policy: &Policy,
+        facts: &Facts,
+        sources: &Snapshot,
+        change: &Change,
+    ) -> Result<Self> {
+        let load = |wanted: &reports::Request| -> Result<Reports> {
+            let mut reports = reports::load(wanted, Some(sources))?;
+            for case in reports.tests.iter_mut().flat_map(|run| &mut run.cases) {
+                if case.status == TestStatus::Failed && policy.quarantines(&case.full_name(), request.today) {
+                    case.status = TestStatus::Quarantined;
+                }
+            }
+            Ok(reports)
+        };
+        let named = reports::Request {
+            junit: request.junit.clone(),
+            coverage: request.coverage.clone(),
+            workdir: repo.workdir().map(Path::to_owned),
+            ..reports::Request::default()
+        };
+        let not_needed = || Ok(Tests { not_needed: true, ..Tests::default() });
+        let (mut loaded, mut suites) = (Vec::new(), BTreeMap::new());
+        let mut named_were_read = false;
+        for suite in policy.suites() {
+            if suite.applies(facts) {
+                let reports = load(&suite_request(suite, &named))?;
+                suites.insert(suite.name.clone(), tests_fact(&reports.tests));
+                named_were_read |= suite.junit.is_empty();
+                loaded.push(reports);
+            } else {
+                suites.insert(suite.name.clone(), not_needed());
+            }
+        }
+        // A report that the caller names counts, even if no suite asks for it.
+        if policy.suites().is_empty() || (!request.junit.is_empty() && !named_were_read) {
+            let reports = load(&named)?;
+            if policy.suites().is_empty() || !reports.files.is_empty() {
+                loaded.push(reports);
+            }
+        }
+        let none_applies = loaded.is_empty();
+        let reports = Reports::merge(without_repeats(loaded));
+        let tests = if none_applies { not_needed() } else { tests_fact(&reports.tests) };
+        Ok(Self { changed_lines: changed_lines(&reports.coverage, change), reports, tests, suites })
+    }
+
+    pub fn coverage(&self) -> facts::Coverage {
+        facts::Coverage {
+            total: self
+                .reports
+                .coverage
+                .as_ref()
+                .map_err(Unknown::clone)
+                .and_then(Coverage::total)
+                .map(|tally| tally.percent()),
+            patch: self.changed_lines.as_ref().map(|changed| changed.tally.percent()).map_err(Unknown::clone),
+        }
+    }
+
+    pub fn record(self, repo: &Repo, outcome: &mut Outcome) {
+        let coverage = self.coverage();
+        let measured = self.changed_lines.as_ref().is_ok_and(|changed| changed.tally.coverable > 0);
+        outcome.coverage =
+            CoverageSummary { total: coverage.total.ok(), patch: coverage.patch.ok().filter(|_| measured) };
+        outcome.tests = match self.tests {
+            Ok(tests) if tests.not_needed => Ok(TestSummary::default()),
+            _ => self.reports.tests.as_ref().map(summary).map_err(Unknown::clone),
+        };
+        let inside = |path: &Path| {
+            repo.workdir().and_then(|top| path.strip_prefix(top).ok()).unwrap_or(path).display().to_string()
+        };
+        outcome.reports = self.reports.files.iter().map(|file| inside(&file.path)).unique().collect();
+        outcome.warnings.extend(self.reports.warnings.into_iter().unique());
+    }
+}
+
+/// The policy's patterns start at the repository's root. Where it has none, the caller's stand in.
+fn suite_request(suite: &Suite, named: &reports::Request) -> reports::Request {
+    let patterns = |own: &[String], callers: &[String]| match own {
+        [] => callers
+            .iter()
+            .map(|pattern| path::absolute(pattern).map_or(pattern.clone(), |path| path.display().to_string()))
+            .collect(),
+        own => own.to_vec(),
+    };
+    reports::Request {
+        suite: Some(suite.name.clone()),
+        junit: patterns(&suite.junit, &named.junit),
+        coverage: patterns(&suite.coverage, &named.coverage),
+        shards: suite.shards.map(|shards| u32::try_from(shards).unwrap_or(u32::MAX)),
+        relative_to: named.workdir.clone(),
+        ..named.clone()
+    }
+}
+
+/// Suites may name the same files, whose tests count once.
+fn without_repeats(mut loaded: Vec<Reports>) -> Vec<Reports> {
+    let mut seen = HashSet::new();
+    loaded.retain(|reports| {
+        let new_files = reports.files.iter().filter(|file| seen.insert(path::absolute(&file.path).ok())).count();
+        new_files > 0 || !reports.tests.as_ref().is_ok_and(|run| run.suite_errors.is_empty())
+    });
+    loaded
+}
+
+/// A change with no line to cover needs no report.
+fn changed_lines(coverage: &Known<Coverage>, change: &Change) -> Known<ChangedCoverage> {
+    let measured = coverage.as_ref().map_err(Unknown::clone).and_then(|coverage| coverage.of_change(change));
+    measured.or_else(|unknown| {
+        Coverage::default().of_change(change).ok().filter(|changed| changed.tally.coverable == 0).ok_or(unknown)
+    })
+}
+
+fn tests_fact(run: &Known<TestRun>) -> Known<Tests> {
+    run.as_ref().map(|run| Tests::from(&summary(run))).map_err(Unknown::clone)
+}
+
+fn summary(run: &TestRun) -> TestSummary {
+    let names = |status| run.cases.iter().filter(|case| case.status == status).map(TestCase::full_name).collect();
+    TestSummary {
+        passed: run.count(TestStatus::Passed),
+        skipped: run.count(TestStatus::Skipped),
+        failing: names(TestStatus::Failed),
+        flaky: names(TestStatus::Flaky),
+        quarantined: names(TestStatus::Quarantined),
+        suite_errors: run.suite_errors.iter().map(|error| error.name.clone()).collect(),
+    }
+}

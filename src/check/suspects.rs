@@ -1,0 +1,55 @@
+//! Suspicious lines, numbered as at the head although the tests may have run on a merge commit.
+
+use super::target::Target;
+use crate::git::{Change, Repo, Snapshot};
+use crate::locate::{self, Inputs, Ranking};
+use crate::reports::Reports;
+use crate::syntax::FileKinds;
+use crate::{Known, Result};
+
+pub fn rank(
+    repo: &Repo,
+    target: &Target,
+    reports: &Reports,
+    sources: &Snapshot,
+    change: &Change,
+    kinds: &FileKinds,
+) -> Known<Ranking> {
+    let Ok(tests) = &reports.tests else { return Ok(Ranking::default()) };
+    let coverage = reports.coverage.as_ref().ok();
+    let inputs = Inputs { tests, coverage, sources: Some(sources), change: Some(change), kinds, repo: Some(repo) };
+    let mut ranking = locate::locate(&inputs, &locate::Options::default())?;
+    if target.tested.is_some() && !ranking.suspects.is_empty() {
+        renumber(repo, target, kinds, &mut ranking)?;
+    }
+    Ok(ranking)
+}
+
+/// A ranking that failed stops nothing, but the reader hears why.
+pub fn or_note(ranking: Known<Ranking>) -> Ranking {
+    ranking.unwrap_or_else(|unknown| Ranking {
+        notes: vec![format!("No lines were ranked: {unknown}")],
+        ..Ranking::default()
+    })
+}
+
+fn renumber(repo: &Repo, target: &Target, kinds: &FileKinds, ranking: &mut Ranking) -> Result<()> {
+    let tested = target.tested_revision();
+    let merged_in = repo.changed_files(Some(repo.commit_at(target.head)?), tested, kinds)?;
+    for suspect in &mut ranking.suspects {
+        let Some(file) = merged_in.iter().find(|file| file.path == suspect.path) else { continue };
+        match file.old_line(suspect.line) {
+            Some(line) => {
+                (suspect.path, suspect.line) = (file.old_path.clone().unwrap_or_else(|| file.path.clone()), line)
+            }
+            None => {
+                // The head has no such line to annotate.
+                suspect.confident = false;
+                suspect
+                    .reasons
+                    .insert(0, format!("comes from the target branch, and is numbered as in the merge {tested}"));
+            }
+        }
+    }
+    Ok(())
+}
