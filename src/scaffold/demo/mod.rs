@@ -1,1 +1,0 @@
-//! A small repository with a failing pull request.
