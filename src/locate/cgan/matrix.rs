@@ -1,5 +1,7 @@
 //! Which passing and failing tests ran which statement of a context.
 
+use std::borrow::Borrow;
+
 /// The columns that one test ran, ascending and without repeats.
 pub type Row = Vec<u32>;
 
@@ -25,11 +27,11 @@ pub struct Tally {
 
 impl Tally {
     /// Sums `rows`, whose entries are below `columns`.
-    pub fn of(columns: usize, rows: impl IntoIterator<Item = impl AsRef<[u32]>>) -> Self {
+    pub fn of(columns: usize, rows: impl IntoIterator<Item = impl Borrow<Row>>) -> Self {
         let mut tally = Self { rows: 0, ran: vec![0; columns] };
         for row in rows {
             tally.rows += 1;
-            row.as_ref().iter().for_each(|&column| tally.ran[column as usize] += 1);
+            row.borrow().iter().for_each(|&column| tally.ran[column as usize] += 1);
         }
         tally
     }

@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 
 use super::Formula;
+use super::neural::Architecture;
 
 /// How to run the published method.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -37,14 +38,22 @@ pub enum Ranker {
     Rnn,
 }
 
+/// The two kinds of ranker.
+pub(super) enum Scorer {
+    Formula(Formula),
+    Network(Architecture),
+}
+
 impl Ranker {
-    pub(super) fn formula(self) -> Option<Formula> {
+    pub(super) fn scorer(self) -> Scorer {
         match self {
-            Self::Ochiai => Some(Formula::Ochiai),
-            Self::Dstar => Some(Formula::DStar),
-            Self::Barinel => Some(Formula::Barinel),
-            Self::Gp02 => Some(Formula::Gp02),
-            Self::Mlp | Self::Cnn | Self::Rnn => None,
+            Self::Ochiai => Scorer::Formula(Formula::Ochiai),
+            Self::Dstar => Scorer::Formula(Formula::DStar),
+            Self::Barinel => Scorer::Formula(Formula::Barinel),
+            Self::Gp02 => Scorer::Formula(Formula::Gp02),
+            Self::Mlp => Scorer::Network(Architecture::Mlp),
+            Self::Cnn => Scorer::Network(Architecture::Cnn),
+            Self::Rnn => Scorer::Network(Architecture::Rnn),
         }
     }
 }
