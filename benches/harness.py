@@ -49,7 +49,9 @@ class Bench:
         repeats: int | None = None,
     ) -> Sample:
         """The fastest of several runs. `before` runs ahead of each, untimed. A wrong exit status is an error."""
-        outside_ci = {key: value for key, value in os.environ.items() if not key.startswith(("CI", "GITHUB_", "GITLAB_"))}
+        outside_ci = {
+            key: value for key, value in os.environ.items() if not key.startswith(("CI", "GITHUB_", "GITLAB_"))
+        }
         environment = {**outside_ci, "XDG_CACHE_HOME": str(self.cache), **(env or {})}
         samples = []
         for _ in range(repeats or self.repeats):
@@ -86,5 +88,7 @@ def run_once(command: Command, cwd: Path, env: Mapping[str, str], status: int) -
         child.returncode = os.waitstatus_to_exitcode(wait_status)
         if child.returncode != status:
             log.seek(0)
-            sys.exit(f"{command} exited {child.returncode}, not {status}:\n{log.read()[-2000:].decode(errors='replace')}")
+            sys.exit(
+                f"{command} exited {child.returncode}, not {status}:\n{log.read()[-2000:].decode(errors='replace')}"
+            )
         return Sample(seconds, max(usage.ru_utime + usage.ru_stime, 1e-3), int(memory.read()) * 1024 / 1e6)
