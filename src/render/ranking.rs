@@ -1,16 +1,69 @@
 //! Suspicious lines, as text for a terminal.
 
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
+
 use super::terminal::inert;
-use super::words::clip;
-use crate::locate::Ranking;
+use super::words::{clip, count, some_of};
+use crate::locate::{Ranking, Suspect};
+
+const SOURCE_CHARS: usize = 90;
+const SHORT_SOURCE_CHARS: usize = 60;
+const NAME_CHARS: usize = 80;
+const TESTS_NAMED: usize = 3;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const RED: Style = AnsiColor::Red.on_default().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+const CYAN: Style = AnsiColor::Cyan.on_default().bold();
 
 /// The best `most` suspects, one to a line, safe to print and without indentation.
 pub fn top_lines(ranking: &Ranking, most: usize) -> Vec<String> {
-    let suspects = ranking.suspects.iter().take(most).zip(1..);
-    suspects
-        .map(|(suspect, rank)| {
-            let source = clip(suspect.source.as_deref().unwrap_or_default(), 60);
-            inert(&format!("{rank}. {}:{}   {source}   {}", suspect.path, suspect.line, suspect.reasons.join("; ")))
-        })
-        .collect()
+    let line = |(suspect, rank): (&Suspect, usize)| {
+        let source = suspect.source.as_deref().map(|source| clip(source, SHORT_SOURCE_CHARS).into_owned());
+        let parts =
+            [Some(format!("{rank}. {}:{}", suspect.path, suspect.line)), source, Some(suspect.reasons.join("; "))];
+        inert(&parts.into_iter().flatten().join("   "))
+    };
+    ranking.suspects.iter().take(most).zip(1..).map(line).collect()
+}
+
+/// Each cause with its tests and its suspects, then the notes.
+pub fn text(ranking: &Ranking) -> String {
+    if ranking.causes.is_empty() {
+        return "no test failed, so there is nothing to locate\n".to_owned();
+    }
+    let mut blocks = (0..ranking.causes.len()).map(|cause| cause_block(ranking, cause)).collect_vec();
+    if !ranking.notes.is_empty() {
+        blocks.push(ranking.notes.iter().map(|note| format!("{CYAN}note:{CYAN:#} {}\n", inert(note))).collect());
+    }
+    blocks.join("\n")
+}
+
+fn cause_block(ranking: &Ranking, at: usize) -> String {
+    let cause = &ranking.causes[at];
+    let label = if ranking.causes.len() > 1 {
+        format!("cause {} of {}, ", at + 1, ranking.causes.len())
+    } else {
+        String::new()
+    };
+    let names = cause.tests.iter().map(|name| clip(name, NAME_CHARS)).collect_vec();
+    let mut block = format!(
+        "{RED}✗ {label}{}:{RED:#} {}\n  {DIM}{}{DIM:#}\n",
+        count(cause.tests.len(), "failure"),
+        inert(&cause.summary),
+        inert(&some_of(&names, TESTS_NAMED))
+    );
+    for (suspect, rank) in ranking.suspects.iter().filter(|suspect| suspect.cause == at).zip(1..) {
+        let mark = if suspect.confident { format!("   {YELLOW}likely{YELLOW:#}") } else { String::new() };
+        let _ = writeln!(block, "\n{rank:>3}. {BOLD}{}:{}{BOLD:#}{mark}", inert(&suspect.path), suspect.line);
+        if let Some(source) = &suspect.source {
+            let _ = writeln!(block, "     {DIM}│{DIM:#} {}", inert(&clip(source, SOURCE_CHARS)));
+        }
+        let _ = writeln!(block, "     {DIM}{}{DIM:#}", inert(&suspect.reasons.join("; ")));
+    }
+    block
 }
