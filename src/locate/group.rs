@@ -27,7 +27,6 @@ const MAX_WITNESSES: usize = 16;
 const MAX_SLICES: usize = 3;
 
 pub(super) struct Group<'g, 'a> {
-    pub failures: &'g [&'g Failure<'a>],
     pub witnesses: Vec<(&'g Failure<'a>, Option<TestBody<'a>>)>,
     /// `None` if it is not known what each failure ran.
     pub spectrum: Option<Spectrum<'g>>,
@@ -44,7 +43,7 @@ impl<'g, 'a> Group<'g, 'a> {
     pub fn new(failures: &'g [&'g Failure<'a>], program: &Program<'a>, passing: &'g Tally, options: &Options) -> Self {
         let witnesses = sample(failures, MAX_WITNESSES).into_par_iter().map(|one| (one, one.body(program))).collect();
         let spectrum = failures.iter().all(|failure| failure.is_traced()).then(|| Spectrum::new(failures, passing));
-        let mut group = Self { failures, witnesses, spectrum, executed: vec![], paths: vec![], slice: BTreeMap::new() };
+        let mut group = Self { witnesses, spectrum, executed: vec![], paths: vec![], slice: BTreeMap::new() };
         group.choose_lines(program);
         let slices = if options.context == Context::Slice { group.slices(program) } else { Vec::new() };
         slices.iter().for_each(|slice| group.add_slice(slice, program));
