@@ -9,4 +9,5 @@ mod locate;
 mod policy;
 mod reports;
 mod risk;
+mod slice;
 mod support;

@@ -1,10 +1,22 @@
 //! The failure context: a backward slice from a failure, over the lines that the failing test ran.
 
+mod index;
+mod library;
+mod program;
+mod search;
+mod seeds;
+mod users;
+
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use self::index::Index;
+use self::library::Library;
+use self::program::{Program, Ran};
+use self::search::{Distances, Follow};
 use crate::git::Snapshot;
 use crate::reports::{Coverage, LineId, TestCase};
-use crate::syntax::dependence::Outline;
+use crate::syntax::dependence::{Outline, StatementKind};
 
 /// The files under test.
 pub trait Sources: Sync {
@@ -39,6 +51,8 @@ pub struct Criterion<'a> {
 pub struct Reach {
     /// Dependences between the line and the failure, which is at 0. `None` if its file could not be sliced.
     pub distance: Option<u32>,
+    /// The same along data dependences alone, if they lead to it.
+    pub data_distance: Option<u32>,
     /// It ran before the test did, as at import.
     pub at_import: bool,
 }
@@ -50,7 +64,9 @@ pub struct Slice {
     pub lines: Vec<(LineId, Reach)>,
     /// Statements that coverage does not list, by path and first line: constants, and the test's own code.
     pub unlisted: Vec<(String, u32, Reach)>,
-    /// `false` if there was no line to start from, so that `lines` are just the executed lines.
+    /// Lines that ran at import, each with some lines of the slice that use what it defines. Ascending.
+    pub users: Vec<(LineId, LineId)>,
+    /// `false` if no line to start from leads to an executed one, so that `lines` are just the executed lines.
     pub seeded: bool,
 }
 
@@ -62,27 +78,69 @@ impl Slice {
 
 /// Slices any number of failures, from any thread, and parses each file at most once.
 pub struct Slicer<'a> {
-    _sources: &'a dyn Sources,
-    _coverage: &'a Coverage,
+    library: Library<'a>,
+    coverage: &'a Coverage,
 }
 
 impl<'a> Slicer<'a> {
     pub fn new(sources: &'a dyn Sources, coverage: &'a Coverage) -> Self {
-        Self { _sources: sources, _coverage: coverage }
+        Self { library: Library::new(sources), coverage }
     }
 
     /// The outline of a file, unless it is missing, too large or in a language without a query file.
-    pub fn outline(&self, _path: &str) -> Option<Arc<Outline>> {
-        None
+    pub fn outline(&self, path: &str) -> Option<Arc<Outline>> {
+        self.library.outline(path)
     }
 
     /// Like [`Self::outline`] for each path, in parallel.
     pub fn outlines(&self, paths: &[&str]) -> Vec<Option<Arc<Outline>>> {
-        paths.iter().map(|path| self.outline(path)).collect()
+        self.library.outlines(paths)
     }
 
+    #[tracing::instrument(skip_all)]
     pub fn slice(&self, criterion: &Criterion) -> Slice {
-        let whole = Reach { distance: None, at_import: false };
-        Slice { lines: criterion.executed.iter().map(|&line| (line, whole)).collect(), ..Slice::default() }
+        let mut program = Program::new(&self.library, self.coverage, criterion.executed);
+        let seeds = seeds::prepare(&mut program, criterion);
+        let index = Index::new(&program, seeds.test);
+        let [all, by_data] = [Follow::All, Follow::Data].map(|follow| search::run(&program, &index, &seeds, follow));
+        let mut slice = reached(&program, &all, &by_data);
+        slice.seeded =
+            slice.lines.iter().any(|line| !line.1.at_import) || criterion.executed.is_empty() && !all.is_empty();
+        slice.users = users::of_definitions(&program, &all);
+
+        let kept_whole = |&&line: &&LineId| !slice.seeded || !program.has_column(line);
+        let whole = Reach { distance: None, data_distance: None, at_import: false };
+        let rest: Vec<_> = criterion.executed.iter().filter(kept_whole).map(|&line| (line, whole)).collect();
+        slice.lines.extend(rest);
+        slice.lines.sort_by_key(|line| line.0);
+        slice.lines.dedup_by_key(|line| line.0);
+        slice
+    }
+}
+
+/// The lines of the statements that a search reached.
+fn reached(program: &Program, all: &Distances, by_data: &Distances) -> Slice {
+    let (mut lines, mut unlisted) = (BTreeMap::new(), BTreeMap::new());
+    let mut nearest_first: Vec<_> = all.iter().map(|(&at, &distance)| (distance, at)).collect();
+    nearest_first.sort_unstable();
+    for (distance, at) in nearest_first {
+        let (file, statement) = (&program.files[at.file], program.statement(at));
+        let reach = |ran| Reach {
+            distance: Some(distance),
+            data_distance: by_data.get(&at).copied(),
+            at_import: ran < Ran::InTest,
+        };
+        let columns = file.columns_of(at.statement);
+        for &(_, line, ran) in columns {
+            lines.entry(line).or_insert(reach(ran));
+        }
+        if columns.is_empty() && !matches!(statement.kind, StatementKind::Definition | StatementKind::Label) {
+            unlisted.entry((file.path.as_str(), statement.first_line)).or_insert(reach(program.ran(at)));
+        }
+    }
+    Slice {
+        lines: lines.into_iter().collect(),
+        unlisted: unlisted.into_iter().map(|((path, line), reach)| (path.to_owned(), line, reach)).collect(),
+        ..Slice::default()
     }
 }

@@ -1,0 +1,14 @@
+; Follows ecmascript.scm.
+
+[(type_annotation) (type_arguments) (type_parameters) (implements_clause)] @ignore
+[(interface_declaration) (type_alias_declaration) (function_signature) (abstract_method_signature) (ambient_declaration)]
+  @declaration @ignore
+(abstract_class_declaration name: (_) @title) @class
+(enum_declaration name: (identifier) @declare) @assignment
+(public_field_definition name: (_) @declare) @declaration
+(public_field_definition value: (_) @assignment)
+(public_field_definition name: (_) @binding value: [(arrow_function) (function_expression)])
+(required_parameter value: (_) @read)
+(optional_parameter value: (_) @read)
+; `constructor(private a)` sets a field.
+(required_parameter (accessibility_modifier) pattern: (identifier) @member)
