@@ -24,11 +24,12 @@ pub(super) struct Index {
     pub setters: FxHashMap<Place, Vec<At>>,
     /// The same for each file's own globals, imports included.
     pub own_globals: FxHashMap<(usize, Name), Vec<At>>,
-    /// The statements that read or call a name.
-    pub mentions: FxHashMap<Key, Vec<At>>,
-    /// The names of functions and classes, and those that are called.
+    /// The statements that call a name, and those that read it.
+    pub callers: FxHashMap<Key, Vec<At>>,
+    pub readers: FxHashMap<Key, Vec<At>>,
+    /// The names of functions and classes.
     pub callable: FxHashSet<Key>,
-    pub called: FxHashSet<Key>,
+
     /// Statements that call a value rather than a function's name.
     pub computed_calls: Vec<At>,
     /// Functions that ran although nothing names them, such as visitors' methods and callbacks.
@@ -56,7 +57,9 @@ impl Index {
             if function.is_closure || ran == Ran::No || Some(routine) == test {
                 continue;
             }
-            let is_unnamed = ran == Ran::InTest && !index.mentions.contains_key(&key_of(program, routine));
+            let key = key_of(program, routine);
+            let is_unnamed =
+                ran == Ran::InTest && !index.callers.contains_key(&key) && !index.readers.contains_key(&key);
             let is_operator = function.name.starts_with("__") && function.name != "__call__";
             if let Some(owner) = function.owner.filter(|_| is_unnamed || is_operator || function.is_constructor()) {
                 index.implicit.entry(owner).or_default().push(routine);
@@ -88,10 +91,13 @@ impl Index {
             }
         }
         if program.ran(at) > Ran::No && !is_import {
-            for place in statement.uses() {
-                self.mentions.entry(Key::of(at.file, place)).or_default().push(at);
+            for &place in &statement.calls {
+                self.callers.entry(Key::of(at.file, place)).or_default().push(at);
             }
-            self.called.extend(statement.calls.iter().map(|&callee| Key::of(at.file, callee)));
+            // A list of exports or a table names functions without running them.
+            for &place in statement.reads.iter().filter(|_| statement.function.is_some()) {
+                self.readers.entry(Key::of(at.file, place)).or_default().push(at);
+            }
         }
     }
 

@@ -47,6 +47,7 @@ enum Node {
     /// What a class does without being asked by name.
     Class(Name),
     Callers(Key),
+    Readers(Key),
     ComputedCalls,
     UnnamedFunctions,
 }
@@ -159,7 +160,10 @@ impl Search<'_> {
                 }
             }
             Node::Callers(key) => {
-                index.mentions.get(&key).into_iter().flatten().for_each(|&at| self.reach(0, Node::Statement(at)));
+                index.callers.get(&key).into_iter().flatten().for_each(|&at| self.reach(0, Node::Statement(at)));
+            }
+            Node::Readers(key) => {
+                index.readers.get(&key).into_iter().flatten().for_each(|&at| self.reach(0, Node::Statement(at)));
             }
             Node::ComputedCalls => index.computed_calls.iter().for_each(|&at| self.reach(0, Node::Statement(at))),
             Node::UnnamedFunctions => {
@@ -237,7 +241,9 @@ impl Search<'_> {
             self.reach(0, Node::Class(class));
             for child in self.program.files[at.file].outline.children(at.statement) {
                 let child = At { statement: child, ..at };
-                if self.program.statement(child).kind == StatementKind::Assignment {
+                let attribute = self.program.statement(child);
+                // Fields that a framework collects, such as `name = Column()`, are read by no name.
+                if attribute.kind == StatementKind::Assignment && !attribute.calls.is_empty() {
                     self.reach(GUESS, Node::Value(child));
                 }
             }
@@ -289,13 +295,17 @@ impl Search<'_> {
             return;
         }
         let key = key_of(self.program, routine);
-        if !function.is_closure {
-            self.reach(0, Node::Callers(key));
+        let class = function.owner.filter(|_| function.is_constructor()).map(Key::Shared);
+        let keys =
+            [key].into_iter().chain(class).filter(|key| !function.is_closure && self.index.callers.contains_key(key));
+        let keys: Vec<_> = keys.collect();
+        keys.iter().for_each(|&key| self.reach(0, Node::Callers(key)));
+        if !function.is_closure && class.is_none() {
+            // It is a property, or is passed on to be called.
+            self.reach(u32::from(!keys.is_empty()), Node::Readers(key));
         }
-        if let Some(owner) = function.owner.filter(|_| function.is_constructor()) {
-            self.reach(0, Node::Callers(Key::Shared(owner)));
-        } else if function.is_closure || !self.index.called.contains(&key) {
-            self.reach(GUESS - 1, Node::ComputedCalls);
+        if keys.is_empty() {
+            self.reach(1, Node::ComputedCalls);
         }
     }
 
@@ -324,9 +334,8 @@ impl Search<'_> {
         let program = self.program;
         let outline = &program.files[at.file].outline;
         let (statements, definitions) = (outline.statements(), outline.definitions(place));
-        let scope = statements[at.statement].function;
-        let is_own = matches!(place, Place::Local(function, _) if Some(function) == scope);
-        if !is_own || definitions.len() > MAX_DEFINITIONS {
+        let scope = if let Place::Local(function, _) = place { Some(function) } else { None };
+        if definitions.len() > MAX_DEFINITIONS {
             return self.reach(1, Node::Variable(at.file, place));
         }
         let hides_earlier = |definition: &&Definition| {
@@ -345,7 +354,12 @@ impl Search<'_> {
             statements[id].kind == StatementKind::Loop && statements[id].function == scope && Some(id) > latest
         });
         // A later definition comes round again in a loop that does not hold the latest one.
-        let until = loops.last().map_or(at.statement, |id| statements[id].end + 1);
+        let until = match loops.last() {
+            // An inner function may run at any later time.
+            _ if statements[at.statement].function != scope => usize::MAX,
+            Some(id) => statements[id].end + 1,
+            None => at.statement,
+        };
         for &definition in definitions {
             let in_closure = statements[definition.statement].function != scope && definition.write != Write::Parameter;
             if in_closure || (latest.unwrap_or(0)..until).contains(&definition.statement) {

@@ -66,7 +66,7 @@ marks! {
     Title "title",
     /// The name of the next function.
     Binding "binding",
-    /// The text that describes the next closure, as a test's does.
+    /// The text that describes a test: the next closure, or the function whose head it is in.
     Caption "caption",
     /// The type of the method around it.
     Owner "owner",

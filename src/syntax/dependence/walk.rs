@@ -253,6 +253,9 @@ impl<'a> Walk<'a> {
                 self.outline.functions[function].owner =
                     Some(Name::of(names::first_word(text.trim_start_matches('*'))));
             }
+            if marks.has(Mark::Caption) && self.outline.functions[function].head == statement {
+                text.clone_into(&mut self.outline.functions[function].name);
+            }
             if marks.has(Mark::Receiver) {
                 self.receiver = Some((function, text));
             }

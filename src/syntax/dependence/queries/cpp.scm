@@ -10,6 +10,10 @@
 (co_yield_statement) @yield
 
 (lambda_expression) @function
+(function_declarator
+  declarator: (identifier) @_macro
+  parameters: (parameter_list (parameter_declaration) @caption .)
+  (#any-of? @_macro "TEST" "TEST_F" "TEST_P" "TYPED_TEST"))
 (class_specifier name: (_) @title body: (_)) @class
 (struct_specifier name: (_) @title body: (_)) @class
 (optional_parameter_declaration default_value: (_) @read)
