@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::library::module_name;
 use super::program::{At, Program, Ran, Routine};
 use crate::syntax::dependence::{Name, Place, StatementKind};
 
@@ -24,6 +25,8 @@ pub(super) struct Index {
     pub setters: FxHashMap<Place, Vec<At>>,
     /// The same for each file's own globals, imports included.
     pub own_globals: FxHashMap<(usize, Name), Vec<At>>,
+    /// What each JavaScript module exports without a name.
+    pub default_exports: FxHashMap<Name, Vec<At>>,
     /// The statements that call a name, and those that read it.
     pub callers: FxHashMap<Key, Vec<At>>,
     pub readers: FxHashMap<Key, Vec<At>>,
@@ -88,6 +91,16 @@ impl Index {
             // An import that renames what it imports is the one place where the new name is defined.
             if !matches!(place, Place::Local(..)) && (!is_import || !statement.reads.is_empty()) {
                 self.setters.entry(place).or_default().push(at);
+            }
+            if let Place::Member(name) = place
+                && statement.function.is_none()
+            {
+                if name == Name::of("exports") || name == Name::of("default") {
+                    let module = Name::of(module_name(&program.files[at.file].path));
+                    self.default_exports.entry(module).or_default().push(at);
+                } else if statement.uses().any(|used| used.name() == Name::of("exports")) {
+                    self.setters.entry(Place::Global(name)).or_default().push(at);
+                }
             }
         }
         if program.ran(at) > Ran::No && !is_import {

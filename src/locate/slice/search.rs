@@ -139,19 +139,7 @@ impl Search<'_> {
                     self.definition(0, file, place, definition);
                 }
             }
-            Node::Global(file, name) => {
-                let own = index.own_globals.get(&(file, name)).map_or(&[][..], Vec::as_slice);
-                own.iter().for_each(|&at| self.setter(at));
-                let is_defined_here = |&at: &At| {
-                    let statement = program.statement(at);
-                    statement.kind != StatementKind::Import
-                        && statement.kind != StatementKind::Declaration
-                        && statement.writes.contains(&(Place::Global(name), Write::Replace))
-                };
-                if !own.iter().any(is_defined_here) {
-                    self.reach(0, Node::Setters(Place::Global(name)));
-                }
-            }
+            Node::Global(file, name) => self.global(file, name),
             Node::Setters(place) => index.setters.get(&place).into_iter().flatten().for_each(|&at| self.setter(at)),
             Node::Class(name) => {
                 for &routine in index.implicit.get(&name).into_iter().flatten() {
@@ -306,6 +294,25 @@ impl Search<'_> {
         }
         if keys.is_empty() {
             self.reach(1, Node::ComputedCalls);
+        }
+    }
+
+    /// A file's own definition of a name hides those of other files.
+    fn global(&mut self, file: usize, name: Name) {
+        let (program, index, place) = (self.program, self.index, Place::Global(name));
+        let own = index.own_globals.get(&(file, name)).map_or(&[][..], Vec::as_slice);
+        own.iter().for_each(|&at| self.setter(at));
+        let is_defined_here = own.iter().map(|&at| program.statement(at)).any(|statement| {
+            !matches!(statement.kind, StatementKind::Import | StatementKind::Declaration)
+                && statement.writes.contains(&(place, Write::Replace))
+        });
+        if is_defined_here {
+            return;
+        }
+        self.reach(0, Node::Setters(place));
+        if !index.setters.contains_key(&place) {
+            let modules = own.iter().flat_map(|&import| &program.statement(import).modules);
+            modules.filter_map(|module| index.default_exports.get(module)).flatten().for_each(|&at| self.setter(at));
         }
     }
 

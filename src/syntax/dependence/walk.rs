@@ -107,7 +107,8 @@ impl<'a> Walk<'a> {
             open.within.statement = Some(self.open_statement(node, marks, parent));
         }
         let from = if is_statement { Inherited::default() } else { parent.inherited };
-        let role = if is_named { names::role(marks, from, is_first_child, self.after(node)) } else { Role::Read };
+        let has_role = is_named || marks.has(Mark::Member);
+        let role = if has_role { names::role(marks, from, is_first_child, self.after(node)) } else { Role::Read };
         open.inherited = Inherited { marks, role, for_effect: false, has_one_child: node.named_child_count() == 1 };
         let Some(id) = open.within.statement else { return open };
 
@@ -118,7 +119,7 @@ impl<'a> Walk<'a> {
         {
             self.own_lines(node, id);
         }
-        if is_named || marks.has(Mark::Member) {
+        if has_role {
             self.classify(node, id, &mut open);
             self.open_definition(node, id, &mut open);
             self.name(node, id, &open);

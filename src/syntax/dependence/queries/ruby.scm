@@ -18,6 +18,7 @@
 (yield) @yield
 (call !receiver method: (identifier) @_callee (#any-of? @_callee "raise" "fail")) @throw
 (call !receiver method: (identifier) @_callee (#any-of? @_callee "require" "require_relative" "autoload")) @import
+(call !receiver method: (identifier) @_callee (#eq? @_callee "expect")) @assertion
 [(break) (next)] @jump
 
 (method name: (_) @title) @function
