@@ -10,6 +10,7 @@ mod options;
 mod output;
 mod policy;
 mod reports;
+mod risk_options;
 mod score;
 mod trace;
 mod train;

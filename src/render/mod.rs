@@ -3,6 +3,9 @@
 pub mod json;
 pub mod markdown;
 pub mod ranking;
+pub mod risk;
 pub mod terminal;
 pub mod text;
+pub mod trace;
+pub mod train;
 pub mod words;

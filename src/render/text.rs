@@ -207,7 +207,7 @@ fn test_counts(tests: &TestSummary) -> String {
     }
 }
 
-fn risk_sentence(risk: &Risk) -> String {
+pub(super) fn risk_sentence(risk: &Risk) -> String {
     let level = format!("{:?}", risk.level).to_lowercase();
     let (probability, base_rate) = (100.0 * risk.probability, 100.0 * risk.base_rate);
     format!(

@@ -1,18 +1,93 @@
 //! A change's bug risk, learned from the repository's history.
 
+mod classifiers;
+mod fit;
+mod gain;
+pub mod metrics;
 mod model;
+mod prior;
+mod reasons;
+mod rows;
 mod score;
+mod scorer;
 mod settings;
+mod train;
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
 
 pub use crate::history::{FixPatterns, Labels};
+pub use fit::{Fitted, Score};
+pub use gain::gain_ratio;
 pub use model::Model;
+pub use prior::fit_prior;
 pub use score::{FileRisk, HunkRisk, Risk, RiskLevel};
 pub use settings::Settings;
+pub use train::{Caught, Quality, SelectedFeature, SelectionStep, Training, train};
 
-use crate::git::{Change, Repo};
-use crate::{Known, Unknown};
+use crate::git::{Change, Oid, Repo};
+use crate::history::{History, Node};
+use crate::render::words::{count, some_of};
+use crate::{Known, Result};
 
 /// The risk of a change, judged from the history behind its merge base.
-pub fn assess(_repo: &Repo, _change: &Change, _settings: &Settings) -> Known<Risk> {
-    Err(Unknown::because("the risk model is not built yet"))
+pub fn assess(repo: &Repo, change: &Change, settings: &Settings) -> Known<Risk> {
+    Ok(risk_of(repo, change, settings)?)
+}
+
+/// Like [`assess`], for a caller that cannot go on without it.
+#[tracing::instrument(name = "risk", skip_all)]
+pub fn risk_of(repo: &Repo, change: &Change, settings: &Settings) -> Result<Risk> {
+    let mut history = settings.history(repo)?;
+    let base = history.reach(change.base)?;
+    let model = model_for(&mut history, Some(base), settings)?;
+    history.save();
+    let measures = history.measure(change)?;
+    let Score { probability, percentile, level } = model.score(&measures.features);
+    let files = reasons::files(&model.scorer, &measures);
+    let (past, mut basis) = (model.quantiles(), model.basis);
+    if !measures.skipped.is_empty() {
+        basis += &format!(" Too large or absent, and not scored: {}.", some_of(&measures.skipped, 3));
+    }
+    if let (_, absent @ 1..) = history.files_and_absent(base) {
+        basis += &format!(" The clone lacks {} of history.", count(absent as usize, "file version"));
+    }
+    Ok(Risk { probability, percentile, level, base_rate: model.base_rate, basis, files, past })
+}
+
+/// A past commit's score.
+#[derive(Debug, Clone, Serialize)]
+pub struct CommitScore {
+    pub sha: String,
+    #[serde(flatten)]
+    pub score: Score,
+}
+
+/// Scores each commit against its first parent, from its own past only.
+#[tracing::instrument(name = "score commits", skip_all)]
+pub fn score_commits(repo: &Repo, commits: &[Oid], settings: &Settings) -> Result<Vec<CommitScore>> {
+    settings.history(repo)?.in_each_window(commits, |history, nodes| {
+        history.measure_merges(nodes)?;
+        let (mut models, mut scores) = (FxHashMap::default(), Vec::new());
+        for &node in nodes {
+            let base = history[node].parent;
+            let model = match models.entry(base.and_then(|base| Fitted::fitting_point(history, base))) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(model_for(history, base, settings)?),
+            };
+            let score = model.score(&history[node].features.unwrap_or_default());
+            scores.push(CommitScore { sha: history[node].id.to_string(), score });
+        }
+        history.save();
+        Ok(scores)
+    })
+}
+
+fn model_for(history: &mut History, base: Option<Node>, settings: &Settings) -> Result<Fitted> {
+    match &settings.model {
+        Some(Model::Default(model)) => Ok(model.clone()),
+        None => Fitted::as_of(history, base, &settings.labels),
+    }
 }

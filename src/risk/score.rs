@@ -17,6 +17,9 @@ pub struct Risk {
     pub basis: String,
     /// The files that add to the score, most first.
     pub files: Vec<FileRisk>,
+    /// The probabilities of the changes behind the percentile, as 100 quantiles, lowest first.
+    #[serde(skip)]
+    pub past: Vec<f64>,
 }
 
 /// A risk in a word.

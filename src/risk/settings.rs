@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use etcetera::BaseStrategy;
 
 use super::{FixPatterns, Labels, Model};
+use crate::Result;
+use crate::git::Repo;
+use crate::history::{History, Rules};
 use crate::syntax::FileKinds;
 
 /// What a team can set about risk. Each part is checked when it is made, so none can be bad input later.
@@ -23,6 +26,12 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The repository's history under these settings, starting from the cache.
+    pub fn history(&self, repo: &Repo) -> Result<History> {
+        let rules = Rules { kinds: self.kinds.clone(), fixes: self.fixes.clone() };
+        History::open(repo, rules, self.cache_folder().as_deref())
+    }
+
     /// The folder that holds the cache, if there is one to be had.
     pub fn cache_folder(&self) -> Option<PathBuf> {
         let named = || std::env::var_os("PATCHGATE_CACHE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);

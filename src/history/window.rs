@@ -1,0 +1,136 @@
+//! Which commits count as a tip's history, and which of them the store lacks.
+
+use std::collections::BinaryHeap;
+use std::rc::Rc;
+
+use git2::Oid;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::origins::DAY;
+use super::store::Store;
+use crate::git::Repo;
+use crate::{Error, Result};
+
+/// The window reaches at least this many steps back along first parents.
+pub const WINDOW_STEPS: usize = 30_000;
+/// A merge stands for the commits that it brings.
+const STEPS_IN_A_MERGE: usize = 4;
+/// The window starts only at one commit in this many, told by its id. So the start stays put as commits arrive,
+/// whatever their dates, and the cache stays good.
+const START_EVERY: u16 = 4096;
+const MOST_COMMITS: usize = 500_000;
+/// How far a commit's clock may be ahead of its descendants'.
+const CLOCK_SKEW: i64 = 30 * DAY;
+
+/// What the walk needs of a commit before it can order it.
+#[derive(Debug, Clone)]
+pub(super) struct Header {
+    pub id: Oid,
+    pub parents: Vec<Oid>,
+    pub time: i64,
+}
+
+pub(super) struct Window<'a> {
+    repo: &'a Repo,
+    headers: FxHashMap<Oid, Rc<Header>>,
+}
+
+impl<'a> Window<'a> {
+    pub fn new(repo: &'a Repo) -> Self {
+        Self { repo, headers: FxHashMap::default() }
+    }
+
+    /// The newest first-parent ancestor of `tip` that is left out, if any is.
+    pub fn boundary(&mut self, store: &Store, tip: Oid) -> Result<Option<Oid>> {
+        let (mut id, mut node, mut steps) = (tip, store.node(tip), 0);
+        loop {
+            let bits = u16::from_be_bytes([id.as_bytes()[0], id.as_bytes()[1]]);
+            if steps >= WINDOW_STEPS && bits.is_multiple_of(START_EVERY) {
+                return Ok(Some(id));
+            }
+            let is_merge;
+            if let Some((known, parent)) = node.and_then(|node| Some((&store[node], store[node].parent?))) {
+                (id, node, is_merge) = (store[parent].id, Some(parent), known.is_merge);
+            } else {
+                let header = self.header(id)?;
+                let Some(&parent) = header.parents.first() else { return Ok(None) };
+                (id, node, is_merge) = (parent, store.node(parent), header.parents.len() > 1);
+            }
+            steps += if is_merge { STEPS_IN_A_MERGE } else { 1 };
+        }
+    }
+
+    /// The commits between `boundary` and `tips` that are not stored, parents first.
+    pub fn missing(&mut self, store: &Store, tips: &[Oid], boundary: Option<Oid>) -> Result<Vec<Header>> {
+        let mut older = Older::default();
+        older.open.extend(boundary.map(|id| (i64::MAX, id)));
+        let (mut seen, mut order) = (FxHashSet::default(), Vec::new());
+        // A commit reached by first parents alone cannot be older than the boundary without passing it.
+        let mut open: Vec<_> = tips.iter().map(|&tip| Step::Enter { id: tip, is_mainline: true }).collect();
+        while let Some(step) = open.pop() {
+            match step {
+                Step::Leave(header) => order.push(Header::clone(&header)),
+                Step::Enter { id, .. } if store.node(id).is_some() || Some(id) == boundary || !seen.insert(id) => {}
+                Step::Enter { id, is_mainline } => {
+                    let header = self.header(id)?;
+                    if !is_mainline && older.holds(self, &header)? {
+                        continue;
+                    }
+                    open.push(Step::Leave(Rc::clone(&header)));
+                    let parents = header.parents.iter().enumerate().rev();
+                    open.extend(parents.map(|(at, &id)| Step::Enter { id, is_mainline: is_mainline && at == 0 }));
+                }
+            }
+            if seen.len() > MOST_COMMITS {
+                return Err(Error::new(format!("the window of history holds more than {MOST_COMMITS} commits")));
+            }
+        }
+        Ok(order)
+    }
+
+    fn header(&mut self, id: Oid) -> Result<Rc<Header>> {
+        if let Some(header) = self.headers.get(&id) {
+            return Ok(Rc::clone(header));
+        }
+        let commit = self.repo.raw().find_commit(id)?;
+        // libgit2 hides the parents that a shallow clone lacks, but the commit's text still names them.
+        if commit.parent_count() == 0 && memchr::memmem::find(commit.raw_header_bytes(), b"\nparent ").is_some() {
+            return Err(Error::new("the clone is shallow, so its history is cut off").with_help(
+                "run `git fetch --unshallow`, or set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)",
+            ));
+        }
+        let header = Rc::new(Header { id, parents: commit.parent_ids().collect(), time: commit.time().seconds() });
+        self.headers.insert(id, Rc::clone(&header));
+        Ok(header)
+    }
+}
+
+enum Step {
+    Enter { id: Oid, is_mainline: bool },
+    Leave(Rc<Header>),
+}
+
+/// The boundary's ancestors, found newest first and only as far back as asked.
+#[derive(Default)]
+struct Older {
+    /// With the earliest time on the way to each.
+    open: BinaryHeap<(i64, Oid)>,
+    found: FxHashMap<Oid, i64>,
+}
+
+impl Older {
+    fn holds(&mut self, window: &mut Window, commit: &Header) -> Result<bool> {
+        let since = commit.time.saturating_sub(CLOCK_SKEW);
+        while !self.found.contains_key(&commit.id)
+            && let Some(&(time, id)) = self.open.peek().filter(|(time, _)| *time >= since)
+        {
+            self.open.pop();
+            if self.found.len() < MOST_COMMITS && !self.found.contains_key(&id) {
+                self.found.insert(id, time);
+                let header = window.header(id)?;
+                self.open.extend(header.parents.iter().map(|&parent| (time.min(header.time), parent)));
+            }
+        }
+        Ok(self.found.get(&commit.id).is_some_and(|&time| time >= since))
+    }
+}
