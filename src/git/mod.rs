@@ -2,11 +2,13 @@
 
 mod change;
 mod diff;
+mod fetch;
 mod replay;
 mod repo;
 mod snapshot;
 
 pub use change::{Change, Commit, Content, FileChange, Hunk, Status};
+pub use fetch::{Fetcher, Remote, parse_id};
 pub use git2::Oid;
 pub use repo::{Health, Repo, Revision, short};
 pub use snapshot::Snapshot;

@@ -71,14 +71,9 @@ impl Repo {
     }
 
     pub fn health(&self) -> Health {
-        let has_promisor = || -> Result<bool, git2::Error> {
-            let config = self.0.config()?;
-            let mut entries = config.entries(Some(r"^(remote\..*\.promisor|extensions\.partialclone)$"))?;
-            Ok(entries.next().is_some())
-        };
         if self.0.is_shallow() {
             Health::Shallow
-        } else if has_promisor().unwrap_or(false) {
+        } else if self.has_promisor() && !self.is_filled() {
             Health::Partial
         } else {
             Health::Whole

@@ -1,7 +1,15 @@
 //! Detects the CI, reads the pull request from its host, and posts the result.
 
+mod checkout;
+mod comment;
+mod github;
+mod gitlab;
+mod leg;
 mod options;
 mod plan;
+mod rest;
+mod transport;
+mod upstream;
 
 pub use options::Options;
 pub use plan::{Judged, Plan, Subject, Tested};
@@ -29,17 +37,38 @@ trait Backend {
 }
 
 /// The CI job that the environment describes, if any. It makes no request.
-pub fn detect(_options: &Options) -> Result<Option<Host>> {
-    Ok(None)
+pub fn detect(options: &Options) -> Result<Option<Host>> {
+    let is_set = |name| var(name).is_some_and(|value| value == "true");
+    Ok(if is_set("GITHUB_ACTIONS") {
+        Some(Host(Box::new(github::GitHub::from_environment(options)?)))
+    } else if is_set("GITLAB_CI") {
+        Some(Host(Box::new(gitlab::GitLab::from_environment(options)?)))
+    } else {
+        None
+    })
+}
+
+/// An environment variable. Both hosts leave some of theirs empty rather than unset.
+fn var(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn required_var(name: &str) -> Result<String> {
+    var(name).ok_or_else(|| {
+        Error::new(format!("{name} is not set, although this is a CI job"))
+            .with_help("pass the job's environment on to patchgate, or name the change with --base and --head")
+    })
 }
 
 impl Host {
     /// Finds the changes to judge and fetches their history. Reopen `repo` to see it.
+    #[tracing::instrument(name = "prepare", skip_all)]
     pub fn prepare(&self, repo: &Repo) -> Result<Plan> {
         self.0.prepare(repo)
     }
 
     /// Posts the results. Failing to do so changes no verdict.
+    #[tracing::instrument(name = "publish", skip_all)]
     pub fn publish(&self, judged: &[Judged]) -> Published {
         self.0.publish(judged)
     }

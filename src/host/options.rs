@@ -1,8 +1,12 @@
 //! The flags that say what is fetched, posted and written.
 
-use std::path::PathBuf;
+use std::num::ParseIntError;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
 
 use crate::outcome::Outcome;
+use crate::render::{code_quality, sarif};
 use crate::{Result, files};
 
 /// How a run behaves in CI.
@@ -14,8 +18,8 @@ pub struct Options {
     #[arg(long, value_name = "NAME", env = "PATCHGATE_ID")]
     pub id: Option<String>,
     /// Keep the required status pending until this many legs of the job's matrix have reported
-    #[arg(long, value_name = "COUNT", env = "PATCHGATE_LEGS")]
-    pub legs: Option<usize>,
+    #[arg(long, value_name = "COUNT", env = "PATCHGATE_LEGS", value_parser = parse_count)]
+    pub legs: Option<u32>,
     /// The commit that the tests ran on, if the reports come from another job [default: the one checked out]
     #[arg(long, value_name = "SHA", env = "PATCHGATE_TESTED")]
     pub tested: Option<String>,
@@ -36,7 +40,17 @@ pub struct Options {
 
 impl Options {
     /// Writes the report files that the flags ask for, in CI or outside it.
-    pub fn write_reports(&self, _outcomes: &[&Outcome]) -> Result<()> {
-        self.code_quality.iter().try_for_each(|path| files::write_atomically(path, b"[]"))
+    pub fn write_reports(&self, outcomes: &[&Outcome]) -> Result<()> {
+        self.sarif.iter().try_for_each(|path| write_json(path, &sarif::report(outcomes)))?;
+        self.code_quality.iter().try_for_each(|path| write_json(path, &code_quality::report(outcomes)))
     }
+}
+
+pub(super) fn write_json(path: &Path, value: &Value) -> Result<()> {
+    files::write_atomically(path, format!("{value:#}\n").as_bytes())
+}
+
+/// A count that may be empty, as an action's unset input is.
+fn parse_count(text: &str) -> Result<u32, ParseIntError> {
+    if text.is_empty() { Ok(1) } else { text.trim().parse() }
 }

@@ -1,11 +1,17 @@
 //! Turns results into text, a file per format. All escaping of outside text happens here.
 
+pub mod code_quality;
+pub mod findings;
+pub mod headline;
 pub mod json;
 pub mod markdown;
 pub mod ranking;
 pub mod risk;
+pub mod sarif;
+pub mod secrets;
 pub mod terminal;
 pub mod text;
 pub mod trace;
 pub mod train;
 pub mod words;
+pub mod workflow_commands;

@@ -1,0 +1,162 @@
+//! The CI's clone, completed with the history that a decision needs.
+
+use std::collections::BTreeMap;
+
+use super::upstream::Upstream;
+use super::{Options, Plan, Subject, Tested};
+use crate::git::{Fetcher, Health, Oid, Repo, Revision, parse_id};
+use crate::{Error, Known, Result, Unknown};
+
+/// What to fetch beside the default branch.
+#[derive(Default)]
+pub struct Wanted {
+    pub branches: Vec<String>,
+    /// Patterns of refs, which need not match any.
+    pub patterns: Vec<String>,
+    pub commits: Vec<Oid>,
+}
+
+pub struct Checkout {
+    pub repo: Repo,
+    /// Tips by their names on the remote.
+    pub fetched: BTreeMap<String, Oid>,
+    upstream: Upstream,
+    fetcher: Option<Fetcher>,
+    /// The clone's own branches may be those of a fork, whose policy must not judge it.
+    is_fork: bool,
+    /// From `--tested`.
+    tested: Option<String>,
+    failure: Option<Error>,
+}
+
+impl Checkout {
+    /// A failed fetch is no error yet: the clone may hold all that is needed.
+    pub fn complete(repo: &Repo, upstream: Upstream, mut wanted: Wanted, options: &Options) -> Result<Self> {
+        let origin = repo.raw().find_remote("origin").ok().and_then(|origin| origin.url().ok().map(str::to_owned));
+        let is_fork = origin.as_deref().is_some_and(|origin| upstream.is_elsewhere(origin));
+        let fetcher = origin.filter(|_| !options.no_fetch).and_then(|origin| upstream.remote(repo, origin));
+        let fetcher = fetcher.map(|remote| Fetcher::new(repo, remote)).transpose();
+        let tested = options.tested.as_deref().map(str::trim).filter(|id| !id.is_empty()).map(str::to_owned);
+        wanted.commits.extend(tested.as_deref().and_then(parse_id).into_iter().chain(repo.resolve("HEAD")));
+        wanted.commits.retain(|id| repo.has_promisor() || !repo.has_commit(*id));
+        let fetched = match &fetcher {
+            Ok(Some(fetcher)) => fetch(fetcher, upstream.default_branch.as_deref(), &wanted),
+            Ok(None) => Ok(BTreeMap::new()),
+            Err(error) => Err(error.clone()),
+        };
+        let (failure, fetched) = (fetched.as_ref().err().cloned(), fetched.unwrap_or_default());
+        Ok(Self { repo: repo.reopen()?, fetched, upstream, fetcher: fetcher.ok().flatten(), is_fork, tested, failure })
+    }
+
+    /// A branch's tip on the remote or, failing that, in the clone.
+    fn branch(&self, name: &str) -> Option<Oid> {
+        let local = [format!("refs/remotes/origin/{name}"), format!("refs/heads/{name}")];
+        let Some(&tip) = self.fetched.get(&format!("refs/heads/{name}")) else {
+            return local.iter().filter(|_| !self.is_fork).find_map(|name| self.repo.raw().refname_to_id(name).ok());
+        };
+        // This lets `--base main` work in a shallow clone. A ref that exists is left as it is.
+        let _ = self.repo.raw().reference(&local[0], tip, false, "patchgate: fetch");
+        Some(tip)
+    }
+
+    /// The tip of the `branch` that `head` is to be merged into. The event's commit for it can lag,
+    /// so it serves only if the branch is not to be had, or holds the change already.
+    pub fn base_of(&self, head: Oid, branch: &str, from_event: Option<Oid>) -> Result<Oid> {
+        let (tip, from_event) = (self.branch(branch), from_event.filter(|id| self.repo.has_commit(*id)));
+        let known = tip.filter(|tip| !self.contains(*tip, head)).or(from_event).or(tip);
+        known.ok_or_else(|| self.lacks(&format!("the branch `{branch}`")))
+    }
+
+    /// The default branch's tip. `base` is the target branch and its commit, in case they are it.
+    pub fn trusted(&self, base: Option<(&str, Oid)>) -> Result<Oid> {
+        let tip = match self.upstream.default_branch.as_deref() {
+            Some(name) => self.branch(name).or(base.filter(|(branch, _)| *branch == name).map(|(_, id)| id)),
+            None => self.fetched.get("HEAD").copied().or_else(|| {
+                self.repo.default_branch().filter(|_| !self.is_fork).and_then(|name| self.repo.resolve(&name).ok())
+            }),
+        };
+        tip.ok_or_else(|| self.lacks("the default branch, which holds the policy,"))
+    }
+
+    pub fn commit(&self, id: Oid) -> Result<Oid> {
+        let lacks = || self.lacks(&format!("commit {}", Revision::Commit(id)));
+        self.repo.has_commit(id).then_some(id).ok_or_else(lacks)
+    }
+
+    /// Whether `commit` is `tip` or one of its ancestors.
+    fn contains(&self, tip: Oid, commit: Oid) -> bool {
+        tip == commit || self.repo.raw().graph_descendant_of(tip, commit).unwrap_or(false)
+    }
+
+    /// The merge commit that the tests of `head` ran on: the one named by `--tested`, or else the
+    /// first that fits among the one checked out and `guesses`.
+    pub fn tested(&self, head: Oid, guesses: &[Option<Oid>]) -> Result<Option<Tested>> {
+        let fit = |commit: Oid| match self.repo.raw().find_commit(commit).ok()?.parent_ids().collect::<Vec<_>>()[..] {
+            _ if commit == head => Some(None),
+            [base, merged] if merged == head => Some(Some(Tested { commit, base })),
+            _ => None,
+        };
+        let Some(named) = &self.tested else {
+            let guesses = self.repo.resolve("HEAD").into_iter().chain(guesses.iter().flatten().copied());
+            return Ok(guesses.filter_map(fit).next().flatten());
+        };
+        self.repo.resolve(named).ok().and_then(fit).ok_or_else(|| {
+            let head = Revision::Commit(head);
+            Error::new(format!("--tested {named} is neither the head, {head}, nor a merge of it"))
+                .with_help("run the tests again: the reports are of another commit")
+        })
+    }
+
+    /// A push is judged against the default branch or, on that branch, against what it replaced.
+    pub fn plan_push(&self, head: Oid, before: Option<Oid>, branch: Option<&str>) -> Result<Plan> {
+        let head = self.commit(head)?;
+        let trusted = self.trusted(branch.map(|branch| (branch, head)))?;
+        let base = match self.contains(trusted, head) {
+            true => match before.filter(|id| self.repo.has_commit(*id)) {
+                Some(before) => before,
+                None if self.repo.raw().find_commit(head)?.parent_count() == 0
+                    && self.repo.health() == Health::Shallow =>
+                {
+                    return Err(self.lacks("the commit before this push"));
+                }
+                None => self.repo.raw().find_commit(head)?.parent_id(0).unwrap_or(head),
+            },
+            false => trusted,
+        };
+        Ok(self.plan(trusted, vec![Subject::without_pull_request(base, head)]))
+    }
+
+    pub fn plan(&self, trusted: Oid, subjects: Vec<Subject>) -> Plan {
+        let mut warnings =
+            Vec::from_iter(self.failure.iter().map(|error| format!("{error}; using the clone as it is")));
+        if self.repo.health() != Health::Whole {
+            warnings.push(format!("the clone lacks part of its history; {}", self.upstream.whole_clone));
+        }
+        Plan { trusted, subjects, warnings }
+    }
+
+    pub fn fetch_commit(&self, id: Oid) -> Known<()> {
+        let fetcher = self.fetcher.as_ref().ok_or_else(|| Unknown::from(self.lacks(&format!("commit {id:.7}"))))?;
+        fetcher.fetch(&[id.to_string()]).map(drop).map_err(|error| Unknown::because(format!("commit {id:.7}: {error}")))
+    }
+
+    fn lacks(&self, what: &str) -> Error {
+        let cause = self.failure.iter().map(|error| format!(", and {error}")).collect::<String>();
+        Error::new(format!("{what} is not in the clone{cause}")).with_help(self.upstream.whole_clone)
+    }
+}
+
+/// All at once if that works. One missing name fails a whole fetch, so then the rest goes on without it.
+fn fetch(fetcher: &Fetcher, default_branch: Option<&str>, wanted: &Wanted) -> Result<BTreeMap<String, Oid>> {
+    let refs = |suffix: &str| {
+        let branches = wanted.branches.iter().map(String::as_str).chain(default_branch);
+        let remote_head = default_branch.is_none().then(|| "HEAD".to_owned());
+        let branches = branches.map(|name| format!("refs/heads/{name}{suffix}"));
+        branches.chain(remote_head).chain(wanted.patterns.iter().cloned()).collect::<Vec<_>>()
+    };
+    let commits: Vec<String> = wanted.commits.iter().map(Oid::to_string).collect();
+    fetcher.fetch(&[refs(""), commits.clone()].concat()).or_else(|_| {
+        let fetched = fetcher.fetch(&refs("*"))?;
+        Ok(commits.into_iter().filter_map(|id| fetcher.fetch(&[id]).ok()).last().unwrap_or(fetched))
+    })
+}

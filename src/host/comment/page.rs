@@ -1,0 +1,150 @@
+//! The comment's text: a section for each distinct result, with hidden records of whose it is.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::git::short;
+use crate::host::leg::{self, Job, Leg, State};
+use crate::render::markdown::code;
+
+const MARKER: &str = "<!-- patchgate:comment -->";
+/// The number is the version of the record's layout.
+const SECTION: &str = "\n<!-- patchgate:section:1 ";
+const JOB_NAMES: &str = "<!-- patchgate:jobs -->";
+const FOOTER: &str = "\n<!-- patchgate:footer -->";
+const MOST_NAMED_JOBS: usize = 4;
+
+/// One job's part of the comment.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    pub leg: Leg,
+    pub head: String,
+    /// The job is not expected to report on the next head.
+    pub lapses: bool,
+    /// Markdown whose first line is a heading. It is stored as the section that people read.
+    #[serde(skip)]
+    pub text: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Page(Vec<Entry>);
+
+/// A marker anywhere but at the very start is a quotation.
+pub fn is_marked(body: &str) -> bool {
+    body.starts_with(MARKER)
+}
+
+impl Page {
+    /// Reads one comment, or joins several that were created at the same moment.
+    pub fn parse<'a>(bodies: impl Iterator<Item = &'a str>) -> Self {
+        let sections = |body: &str| body.replace("\r\n", "\n").split(SECTION).filter_map(parse_section).concat();
+        let mut page = Self::default();
+        for entry in bodies.flat_map(sections).sorted_by_key(|entry| entry.leg.read_at) {
+            page.add(entry);
+        }
+        page
+    }
+
+    /// Returns false, and changes nothing, if the page already holds something newer.
+    pub fn add(&mut self, new: Entry) -> bool {
+        let is_newer =
+            |old: &Entry| old.leg.replaces(&new.leg) || old.head != new.head && old.leg.read_at > new.leg.read_at;
+        if self.0.iter().any(is_newer) {
+            return false;
+        }
+        self.0.retain(|old| old.leg != new.leg && !new.leg.replaces(&old.leg));
+        self.0.retain(|old| old.head == new.head || old.leg.state != State::Pass && !old.lapses);
+        for old in self.0.iter_mut().filter(|old| old.head != new.head) {
+            let before = short(&old.head);
+            old.text = format!("### ⏳ patchgate has no result yet\n\nIt did not pass at the earlier commit {before}.");
+            (old.head, old.lapses, old.leg.state) = (new.head.clone(), true, State::Waiting);
+        }
+        self.0.push(new);
+        self.0.sort_by_key(|entry| (Reverse(entry.leg.state), entry.leg.job.id.clone(), entry.leg.read_at));
+        true
+    }
+
+    /// Whether other jobs write to it too.
+    pub fn is_shared(&self) -> bool {
+        self.0.len() > 1 || self.0.iter().any(|entry| entry.leg.job.legs > 1)
+    }
+
+    /// The gravest results come first, and are the last to be cut down to their headings.
+    pub fn render(&self, bytes: usize, log_url: impl Fn(&Job) -> Option<String>) -> String {
+        let with_whole = |whole: usize| {
+            let mut sections: Vec<(&str, Vec<&Entry>)> = Vec::new();
+            for entry in &self.0 {
+                let fits = sections.len() < whole || sections.iter().any(|(text, _)| *text == entry.text);
+                let text = if fits { &entry.text } else { entry.text.lines().next().unwrap_or_default() };
+                match sections.iter_mut().find(|(other, _)| *other == text) {
+                    Some((_, entries)) => entries.push(entry),
+                    None => sections.push((text, vec![entry])),
+                }
+            }
+            let named = sections.len() > 1;
+            let mut texts = sections.iter().map(|(text, entries)| section(text, entries, named, &log_url));
+            format!("{MARKER}{}", texts.join("\n\n---\n"))
+        };
+        let distinct = self.0.iter().map(|entry| &entry.text).unique().count();
+        (1..=distinct).rev().map(with_whole).find(|body| body.len() <= bytes).unwrap_or_else(|| with_whole(0))
+    }
+}
+
+fn section(text: &str, entries: &[&Entry], named: bool, log_url: impl Fn(&Job) -> Option<String>) -> String {
+    let jobs = |show: &dyn Fn(&Job) -> String| {
+        let more = entries.len().checked_sub(MOST_NAMED_JOBS + 1).map(|more| format!("and {} more", more + 1));
+        entries.iter().take(MOST_NAMED_JOBS).map(|entry| show(&entry.leg.job)).chain(more).join(", ")
+    };
+    let linked = jobs(&|job| log_url(job).map_or_else(|| code(&job.id), |url| format!("[{}]({url})", code(&job.id))));
+    let names = if named { format!("{JOB_NAMES} in {}", jobs(&|job| code(&job.id))) } else { String::new() };
+    let (heading, rest) = text.split_at(text.find('\n').unwrap_or(text.len()));
+    let (records, head) = (leg::encode(&entries), short(&entries[0].head));
+    format!("{SECTION}{records} -->\n{heading}{names}{rest}\n{FOOTER}\n\n<sub>Commit {head}, checked by {linked}</sub>")
+}
+
+fn parse_section(section: &str) -> Option<Vec<Entry>> {
+    let (records, rest) = section.split_once(" -->\n")?;
+    let (heading, rest) = rest.split_once(FOOTER)?.0.split_once('\n')?;
+    let text = format!("{}\n{rest}", heading.split(JOB_NAMES).next()?).trim_end().to_owned();
+    Some(leg::decode::<Vec<Entry>>(records)?.into_iter().map(|entry| Entry { text: text.clone(), ..entry }).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn entry(job: usize, blocked: bool, read_at: usize, length: usize) -> Entry {
+        let state = if blocked { State::Blocked } else { State::Pass };
+        let job = Job { id: format!("job {job}"), family: 0, legs: 1, run: read_at as u64, attempt: 1, step: 0 };
+        let text = format!("### {state:?}\n\n{}.", "x".repeat(length));
+        Entry { leg: Leg { job, state, read_at: read_at as i64 }, head: "abc".into(), lapses: false, text }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), cases: 64, ..Default::default() })]
+
+        #[test]
+        fn each_jobs_latest_result_survives_any_order_and_the_size_limit(
+            runs in prop::collection::vec((0..8usize, any::<bool>(), 0..3000usize), 1..20)
+                .prop_map(|runs| runs.into_iter().enumerate().collect_vec())
+                .prop_shuffle()
+        ) {
+            let mut body = String::new();
+            for &(read_at, (job, blocked, length)) in &runs {
+                let mut page = Page::parse([body.as_str()].into_iter());
+                page.add(entry(job, blocked, read_at, length));
+                body = page.render(5000, |_| None);
+                prop_assert!(body.len() <= 5000);
+            }
+            let latest = runs.iter().sorted().rev().unique_by(|(_, (job, ..))| *job);
+            let expected = latest.map(|&(read_at, (job, blocked, _))| entry(job, blocked, read_at, 0).leg);
+            let kept = Page::parse([body.as_str()].into_iter()).0.into_iter().map(|entry| entry.leg);
+            prop_assert_eq!(kept.sorted_by_key(|leg| Reverse(leg.read_at)).collect_vec(), expected.collect_vec());
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! Posting one run's results: the status first, since it is the gate.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+use octocrab::params::checks::CheckRunConclusion;
+
+use super::check_run::{self, CheckRun};
+use super::comments::PullComments;
+use super::event::Trigger;
+use super::pull::Pull;
+use super::status::Record;
+use super::{GitHub, runner};
+use crate::Error;
+use crate::git::Oid;
+use crate::host::comment::{self, Entry};
+use crate::host::leg::{self, Leg, State};
+use crate::host::rest::Rest;
+use crate::host::transport::Reply;
+use crate::host::{Judged, Published};
+use crate::policy::Verdict;
+use crate::render::findings::{Finding, findings};
+use crate::render::headline::headline;
+use crate::render::markdown::{self, Links};
+use crate::render::secrets::redact;
+use crate::render::terminal::inert;
+use crate::render::workflow_commands;
+
+/// What is said about one commit, whether an outcome or an error.
+struct Post<'a> {
+    commit: Oid,
+    /// A push has none, and gets only a check run.
+    pull: Option<&'a Pull>,
+    state: State,
+    /// It passes although a rule would block.
+    is_excused: bool,
+    is_news: bool,
+    headline: String,
+    summary: String,
+    comment: String,
+    findings: &'a [Finding],
+}
+
+#[derive(Default)]
+struct Delivery {
+    annotated: bool,
+    /// A pending status that the branch requires now stands in the way of the merge.
+    held: bool,
+}
+
+impl GitHub {
+    pub(super) fn publish_outcomes(&self, judged: &[Judged]) -> Published {
+        let mut published = Published::default();
+        let pulls = self.pulls().unwrap_or_default();
+        // A queue's pull requests share one commit, and so one result.
+        let groups = if self.is_queue() { vec![judged] } else { judged.chunks(1).collect() };
+        let mut held = true;
+        for group in groups {
+            let (Some(own), Some(worst)) = (group.last(), gravest(group)) else { continue };
+            let findings = findings(&[own.outcome], check_run::MAX_ANNOTATIONS);
+            let pull = pulls.iter().find(|pull| Some(pull.data.number) == own.subject.number).map(Rc::as_ref);
+            let commit = self.commit_to_mark(pull).filter(|commit| pull.is_some() || *commit == own.subject.head);
+            let delivery = commit.map(|commit| {
+                let post = Post {
+                    commit,
+                    pull,
+                    state: State::of(worst.outcome),
+                    is_excused: group.iter().any(|judged| judged.outcome.verdict != Verdict::Pass),
+                    is_news: comment::is_news(own.outcome),
+                    headline: headline(worst.outcome),
+                    summary: self.summary(group, check_run::MAX_SUMMARY_BYTES),
+                    comment: markdown::within(own.outcome, &self.links(), comment::MAX_SECTION_BYTES),
+                    findings: &findings,
+                };
+                self.post(post, &mut published.warnings)
+            });
+            if commit.is_none() && !self.options.no_post {
+                published.warnings.push("nothing was posted: --head is not the commit that this run is for".into());
+            }
+            let delivery = delivery.unwrap_or_default();
+            held &= delivery.held || State::of(worst.outcome) == State::Pass;
+            if !delivery.annotated && !self.is_queue() {
+                published.commands += &workflow_commands::annotations(&findings);
+            }
+        }
+        let worst = gravest(judged);
+        let held = held && worst.is_some_and(|worst| worst.outcome.waits_for_people());
+        let written = [
+            runner::write_summary(&self.summary(judged, runner::MAX_SUMMARY_BYTES)),
+            runner::write_outputs(worst, held),
+        ];
+        published.warnings.extend(written.iter().filter_map(|result| Some(result.as_ref().err()?.to_string())));
+        published
+    }
+
+    pub(super) fn publish_failure(&self, error: &Error) -> Published {
+        let mut warnings = Vec::new();
+        let (text, pulls) = (markdown::error(error), self.pulls().unwrap_or_default());
+        for pull in pulls.iter().map(|pull| Some(pull.as_ref())).pad_using(1, |_| None) {
+            let Some(commit) = self.commit_to_mark(pull) else { continue };
+            let post = Post {
+                commit,
+                pull,
+                state: State::Undecided,
+                is_excused: false,
+                is_news: true,
+                headline: format!("could not decide: {}", inert(&redact(error.message()))),
+                summary: text.clone(),
+                comment: text.clone(),
+                findings: &[],
+            };
+            self.post(post, &mut warnings);
+        }
+        let written = [runner::write_summary(&text), runner::write_outputs(None, false)];
+        warnings.extend(written.iter().filter_map(|result| Some(result.as_ref().err()?.to_string())));
+        Published { warnings, commands: workflow_commands::error(error) }
+    }
+
+    fn post(&self, mut post: Post, warnings: &mut Vec<String>) -> Delivery {
+        if self.options.no_post || post.pull.is_some_and(|pull| !pull.data.is_open()) && !self.is_queue() {
+            return Delivery::default();
+        }
+        if !self.repository.api.transport().has_token() {
+            warnings.push("nothing was posted: GITHUB_TOKEN is not set".into());
+            return Delivery::default();
+        }
+        let mut job = self.job.clone();
+        if self.is_queue() {
+            // Nobody reviews a queue's commit, and its lines are not the pull request's.
+            post.state = if post.state == State::Waiting { State::Blocked } else { post.state };
+            (post.is_news, post.findings) = (post.state != State::Pass && post.is_news, &[]);
+            job.id += " in the merge queue";
+        }
+        let leg = Leg { job, state: post.state, read_at: post.pull.map_or_else(leg::now, |pull| pull.read_at) };
+        let mut refused = Refusals { warnings, permissions: Vec::new() };
+
+        // A push must not set it: its commit may also be the head of a pull request that it knows nothing of.
+        let status = (!matches!(self.event.trigger, Trigger::Push { .. })).then(|| {
+            let record = Record { leg: leg.clone(), pull: post.pull.map_or(0, |pull| pull.data.number) };
+            self.repository.set_status(post.commit, &record, &post.headline)
+        });
+        let account = status.and_then(|status| refused.note(status, "set the status", "statuses"));
+        let is_pending = account.is_some() && post.state == State::Waiting;
+        let held = is_pending && post.pull.is_some_and(|pull| self.repository.requires_status(&pull.data.base.branch));
+
+        let created = self.repository.create_check_run(&CheckRun {
+            commit: post.commit,
+            leg: &leg,
+            conclusion: conclusion(&post, held),
+            title: &post.headline,
+            summary: &post.summary,
+            findings: post.findings,
+        });
+        let annotated = refused.note(created, "create the check run", "checks").unwrap_or(false);
+
+        if let Some(pull) = post.pull.filter(|pull| !pull.is_outdated() && pull.data.is_open()) {
+            let entry = Entry { leg, head: pull.head.to_string(), lapses: self.is_queue(), text: post.comment };
+            let comments = PullComments::new(&self.repository, pull, account.flatten().as_ref());
+            refused.note(comment::post(&comments, &entry, post.is_news), "comment", "pull-requests");
+        }
+        refused.finish();
+        Delivery { annotated, held }
+    }
+
+    /// The commit that GitHub looks at for this event.
+    fn commit_to_mark(&self, pull: Option<&Pull>) -> Option<Oid> {
+        match &self.event.trigger {
+            Trigger::Queue { head, .. } | Trigger::Run { head, .. } | Trigger::Push { head, .. } => Some(*head),
+            Trigger::Pull(_) | Trigger::Comment(_) => pull.map(|pull| pull.head),
+        }
+    }
+
+    fn summary(&self, judged: &[Judged], bytes: usize) -> String {
+        let outcomes = judged.iter().map(|judged| judged.outcome).collect_vec();
+        markdown::several(&outcomes, &self.links(), bytes)
+    }
+
+    fn links(&self) -> Links {
+        Links { files: self.repository.url.as_ref().map(|url| format!("{url}/blob")) }
+    }
+
+    fn is_queue(&self) -> bool {
+        matches!(self.event.trigger, Trigger::Queue { .. })
+    }
+}
+
+fn gravest<'a>(judged: &'a [Judged<'a>]) -> Option<&'a Judged<'a>> {
+    judged.iter().max_by_key(|judged| State::of(judged.outcome))
+}
+
+/// `neutral` satisfies a required check, so a wait is neutral only while the status holds the merge.
+fn conclusion(post: &Post, held: bool) -> CheckRunConclusion {
+    match post.state {
+        State::Pass if post.is_excused => CheckRunConclusion::Neutral,
+        State::Pass => CheckRunConclusion::Success,
+        State::Waiting if held => CheckRunConclusion::Neutral,
+        State::Waiting => CheckRunConclusion::ActionRequired,
+        State::Undecided | State::Blocked => CheckRunConclusion::Failure,
+    }
+}
+
+/// Gathers missing permissions into one warning: a fork's token lacks them all.
+struct Refusals<'a> {
+    warnings: &'a mut Vec<String>,
+    permissions: Vec<(&'static str, &'static str)>,
+}
+
+impl Refusals<'_> {
+    fn note<T>(&mut self, reply: Reply<T>, action: &'static str, scope: &'static str) -> Option<T> {
+        match &reply {
+            Err(failure) if failure.is_denied() => self.permissions.push((action, scope)),
+            Err(failure) => self.warnings.push(format!("cannot {action}: {failure}")),
+            Ok(_) => {}
+        }
+        reply.ok()
+    }
+
+    fn finish(self) {
+        if !self.permissions.is_empty() {
+            let actions = self.permissions.iter().map(|(action, _)| action).join(" or ");
+            let scopes = self.permissions.iter().map(|(_, scope)| format!("`{scope}: write`")).join(", ");
+            self.warnings.push(format!(
+                "the token may not {actions}; that needs {scopes}, which a fork's pull request never has"
+            ));
+        }
+    }
+}

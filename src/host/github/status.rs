@@ -1,0 +1,134 @@
+//! The one status to make required.
+//!
+//! GitHub keeps every status ever set on a commit. Each of ours carries its job's own result in
+//! the fragment of its link, so that history is a log that no job can overwrite, and the state on
+//! show is the gravest of the jobs' latest results.
+
+use http::Method;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Repository;
+use super::api::User;
+use crate::git::Oid;
+use crate::host::leg::{self, Leg, State};
+use crate::host::rest::{Rest, segment};
+use crate::host::transport::Reply;
+use crate::render::words::clip;
+
+/// No job is likely to have this name. A job and a status of one name must both pass.
+pub const CONTEXT: &str = "patchgate/verdict";
+/// The number is the version of the record's layout.
+const RECORD: &str = "#patchgate-1-";
+const MAX_DESCRIPTION_CHARS: usize = 140;
+const ROUNDS: usize = 5;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    pub leg: Leg,
+    /// Two pull requests can share a head, and with it the status.
+    pub pull: u64,
+}
+
+#[derive(Deserialize)]
+struct StatusData {
+    context: String,
+    state: String,
+    target_url: Option<String>,
+}
+
+impl Repository {
+    /// Adds `own` to the log on `commit` and shows the sum. Gives the token's account, if told.
+    #[tracing::instrument(name = "status", skip_all)]
+    pub fn set_status(&self, commit: Oid, own: &Record, headline: &str) -> Reply<Option<User>> {
+        let mut account = None;
+        for _ in 0..ROUNDS {
+            let wrote = self.api.transport().retrying(|_| self.mend_status(commit, own, headline))?;
+            let Some(status) = wrote else { break };
+            account = User::deserialize(&status["creator"]).ok();
+            // A pass may have covered a failure that was posted since we read the log.
+            if own.leg.state != State::Pass {
+                break;
+            }
+        }
+        Ok(account)
+    }
+
+    /// Writes nothing if the log holds `own` and the state on show is right.
+    fn mend_status(&self, commit: Oid, own: &Record, headline: &str) -> Reply<Option<Value>> {
+        let mut log: Vec<StatusData> = self.api.list(&self.route(format_args!("commits/{commit}/statuses")))?;
+        log.retain(|status| status.context.eq_ignore_ascii_case(CONTEXT));
+        let record = |status: &StatusData| leg::decode::<Record>(status.target_url.as_ref()?.split_once(RECORD)?.1);
+        let mut records = log.iter().filter_map(record).collect_vec();
+        let is_logged = records.contains(own);
+        records.push(own.clone());
+        let standing = self.standing(&records, own, commit);
+        let (state, description, leg) = sum(&standing, own, headline);
+        if is_logged && log.first().is_some_and(|newest| newest.state == state) {
+            return Ok(None);
+        }
+        let page = self.run_url(&leg.job).unwrap_or_else(|| "http://localhost/".into());
+        let status = json!({
+            "context": CONTEXT,
+            "state": state,
+            // GitHub refuses characters outside the Basic Multilingual Plane here.
+            "description": clip(&description.replace(|c: char| c.len_utf8() == 4, "?"), MAX_DESCRIPTION_CHARS),
+            "target_url": format!("{page}{RECORD}{}", leg::encode(own)),
+        });
+        self.api.write(Method::POST, &self.route(format_args!("statuses/{commit}")), &status).map(Some)
+    }
+
+    /// The results that no later one replaces, less those of pull requests that have moved on.
+    fn standing<'a>(&self, records: &'a [Record], own: &Record, commit: Oid) -> Vec<&'a Record> {
+        let has_moved_on =
+            |pull: &u64| self.pull_data(*pull).is_ok_and(|data| !data.is_open() || data.head.sha != commit);
+        let gone = records.iter().map(|record| record.pull).unique().filter(|pull| *pull != own.pull);
+        let gone = gone.filter(has_moved_on).collect_vec();
+        let is_replaced = |old: &Record| records.iter().any(|new| new.pull == old.pull && new.leg.replaces(&old.leg));
+        let standing = records.iter().filter(|record| !gone.contains(&record.pull) && !is_replaced(record));
+        standing.unique_by(|record| leg::encode(record)).collect()
+    }
+
+    /// Whether `branch` is known to refuse a merge until the status is green.
+    pub fn requires_status(&self, branch: &str) -> bool {
+        let branch = segment(branch);
+        let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
+        let is_ours = |name: &Value| name.as_str().is_some_and(|name| name.eq_ignore_ascii_case(CONTEXT));
+        let by_ruleset = || {
+            let rules: Vec<Value> =
+                self.api.list(&self.route(format_args!("rules/branches/{branch}"))).unwrap_or_default();
+            let mut checks = rules.iter().flat_map(|rule| items(&rule["parameters"]["required_status_checks"]));
+            checks.any(|check| is_ours(&check["context"]))
+        };
+        let by_protection = || {
+            let found: Value = self.api.get(&self.route(format_args!("branches/{branch}"))).unwrap_or_default();
+            let checks = &found["protection"]["required_status_checks"];
+            checks["enforcement_level"] != "off" && items(&checks["contexts"]).iter().any(is_ours)
+        };
+        by_ruleset() || by_protection()
+    }
+}
+
+/// GitHub's state for all results together, its description, and the result to link to.
+fn sum<'a>(standing: &[&'a Record], own: &'a Record, headline: &str) -> (&'static str, String, &'a Leg) {
+    let gravest = standing.iter().copied().max_by_key(|record| (record.leg.state, *record == own)).unwrap_or(own);
+    let (state, word) = match gravest.leg.state {
+        State::Pass => ("success", "passed"),
+        State::Waiting => ("pending", "waiting for approval"),
+        State::Undecided => ("error", "undecided"),
+        State::Blocked => ("failure", "blocked"),
+    };
+    let reported = |family| standing.iter().filter(|record| record.leg.job.family == family).count() as u32;
+    let missing =
+        standing.iter().map(|record| record.leg.job.legs.saturating_sub(reported(record.leg.job.family))).max();
+    let description = match missing {
+        Some(missing @ 1..) if gravest.leg.state == State::Pass => {
+            return ("pending", format!("waiting for {missing} more of the matrix's jobs"), &gravest.leg);
+        }
+        _ if gravest.pull != own.pull => format!("{word} on pull request {}, which has the same head", gravest.pull),
+        _ if gravest != own => format!("{word} in {}", gravest.leg.job.id),
+        _ => headline.to_owned(),
+    };
+    (state, description, &gravest.leg)
+}

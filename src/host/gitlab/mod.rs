@@ -1,0 +1,155 @@
+//! GitLab CI, on gitlab.com and self-managed.
+//!
+//! The gate is the job's exit status. No commit status is set: GitLab may put one in a new
+//! pipeline, whose green then hides a failed one.
+
+mod api;
+mod conversation;
+mod discussions;
+mod merge_request;
+mod threads;
+
+use std::cell::OnceCell;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::checkout::{Checkout, Wanted};
+use super::comment::{self, Ending, Entry};
+use super::leg::{self, Job, Leg, State};
+use super::options::write_json;
+use super::upstream::Upstream;
+use super::{Backend, Judged, Options, Plan, Published, Subject, Tested, required_var, var};
+use crate::git::{Oid, Repo, parse_id};
+use crate::render::code_quality;
+use crate::render::markdown::{self, Links};
+use crate::{Error, Result};
+use api::{Api, WRITE_TOKEN};
+use conversation::MergeConversation;
+use discussions::Discussions;
+use merge_request::MergeRequest;
+
+const CODE_QUALITY_FILE: &str = "gl-code-quality-report.json";
+/// GitLab starts no pipeline for an approval or a comment.
+const RETRY_HINT: &str = "\n\nRetry this job once that is done: GitLab does not start it again by itself.";
+
+pub struct GitLab {
+    options: Options,
+    api: Rc<Api>,
+    /// The commit that the pipeline runs on.
+    commit: Oid,
+    merge_request: OnceCell<Result<Option<Rc<MergeRequest>>>>,
+}
+
+impl GitLab {
+    pub fn from_environment(options: &Options) -> Result<Self> {
+        let commit =
+            parse_id(&required_var("CI_COMMIT_SHA")?).ok_or_else(|| Error::new("CI_COMMIT_SHA is not a commit id"))?;
+        Ok(Self { options: options.clone(), api: Rc::new(Api::new()?), commit, merge_request: OnceCell::new() })
+    }
+
+    fn merge_request(&self) -> Result<Option<Rc<MergeRequest>>> {
+        self.merge_request.get_or_init(|| Ok(MergeRequest::read(&self.api, self.commit)?.map(Rc::new))).clone()
+    }
+
+    fn checkout(&self, repo: &Repo, wanted: Wanted) -> Result<Checkout> {
+        let path = project_var("PATH").unwrap_or_default();
+        // A fork's pipeline describes the fork, whose default branch may be another.
+        let is_own_project = var("CI_PROJECT_PATH").is_none_or(|own| own == path);
+        let upstream = Upstream {
+            url: project_var("URL"),
+            path,
+            default_branch: var("CI_DEFAULT_BRANCH").filter(|_| is_own_project),
+            login: var("CI_JOB_TOKEN").map(|token| ("gitlab-ci-token", token)),
+            whole_clone: "set `GIT_DEPTH: 0` on the job, and let its token read the target project",
+        };
+        Checkout::complete(repo, upstream, wanted, &self.options)
+    }
+
+    fn job(&self) -> Job {
+        let named = self.options.id.clone().filter(|id| !id.trim().is_empty());
+        // A job's name already holds its matrix values.
+        let id = leg::id(&named.or_else(|| var("CI_JOB_NAME")).unwrap_or_else(|| "check".into()));
+        let number = |name| var(name).and_then(|text| text.parse::<u64>().ok());
+        let legs = self.options.legs.or_else(|| number("CI_NODE_TOTAL")?.try_into().ok()).unwrap_or(1);
+        Job { id, family: 0, legs, run: number("CI_JOB_ID").unwrap_or_default(), attempt: 1, step: 0 }
+    }
+
+    /// Posts the note and, for an outcome, the threads.
+    fn post(&self, state: State, text: String, judged: Option<&Judged>) -> Option<String> {
+        let request =
+            self.merge_request().ok().flatten().filter(|request| request.is_current() && !self.options.no_post)?;
+        if !self.api.may_write {
+            return Some(format!("nothing was posted: that needs {WRITE_TOKEN}"));
+        }
+        let leg = Leg { job: self.job(), state, read_at: request.read_at };
+        let entry = Entry { leg, head: request.head.to_string(), lapses: false, text };
+        let discussions = Discussions::new(&self.api, &request);
+        let posted = comment::post(&discussions, &entry, judged.is_none_or(|judged| comment::is_news(judged.outcome)));
+        let failure = match (posted, judged) {
+            (Err(failure), _) => failure.explain("post the note", WRITE_TOKEN),
+            (Ok(Ending::Current), Some(judged)) => {
+                threads::update(&discussions, &entry.leg.job, judged).err()?.explain("update the threads", WRITE_TOKEN)
+            }
+            _ => return None,
+        };
+        Some(failure.to_string())
+    }
+}
+
+/// A fact about the project that changes are merged into.
+fn project_var(suffix: &str) -> Option<String> {
+    var(&format!("CI_MERGE_REQUEST_PROJECT_{suffix}")).or_else(|| var(&format!("CI_PROJECT_{suffix}")))
+}
+
+impl Backend for GitLab {
+    fn prepare(&self, repo: &Repo) -> Result<Plan> {
+        let Some(request) = self.merge_request()? else {
+            let before = var("CI_COMMIT_BEFORE_SHA").as_deref().and_then(parse_id);
+            let wanted = Wanted { commits: before.into_iter().chain([self.commit]).collect(), ..Wanted::default() };
+            return self.checkout(repo, wanted)?.plan_push(self.commit, before, var("CI_COMMIT_BRANCH").as_deref());
+        };
+        let (head, target) = (request.head, request.target_branch.as_str());
+        let wanted =
+            Wanted { branches: vec![target.to_owned()], commits: vec![head, self.commit], ..Wanted::default() };
+        let checkout = Rc::new(self.checkout(repo, wanted)?);
+        let then = ["CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_MERGE_REQUEST_DIFF_BASE_SHA"].into_iter().find_map(var);
+        let then = then.as_deref().and_then(parse_id);
+        let base = checkout.base_of(checkout.commit(head)?, target, then)?;
+        // A train's commit holds the requests ahead too, and need not be a merge.
+        let tested = match self.commit == head {
+            true => checkout.tested(head, &[])?,
+            false => Some(Tested { commit: checkout.commit(self.commit)?, base }),
+        };
+        let subject = Subject {
+            name: format!("{target}..{}", request.source_branch),
+            base,
+            head,
+            tested,
+            conversation: Some(Rc::new(MergeConversation::new(&self.api, &request, &checkout))),
+            number: Some(request.number),
+        };
+        Ok(checkout.plan(checkout.trusted(Some((target, base)))?, vec![subject]))
+    }
+
+    fn publish(&self, judged: &[Judged]) -> Published {
+        let mut warnings = Vec::new();
+        if self.options.code_quality.is_none() {
+            let path = PathBuf::from(var("CI_PROJECT_DIR").unwrap_or_default()).join(CODE_QUALITY_FILE);
+            let outcomes: Vec<_> = judged.iter().map(|judged| judged.outcome).collect();
+            warnings.extend(write_json(&path, &code_quality::report(&outcomes)).err().map(|error| error.to_string()));
+        }
+        let links = Links { files: project_var("URL").map(|url| format!("{url}/-/blob")) };
+        for judged in judged.iter().filter(|judged| judged.subject.number.is_some()) {
+            let state = State::of(judged.outcome);
+            let hint = if state == State::Waiting { RETRY_HINT } else { "" };
+            let text = markdown::within(judged.outcome, &links, comment::MAX_SECTION_BYTES) + hint;
+            warnings.extend(self.post(state, text, Some(judged)));
+        }
+        Published { warnings, ..Published::default() }
+    }
+
+    fn publish_error(&self, error: &Error) -> Published {
+        let warnings = Vec::from_iter(self.post(State::Undecided, markdown::error(error), None));
+        Published { warnings, ..Published::default() }
+    }
+}

@@ -1,0 +1,217 @@
+//! The parts of a comment. Every line begins with our own text.
+
+use itertools::Itertools;
+
+use super::{Detail, Links, code, prose};
+use crate::git::short;
+use crate::locate::Suspect;
+use crate::outcome::Outcome;
+use crate::policy::{Level, RuleResult, RuleStatus, Verdict};
+use crate::render::words::count;
+use crate::risk::{FileRisk, Risk, RiskLevel};
+
+const SUSPECTS: usize = 3;
+const RISKY_FILES: usize = 3;
+const FOLDED_ITEMS: usize = 20;
+/// A line break within a list item.
+const BREAK: &str = "<br>";
+
+pub(super) struct Page<'a> {
+    pub outcome: &'a Outcome,
+    pub links: &'a Links,
+    pub detail: Detail,
+}
+
+impl Page<'_> {
+    pub fn overridden(&self) -> String {
+        let given = self.outcome.overridden.iter();
+        given.map(|given| format!("**Overridden** by {}: {}", code(&given.by), prose(&given.reason))).join("")
+    }
+
+    /// The rules that need attention, those that block first.
+    pub fn rules(&self) -> String {
+        let shown = self.outcome.rules.iter().filter(|rule| needs_attention(rule));
+        let gravest_first = shown.sorted_by_key(|rule| {
+            (rule.status == RuleStatus::Waived, rule.level as u8, rule.advisory, rule.waits_for_people)
+        });
+        list(&gravest_first.collect_vec(), self.detail.rules, "- ", |rule| self.rule(rule))
+    }
+
+    fn rule(&self, rule: &RuleResult) -> String {
+        let (icon, label) = match (rule.status, rule.level) {
+            (RuleStatus::Waived, _) => ("☑️", ""),
+            (RuleStatus::Unknown, _) => ("❓", " could not be checked"),
+            (_, Level::Note) => ("ℹ️", ""),
+            (_, Level::Warn) => ("⚠️", ""),
+            _ if rule.advisory || self.outcome.enforced() == Verdict::Pass => ("⚠️", " would block"),
+            _ if rule.waits_for_people => ("⏳", ""),
+            _ => ("❌", ""),
+        };
+        let said = rule.message.as_deref().map(prose).unwrap_or_else(|| self.condition(rule));
+        let mut lines = vec![format!("{icon} **{}**{label}: {said}", code(&rule.id))];
+        if rule.status != RuleStatus::Waived {
+            let to = if rule.level == Level::Block { "To unblock" } else { "To clear" };
+            lines.extend(rule.unblock.iter().map(|step| format!("**{to}:** {}", prose(step))));
+            let who = rule.waivable_by.iter().take(self.detail.items).map(|who| code(who)).join(" or ");
+            lines.extend(rule.waiver_line.iter().map(|line| format!("Or {who} can comment {}", code(line))));
+        }
+        let offenders = list(&rule.offenders, self.detail.items, "  - ", |offender| {
+            let own_message = offender.message.as_ref().filter(|&message| Some(message) != rule.message.as_ref());
+            let message = own_message.map(|message| format!(" {}", prose(message))).unwrap_or_default();
+            self.link(&offender.path, offender.line) + &message
+        });
+        lines_of([lines.join(BREAK), offenders], "\n")
+    }
+
+    fn condition(&self, rule: &RuleResult) -> String {
+        let values = rule.values.iter().take(self.detail.items);
+        let values = values.map(|(name, value)| code(&format!("{name} = {value}"))).join(", ");
+        lines_of([code(&rule.source.text), values], ", with ")
+    }
+
+    pub fn suspects(&self) -> String {
+        let ranking = &self.outcome.ranking;
+        let failed = match &self.outcome.tests {
+            Ok(tests) if !tests.failing.is_empty() => {
+                let ran = tests.passed + tests.flaky.len() + tests.failing.len() + tests.quarantined.len();
+                format!("**{} of {} failed.**", tests.failing.len(), count(ran, "test"))
+            }
+            Ok(tests) if !tests.suite_errors.is_empty() => {
+                format!("**{} failed to run.**", count(tests.suite_errors.len(), "test suite"))
+            }
+            _ if ranking.suspects.is_empty() => return String::new(),
+            _ => "**Tests failed.**".into(),
+        };
+        let confident = ranking.suspects.iter().filter(|suspect| suspect.confident).collect_vec();
+        let (lead_in, shown) = match (confident.len(), ranking.suspects.len()) {
+            (0, 0) => (ranking.notes.first().map(|note| prose(&sentence(note))).unwrap_or_default(), confident),
+            (0, _) => (
+                "The evidence is too weak to name a line, but these rank highest:".into(),
+                ranking.suspects.iter().take(SUSPECTS).collect(),
+            ),
+            _ => ("Most suspicious:".into(), confident),
+        };
+        let ranked = shown.into_iter().take(self.detail.items).zip(1..);
+        let ranked = ranked.map(|(suspect, rank)| format!("{rank}. {}", self.suspect(suspect))).join("\n");
+        lines_of([lines_of([failed, lead_in], " "), ranked], "\n\n")
+    }
+
+    fn suspect(&self, suspect: &Suspect) -> String {
+        let source = suspect.source.as_deref().map(code).unwrap_or_default();
+        let place = lines_of([self.link(&suspect.path, Some(suspect.line)), source], " ");
+        lines_of([place, prose(&sentence(&suspect.reasons.join("; ")))], BREAK)
+    }
+
+    pub fn risk(&self) -> String {
+        let Ok(risk) = &self.outcome.risk else { return String::new() };
+        let Risk { percentile, probability, base_rate, .. } = risk;
+        let (level, files) = match risk.level {
+            RiskLevel::Low => ("low", 0),
+            RiskLevel::Medium => ("medium", 1),
+            RiskLevel::High => ("high", RISKY_FILES),
+        };
+        let summary = format!(
+            "**Risk: {level}.** Riskier than {:.0}% of changes. Of those that scored like this, {:.0}% later needed \
+             a fix (all changes: {:.0}%).",
+            percentile.floor().min(99.0),
+            probability * 100.0,
+            base_rate * 100.0
+        );
+        let explained = risk.files.iter().filter(|file| !file.reasons.is_empty()).take(files.min(self.detail.items));
+        lines_of([summary, explained.map(|file| format!("- {}", self.risky_file(file))).join("\n")], "\n\n")
+    }
+
+    fn risky_file(&self, file: &FileRisk) -> String {
+        let line = file.hunks.first().map(|hunk| hunk.line);
+        format!("{} {}", self.link(&file.path, line), prose(&file.reasons.iter().take(3).join("; ")))
+    }
+
+    pub fn preview(&self) -> String {
+        let Some(preview) = &self.outcome.preview else { return String::new() };
+        let result = match (&preview.error, preview.verdict) {
+            (Some(error), _) => format!("It does not load: {}", prose(error)),
+            (_, Some(Verdict::Pass)) => "It would pass this change.".into(),
+            (_, Some(Verdict::Blocked)) => "It would block this change.".into(),
+            (_, Some(Verdict::Undecided)) => "It could not decide on this change.".into(),
+            (None, None) => String::new(),
+        };
+        let removed = preview.removed.iter().take(FOLDED_ITEMS).map(|id| code(id)).join(", ");
+        let removed = if removed.is_empty() { removed } else { format!("It removes {removed}.") };
+        let edits = format!("**This change edits {}**, which takes effect once merged.", code(&preview.file));
+        lines_of([edits, result, removed], " ")
+    }
+
+    pub fn folded(&self) -> String {
+        let Outcome { change, ranking, .. } = self.outcome;
+        let tests = self.outcome.tests.as_ref().ok();
+        let names =
+            |title: &str, names: Option<&Vec<String>>| titled(title, names.map_or(&[], Vec::as_slice), |n| code(n));
+        let risk = self.outcome.risk.as_ref().map_or_else(|why| format!("unknown: {why}"), |risk| risk.basis.clone());
+        let notes = self.outcome.warnings.iter().chain(&ranking.notes).collect_vec();
+        let blocks = [
+            titled("Rules", &self.outcome.rules, |rule| self.decision(rule)),
+            titled("Failures", &ranking.causes, |cause| {
+                let tests = cause.tests.iter().take(3).map(|test| code(test)).join(", ");
+                format!("{}{BREAK}in {}: {tests}", code(&cause.summary), count(cause.tests.len(), "test"))
+            }),
+            names("Failing tests", tests.filter(|_| ranking.causes.is_empty()).map(|tests| &tests.failing)),
+            names("Suites that failed to run", tests.map(|tests| &tests.suite_errors)),
+            names("Passed on a retry", tests.map(|tests| &tests.flaky)),
+            names("Failed in quarantine", tests.map(|tests| &tests.quarantined)),
+            titled("Notes", &notes, |note| format!("ℹ️ {}", prose(note))),
+            format!("**Risk:** {}", prose(&risk)),
+            format!(
+                "**Change:** {} at {}, {}, +{} −{}",
+                code(&change.name),
+                short(&change.head),
+                count(change.files, "file"),
+                change.added,
+                change.deleted
+            ),
+        ];
+        format!("<details>\n<summary>Details</summary>\n\n{}\n\n</details>", lines_of(blocks, "\n\n"))
+    }
+
+    fn decision(&self, rule: &RuleResult) -> String {
+        let status = match rule.status {
+            RuleStatus::Passed => "passed",
+            RuleStatus::Failed => "failed",
+            RuleStatus::Skipped => "does not apply",
+            RuleStatus::Unknown => "is unknown",
+            RuleStatus::Waived => "was waived",
+        };
+        let place = code(&format!("{}:{}", rule.source.file, rule.source.line));
+        let why = if needs_attention(rule) { format!(" at {place}: {}", self.condition(rule)) } else { String::new() };
+        format!("{} {status}{why}", code(&rule.id))
+    }
+
+    fn link(&self, path: &str, line: Option<u32>) -> String {
+        self.links.to(&self.outcome.change.head, path, line)
+    }
+}
+
+fn needs_attention(rule: &RuleResult) -> bool {
+    !matches!(rule.status, RuleStatus::Passed | RuleStatus::Skipped)
+}
+
+fn lines_of<const N: usize>(parts: [String; N], between: &str) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).join(between)
+}
+
+fn list<T>(items: &[T], most: usize, bullet: &str, show: impl Fn(&T) -> String) -> String {
+    let rest = (most > 0 && items.len() > most).then(|| format!("and {} more", items.len() - most));
+    items.iter().take(most).map(show).chain(rest).map(|item| format!("{bullet}{item}")).join("\n")
+}
+
+fn titled<T>(title: &str, items: &[T], show: impl Fn(&T) -> String) -> String {
+    if items.is_empty() { String::new() } else { format!("**{title}**\n\n{}", list(items, FOLDED_ITEMS, "- ", show)) }
+}
+
+/// `text` with a capital and a full stop, unless it begins with a name from the code.
+fn sentence(text: &str) -> String {
+    let mut sentence = text.trim_end_matches('.').to_owned();
+    if sentence.split(' ').next().is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_lowercase())) {
+        sentence.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    }
+    if sentence.is_empty() { sentence } else { sentence + "." }
+}

@@ -1,0 +1,49 @@
+//! Annotations as SARIF 2.1.0, for GitHub's code scanning.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::findings::{Finding, findings};
+use super::markdown::url_path;
+use crate::outcome::Outcome;
+use crate::policy::Level;
+
+/// GitHub shows no more results than this.
+const MAX_RESULTS: usize = 5000;
+
+pub fn report(outcomes: &[&Outcome]) -> Value {
+    let findings = findings(outcomes, MAX_RESULTS);
+    let rules = findings.iter().map(|finding| finding.annotation.rule.as_str()).unique().map(|id| {
+        let about = match id {
+            "suspect" => "A line that may explain failing tests".to_owned(),
+            _ => format!("The policy's rule {id} failed"),
+        };
+        json!({"id": id, "shortDescription": {"text": about}, "fullDescription": {"text": about}, "help": {"text": about}})
+    });
+    let driver = json!({"name": "patchgate", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect_vec()});
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": driver}, "results": findings.iter().map(result).collect_vec()}],
+    })
+}
+
+fn result(finding: &Finding) -> Value {
+    let annotation = &finding.annotation;
+    // In a message, square brackets make a link and braces a placeholder.
+    let text = annotation.message.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+    json!({
+        "ruleId": annotation.rule,
+        "level": match annotation.level {
+            Level::Block => "error",
+            Level::Warn => "warning",
+            Level::Note => "note",
+        },
+        "message": {"text": text.replace('{', "{{").replace('}', "}}")},
+        "locations": [{"physicalLocation": {
+            "artifactLocation": {"uri": url_path(&annotation.path)},
+            "region": {"startLine": finding.line()},
+        }}],
+        "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint},
+    })
+}

@@ -1,0 +1,42 @@
+//! Annotations as lines for GitHub's runner, which need no token.
+
+use super::findings::Finding;
+use super::secrets::redact;
+use super::terminal::inert;
+use crate::Error;
+use crate::policy::Level;
+
+/// The runner keeps the first ten of each level.
+const MAX_PER_LEVEL: usize = 10;
+
+pub fn annotations(findings: &[Finding]) -> String {
+    let mut commands = String::new();
+    let mut printed = [0; 3];
+    for Finding { annotation, .. } in findings {
+        printed[annotation.level as usize] += 1;
+        if printed[annotation.level as usize] > MAX_PER_LEVEL {
+            continue;
+        }
+        let level = match annotation.level {
+            Level::Block => "error",
+            Level::Warn => "warning",
+            Level::Note => "notice",
+        };
+        let line = annotation.line.map(|line| format!(",line={line}")).unwrap_or_default();
+        let (file, title) = (property(&inert(&annotation.path)), property(&annotation.title));
+        commands += &format!("::{level} file={file}{line},title={title}::{}\n", data(&annotation.message));
+    }
+    commands
+}
+
+pub fn error(error: &Error) -> String {
+    format!("::error title=patchgate could not decide::{}\n", data(&inert(&redact(&error.to_string()))))
+}
+
+fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
