@@ -1,15 +1,54 @@
 //! Parses, checks and evaluates a policy: a pure function from facts to rule results.
+//!
+//! Nothing here reads git, the network, a model or the clock, so any program can supply the facts.
+//!
+//! ```
+//! use patchgate::policy::facts::Tests;
+//! use patchgate::policy::{Facts, Policy, Verdict};
+//!
+//! let text = "
+//! version: 1
+//! rules:
+//!   - id: tests-pass
+//!     require: tests.failed == 0
+//! ";
+//! let policy = Policy::parse(".patchgate.yml", text)?;
+//! assert!(policy.needs().tests());
+//!
+//! let mut facts = Facts::default();
+//! assert_eq!(policy.evaluate(&facts).verdict, Verdict::Undecided);
+//!
+//! facts.tests = Ok(Tests { passed: 9, failed: 2, ..Tests::default() });
+//! let evaluation = policy.evaluate(&facts);
+//! assert_eq!(evaluation.verdict, Verdict::Blocked);
+//! assert_eq!(evaluation.rules[0].values, [("tests.failed".into(), "2".into())]);
+//! # Ok::<(), patchgate::Error>(())
+//! ```
 
+pub mod cases;
+mod combine;
+mod explain;
+mod expr;
 pub mod facts;
+mod layout;
+mod load;
 mod needs;
+mod problem;
 mod result;
+mod rule;
+pub mod schema;
+mod settings;
+pub(crate) mod stored;
+mod yaml;
 
 use chrono::NaiveDate;
 pub use facts::Facts;
 pub use needs::Needs;
 pub use result::{Evaluation, Level, Offender, PolicyLine, RuleResult, RuleStatus, Verdict};
+pub use rule::Rule;
+pub use settings::{RiskSettings, Suite};
 
-use crate::{Error, Result};
+use crate::Result;
 
 /// The largest policy file, in bytes.
 pub const MAX_BYTES: u64 = crate::files::MIB;
@@ -17,69 +56,35 @@ pub const MAX_BYTES: u64 = crate::files::MIB;
 /// The names that a repository's policy may have.
 pub const FILE_NAMES: [&str; 2] = [".patchgate.yml", ".patchgate.yaml"];
 
+/// Steps, not time, bound an evaluation, so that the same facts always give the same result.
+const MAX_RULE_STEPS: usize = 100_000_000;
+const MAX_POLICY_STEPS: usize = 2_000_000_000;
+
 /// One policy file, or several combined. The default has no rules.
 #[derive(Debug, Clone, Default)]
 pub struct Policy {
     files: Vec<String>,
     rules: Vec<Rule>,
     suites: Vec<Suite>,
+    quarantine: Vec<settings::Quarantine>,
     risk: RiskSettings,
+    delegated: Vec<layout::Section>,
+    /// The sections that a later policy may not set, each with the file that says so.
+    kept: Vec<(layout::Section, String)>,
     warnings: Vec<String>,
 }
 
-/// A checked rule.
-#[derive(Debug, Clone)]
-pub struct Rule {
-    /// Its id.
-    pub id: String,
-    /// What its failure does.
-    pub level: Level,
-    /// The facts that it may read.
-    pub needs: Needs,
-}
-
-/// A named set of test reports.
-#[derive(Debug, Clone)]
-pub struct Suite {
-    /// Its name.
-    pub name: String,
-    /// Its JUnit reports, as files, folders or globs. If empty, those named or found without a suite.
-    pub junit: Vec<String>,
-    /// Its coverage reports, likewise.
-    pub coverage: Vec<String>,
-    /// How many shards must report.
-    pub shards: Option<usize>,
-}
-
-impl Suite {
-    /// Whether the change must run this suite. It must if that cannot be told.
-    pub fn applies(&self, _facts: &Facts) -> bool {
-        true
-    }
-}
-
-/// How the risk model learns. Paths are relative to the repository's root.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct RiskSettings {
-    /// Regular expressions for the messages of commits that fix bugs. If empty, the built-in ones.
-    pub fixes: Vec<String>,
-    /// Regular expressions for messages that look like fixes and are not.
-    pub not_fixes: Vec<String>,
-    /// A CSV file of labelled commits.
-    pub labels: Option<String>,
-    /// A model file to use in place of training.
-    pub model: Option<String>,
-}
-
 impl Policy {
-    /// Parses and checks the policy file called `name`.
-    pub fn parse(name: &str, _text: &str) -> Result<Self> {
-        Err(Error::new(format!("{name}: reading policies is not built yet")))
-    }
-
-    /// Joins policies so that none weakens one before it. Put the repository's last.
-    pub fn combine(policies: Vec<Self>) -> Result<Self> {
-        Ok(policies.into_iter().next().unwrap_or_default())
+    /// Parses and checks the policy file called `name`. The error's details show every problem.
+    ///
+    /// ```
+    /// let text = "{version: 1, rules: [{id: calm, require: risk.percentil < 90}]}";
+    /// let error = patchgate::policy::Policy::parse("policy.yml", text).unwrap_err();
+    /// assert!(error.details().unwrap().contains("did you mean `percentile`?"));
+    /// ```
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        let _span = tracing::info_span!("parse policy", name).entered();
+        load::parse(name, text)
     }
 
     /// The names of the files that it came from.
@@ -103,22 +108,35 @@ impl Policy {
     }
 
     /// Settings that were set aside, and quarantines that ended before `today`.
-    pub fn warnings(&self, _today: NaiveDate) -> Vec<String> {
-        self.warnings.clone()
+    pub fn warnings(&self, today: NaiveDate) -> Vec<String> {
+        let ended = self.quarantine.iter().filter(|entry| entry.until < today);
+        let ended = ended.map(|it| format!("{}: the quarantine of {} ended on {}", it.place, it.test, it.until));
+        self.warnings.iter().cloned().chain(ended).collect()
     }
 
     /// The facts that its rules and suites may read.
     pub fn needs(&self) -> Needs {
-        Needs::default()
+        let mut needs = Needs::default();
+        self.rules.iter().for_each(|rule| needs.add(&rule.needs));
+        self.suites.iter().for_each(|suite| needs.add(&suite.needs));
+        needs
     }
 
     /// Whether the test with this full name is in quarantine on the day `today`.
-    pub fn quarantines(&self, _test: &str, _today: NaiveDate) -> bool {
-        false
+    pub fn quarantines(&self, test: &str, today: NaiveDate) -> bool {
+        self.quarantine.iter().any(|entry| entry.covers(test, today))
     }
 
     /// Judges a change.
-    pub fn evaluate(&self, _facts: &Facts) -> Evaluation {
-        Evaluation { verdict: Verdict::Pass, rules: Vec::new() }
+    pub fn evaluate(&self, facts: &Facts) -> Evaluation {
+        let _span = tracing::info_span!("evaluate policy", rules = self.rules.len()).entered();
+        let mut left = MAX_POLICY_STEPS;
+        let judge = |rule: &Rule| {
+            let (result, steps) = rule.judge(facts, left.min(MAX_RULE_STEPS));
+            left = left.saturating_sub(steps);
+            result
+        };
+        let rules: Vec<_> = self.rules.iter().map(judge).collect();
+        Evaluation { verdict: rules.iter().map(RuleResult::verdict).max().unwrap_or(Verdict::Pass), rules }
     }
 }

@@ -87,6 +87,16 @@ impl Needs {
         self.waivers |= other.waivers;
     }
 
+    pub(super) fn names_author(&self) -> bool {
+        self.any(&["pr.author", "pr.author_is"])
+    }
+
+    /// Whether the results of tests are all that is read.
+    pub(super) fn are_about_tests(&self) -> bool {
+        let about_tests = |name: &String| name.starts_with("tests") || name.starts_with("coverage");
+        !self.names.is_empty() && self.names.iter().all(about_tests) && !self.any(&["tests.not_needed"])
+    }
+
     fn any(&self, names: &[&str]) -> bool {
         names.iter().any(|name| self.names.contains(*name))
     }

@@ -81,6 +81,18 @@ pub struct RuleResult {
     pub offenders: Vec<Offender>,
 }
 
+impl RuleResult {
+    /// The verdict if this were the only rule.
+    pub fn verdict(&self) -> Verdict {
+        match self.status {
+            _ if self.level != Level::Block || self.advisory => Verdict::Pass,
+            RuleStatus::Failed => Verdict::Blocked,
+            RuleStatus::Unknown => Verdict::Undecided,
+            RuleStatus::Passed | RuleStatus::Skipped | RuleStatus::Waived => Verdict::Pass,
+        }
+    }
+}
+
 /// A condition's place in its policy.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct PolicyLine {

@@ -5,6 +5,7 @@ pub mod findings;
 pub mod headline;
 pub mod json;
 pub mod markdown;
+pub mod policy;
 pub mod ranking;
 pub mod risk;
 pub mod sarif;

@@ -6,12 +6,17 @@
 mod declare;
 mod from;
 mod people;
+mod sketch;
 
 use std::collections::BTreeMap;
 
 use declare::records;
+pub(super) use declare::{Fact, Record};
 pub use people::Person;
+pub(super) use people::{ROLES, Who};
 
+use super::expr::{Eval, Field, Origin, Shape, Type, Value};
+use super::yaml::{Node, Reader};
 use crate::Known;
 use crate::git::{Content, Status};
 use crate::risk::RiskLevel;
@@ -19,7 +24,7 @@ use crate::syntax::{Kind, Language};
 
 records! {
     /// Everything that is known about one change.
-    Facts "" {
+    Facts "" then sketch::facts => {
         /// The difference between the merge base and the head.
         change: Change,
         /// The pull request, or merge request.
@@ -51,10 +56,21 @@ records! {
         files: Vec<File>,
         /// The commits that only the head has, oldest first.
         commits: Known<Vec<Commit>>,
+    } derived {
+        /// The paths of the changed files. A renamed file is there under both names.
+        paths: Vec<String> = |change| Ok(change.paths().map(Value::Str).collect()),
+        /// The number of lines added.
+        added: Known<usize> = |change| change.total(|file| &file.added),
+        /// The number of lines deleted.
+        deleted: Known<usize> = |change| change.total(|file| &file.deleted),
+        /// The lines added to every file.
+        added_lines: Known<Vec<Line>> = |change| change.lines(|file| &file.added_lines),
+        /// The lines deleted from every file.
+        deleted_lines: Known<Vec<Line>> = |change| change.lines(|file| &file.deleted_lines),
     }
 
     /// A changed file.
-    File "file" {
+    File "file" short path then sketch::file => {
         /// Its path at the head; for a deleted file, at the base.
         path: String,
         /// Its path at the base if it was renamed, or else empty.
@@ -82,7 +98,7 @@ records! {
     }
 
     /// An added or deleted line.
-    Line "line" {
+    Line "line" short text {
         /// Its number, from 1.
         number: u32,
         /// Its text, without the line ending.
@@ -90,7 +106,7 @@ records! {
     }
 
     /// A commit of the change.
-    Commit "commit" {
+    Commit "commit" short message {
         /// Its id.
         id: String,
         /// Its whole message.
@@ -101,10 +117,13 @@ records! {
         author_email: String,
         /// Whether it has several parents.
         is_merge: bool,
+    } derived {
+        /// The first line of its message.
+        subject: String = |commit| Ok(Value::Str(commit.subject())),
     }
 
     /// A pull request, or a merge request.
-    PullRequest "pr" {
+    PullRequest "pr" then sketch::pull_request => {
         /// Its title.
         title: Known<String>,
         /// Its description.
@@ -133,6 +152,13 @@ records! {
         changes_requested_by: Vec<String>,
         /// The touched paths that still lack the approval of their CODEOWNERS.
         awaiting_owners: Known<Vec<String>>,
+    } derived {
+        /// The number of people who approved this diff.
+        count: usize = |approvals| Ok(approvals.users.len().into()),
+        /// The number of people whose request for changes stands.
+        changes_requested: usize = |approvals| Ok(approvals.changes_requested_by.len().into()),
+        /// Whether the CODEOWNERS of every touched file approved.
+        codeowners: Known<bool> = |approvals| Ok(Value::Bool(approvals.awaiting_owners.clone()?.is_empty())),
     }
 
     /// How likely a change is to need a fix.
@@ -191,5 +217,32 @@ records! {
         by: Person,
         /// Their reason.
         reason: String,
+    }
+}
+
+impl Change {
+    pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().flat_map(File::paths)
+    }
+
+    fn total(&self, count: fn(&File) -> &Known<usize>) -> Eval<'_> {
+        self.files.iter().try_fold(0, |sum: usize, file| Ok(sum.saturating_add(count(file).clone()?))).map(Value::from)
+    }
+
+    fn lines(&self, lines: fn(&File) -> &Known<Vec<Line>>) -> Eval<'_> {
+        let files: Result<Vec<_>, _> = self.files.iter().map(|file| lines(file).as_ref()).collect();
+        files.map_err(Clone::clone)?.into_iter().flatten().map(Line::value).collect()
+    }
+}
+
+impl File {
+    pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
+        [self.path.as_str()].into_iter().chain(self.old_path.as_deref())
+    }
+}
+
+impl Commit {
+    pub(super) fn subject(&self) -> &str {
+        self.message.lines().next().unwrap_or_default()
     }
 }

@@ -1,0 +1,48 @@
+//! What `policy check` and `policy test` print.
+
+use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
+
+use super::terminal::inert;
+use super::words::count;
+use crate::policy::Policy;
+use crate::policy::cases::Report;
+
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+
+fn marked(good: bool, text: &str) -> String {
+    let (style, mark) = if good { (GOOD, '✓') } else { (BAD, '✗') };
+    format!("{style}{mark}{style:#} {}\n", inert(text))
+}
+
+/// A policy that has loaded, in a line.
+pub fn valid(policy: &Policy) -> String {
+    let needs = policy.needs();
+    let roots = needs.names.iter().filter(|name| !name.contains('.') && *name != "facts").cloned();
+    let read = roots.chain(needs.facts.iter().map(|name| format!("facts.{name}"))).join(", ");
+    let mut parts = vec![count(policy.rules().len(), "rule")];
+    parts.extend((!policy.suites().is_empty()).then(|| count(policy.suites().len(), "suite")));
+    let reads = if read.is_empty() { read } else { format!("; reads {read}") };
+    marked(true, &format!("{}: {}{reads}", policy.files().join(" + "), parts.join(", ")))
+}
+
+/// A line for each file, then the cases that failed and the rules that none fired.
+pub fn tested(reports: &[Report]) -> String {
+    let mut text = String::new();
+    for report in reports {
+        let cases = count(report.cases.len(), "case");
+        text += &match report.failures() {
+            0 => marked(true, &format!("{}: {cases} passed", report.file)),
+            failures => marked(false, &format!("{}: {failures} of {cases} failed", report.file)),
+        };
+        for case in report.cases.iter().filter(|case| !case.mismatches.is_empty()) {
+            text += &format!("  {}", marked(false, &format!("{} (line {})", case.name, case.line)));
+            text.extend(case.mismatches.iter().map(|mismatch| format!("      {}\n", inert(mismatch))));
+        }
+        if !report.unfired.is_empty() {
+            text += &format!("  no case fires: {}\n", inert(&report.unfired.join(", ")));
+        }
+    }
+    text
+}
