@@ -1,13 +1,108 @@
 use std::process::ExitCode;
 
-use crate::{Error, Result};
+use super::options::{Format, RepoOption, ReportOptions};
+use super::output;
+use crate::check::trusted::Trusted;
+use crate::check::{self, Target};
+use crate::git::{Change, Repo, Revision, Snapshot};
+use crate::render::reports::Reading;
+use crate::reports::{self, Reports, Request};
+use crate::{Error, Result, Unknown};
 
-/// Show what was read from test and coverage reports
+/// Show what was read from test and coverage reports, and the coverage of the changed lines
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    #[command(flatten)]
+    repo: RepoOption,
+    /// Read the named reports alone, and keep their paths
+    #[arg(long, conflicts_with_all = ["repo", "base", "head"])]
+    no_repo: bool,
+    /// The branch or commit that the change starts from [default: the default branch]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// The commit that the tests ran on [default: the working tree]
+    #[arg(long, value_name = "REV")]
+    head: Option<String>,
+    #[command(flatten)]
+    reports: ReportOptions,
+    /// How many shards must have reported
+    #[arg(long, value_name = "N")]
+    shards: Option<u32>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+const AFTER_HELP: &str = "\
+Formats, recognised by content and gzipped or not:
+  JUnit XML; LCOV, Cobertura, JaCoCo XML, Clover, coverage.py (data file and JSON), Istanbul JSON,
+  Go profiles, gcov and gcovr JSON, llvm-cov JSON, SimpleCov, PHPUnit's XML
+
+Examples:
+  patchgate reports                                       Show what `check` would find
+  patchgate reports --junit 'build/**/TEST-*.xml'         Read these results
+  patchgate reports --coverage lcov.info --base release   Show the new lines that no test ran
+
+Exit status: 0 if the reports were read, even with failing tests; 2 if one is broken or missing.";
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        Err(Error::new("`reports` is not built yet"))
+        let repo = (!self.no_repo).then(|| self.repo.open()).transpose()?;
+        let sources = repo.as_ref().map(|repo| Snapshot::new(repo, self.head(repo)?)).transpose()?;
+        let request = Request {
+            junit: self.reports.junit.clone(),
+            coverage: self.reports.coverage.clone(),
+            shards: self.shards,
+            workdir: repo.as_ref().and_then(Repo::workdir).map(Into::into),
+            ..Request::default()
+        };
+        let reports = reports::load(&request, sources.as_ref())?;
+        reports.warnings.iter().for_each(|warning| output::warn(warning));
+        if let Some(unknown) = missing(&request, &reports) {
+            return Err(Error::new(unknown));
+        }
+        let changed = match repo.as_ref().zip(reports.coverage.as_ref().ok()) {
+            None => None,
+            Some((repo, coverage)) => Some(match self.change(repo) {
+                Err(error) if self.base.is_some() => return Err(error),
+                change => change.map_err(Unknown::from).and_then(|change| coverage.of_change(&change)),
+            }),
+        };
+        let reading = Reading { request: &request, reports: &reports, changed };
+        match self.format {
+            Format::Json => output::print_json(&reading.json())?,
+            Format::Text => output::print(&reading.text())?,
+        }
+        match &reports.tests {
+            // Every test was skipped, which is a reading, though not a green run.
+            Err(unknown) if reports.partial_tests.ran_nothing() && self.format == Format::Json => output::warn(&unknown.0),
+            Err(unknown) if !reports.partial_tests.cases.is_empty() && !reports.partial_tests.ran_nothing() => return Err(Error::new(unknown)),
+            _ => {}
+        }
+        Ok(ExitCode::SUCCESS)
     }
+
+    fn head(&self, repo: &Repo) -> Result<Revision> {
+        match &self.head {
+            None if repo.workdir().is_some() => Ok(Revision::WorkingTree),
+            named => repo.resolve(named.as_deref().unwrap_or("HEAD")).map(Revision::Commit),
+        }
+    }
+
+    fn change(&self, repo: &Repo) -> Result<Change> {
+        let request = check::Request { base: self.base.clone(), head: self.head.clone(), ..check::Request::default() };
+        let target = Target::local(repo, &request)?;
+        repo.change(target.base, target.head, &Trusted::at(repo, target.trusted)?.kinds)
+    }
+}
+
+/// Why there is nothing to show of a kind that was named, or of either kind.
+fn missing<'a>(request: &Request, reports: &'a Reports) -> Option<&'a Unknown> {
+    let tests = reports.tests.as_ref().err().filter(|_| reports.partial_tests.cases.is_empty());
+    let matching = &reports.matching;
+    let unmatched = !matching.unmatched_paths.is_empty() || !matching.ambiguous_paths.is_empty();
+    let coverage = reports.coverage.as_ref().err().filter(|_| !unmatched);
+    let named = tests.filter(|_| !request.junit.is_empty()).or(coverage.filter(|_| !request.coverage.is_empty()));
+    named.or(tests.filter(|_| coverage.is_some()))
 }

@@ -12,6 +12,11 @@ impl TestRun {
     pub fn count(&self, status: TestStatus) -> usize {
         self.cases.iter().filter(|case| case.status == status).count()
     }
+
+    /// It lists tests, but skipped every one.
+    pub fn ran_nothing(&self) -> bool {
+        !self.cases.is_empty() && self.suite_errors.is_empty() && self.count(TestStatus::Skipped) == self.cases.len()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -1,0 +1,215 @@
+//! What `patchgate reports` prints.
+
+use std::ops::RangeInclusive;
+
+use anstyle::Style;
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::terminal::inert;
+use super::words::{clip, count, some_of};
+use crate::Known;
+use crate::reports::{
+    ChangedCoverage, Coverage, Distrust, Failure, Matching, Reports, Request, Tally, TestCase, TestRun, TestStatus,
+};
+
+const LISTED: usize = 10;
+
+/// What was read, and the coverage of the change if there is one.
+pub struct Reading<'a> {
+    pub request: &'a Request,
+    pub reports: &'a Reports,
+    pub changed: Option<Known<ChangedCoverage>>,
+}
+
+/// The mismatches that weaken a result, each with its remedy.
+pub fn matching_warnings(matching: &Matching) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some((path, files)) = matching.ambiguous_paths.first_key_value() {
+        warnings.push(format!(
+            "the coverage of {} is left out as ambiguous: {path} could be {}; keep each report in its project's folder, \
+             or have the tool write paths from the repository's top",
+            count(matching.ambiguous_paths.len(), "path"),
+            some_of(files, 3),
+        ));
+    }
+    if !matching.mismatched_files.is_empty() {
+        let files = some_of(&matching.mismatched_files.iter().collect_vec(), 3);
+        warnings.push(format!("the coverage of {files} is of another version of the source; run the tests on this revision"));
+    }
+    warnings.extend(matching.distrust.map(|distrust| match distrust {
+        Distrust::FirstTestOnly => "per-test coverage is incomplete, and is not used: each line is credited only to the \
+            first test that ran it, as by Python 3.14's default core; set COVERAGE_CORE=ctrace"
+            .to_owned(),
+        Distrust::OtherSources => "per-test coverage is not used, since most of it is of other sources".to_owned(),
+        Distrust::OtherTests => format!(
+            "per-test coverage is not used, since most of its tests, such as {}, are in no JUnit report; use reports of one run",
+            clip(matching.unmatched_tests.first().map_or("", String::as_str), 200),
+        ),
+    }));
+    warnings
+}
+
+impl Reading<'_> {
+    fn run(&self) -> &TestRun {
+        self.reports.tests.as_ref().unwrap_or(&self.reports.partial_tests)
+    }
+
+    fn with_status(&self, status: TestStatus) -> impl Iterator<Item = &TestCase> {
+        self.run().cases.iter().filter(move |case| case.status == status)
+    }
+
+    pub fn json(&self) -> impl Serialize {
+        /// The one large member stays out of `Value`, which takes 20 times the memory.
+        #[derive(Serialize)]
+        struct Document<'a> {
+            #[serde(flatten)]
+            rest: Value,
+            covered: std::collections::BTreeMap<&'a str, Vec<u32>>,
+        }
+        let Reports { tests, coverage, files, matching, warnings, .. } = self.reports;
+        let ids = |status| self.with_status(status).map(|case| json!({"classname": case.classname, "name": case.name})).collect_vec();
+        let tally = |tally: Tally| json!({"covered": tally.covered, "coverable": tally.coverable, "percent": tally.percent()});
+        let changed = self.changed.as_ref().map(|changed| match changed {
+            Err(unknown) => json!({"unknown": unknown}),
+            Ok(changed) => json!({
+                "lines": tally(changed.tally),
+                "uncovered": changed.uncovered.iter().map(|file| json!({
+                    "path": file.path,
+                    "ranges": file.ranges.iter().map(|range| [range.start(), range.end()]).collect_vec(),
+                    "unlisted": file.unlisted,
+                })).collect_vec(),
+            }),
+        });
+        let rest = json!({
+            "files": files.iter().map(|file| json!({
+                "path": self.request.shown(&file.path), "format": file.format, "discovered": file.discovered,
+            })).collect_vec(),
+            "tests": {
+                "unknown": tests.as_ref().err(),
+                "passed": self.run().count(TestStatus::Passed),
+                "failed": self.run().count(TestStatus::Failed),
+                "skipped": self.run().count(TestStatus::Skipped),
+                "flaky": self.run().count(TestStatus::Flaky),
+                "failing": ids(TestStatus::Failed),
+                "flaky_tests": ids(TestStatus::Flaky),
+                "suite_errors": self.run().suite_errors.iter().map(|error| &error.name).collect_vec(),
+            },
+            "coverage": {
+                "unknown": coverage.as_ref().err(),
+                "total": coverage.as_ref().ok().and_then(|coverage| coverage.total().ok()).map(tally),
+                "changed": changed,
+                "tests_with_lines": coverage.as_ref().map_or(0, |coverage| coverage.rows.len()),
+                "unmatched_paths": matching.unmatched_paths,
+                "ambiguous_paths": matching.ambiguous_paths,
+                "mismatched_files": matching.mismatched_files,
+                "unmatched_tests": matching.unmatched_tests,
+            },
+            "warnings": warnings,
+        });
+        let covered = coverage.iter().flat_map(Coverage::files);
+        let covered = covered.map(|(path, lines)| (path, lines.iter().filter(|line| line.ran).map(|line| line.number).collect()));
+        Document { rest, covered: covered.collect() }
+    }
+
+    pub fn text(&self) -> String {
+        let mut sections = vec![self.files(), self.tests()];
+        match &self.reports.coverage {
+            Ok(coverage) => sections.extend([self.coverage(coverage), self.per_test(coverage), self.changed()]),
+            Err(unknown) => sections.push(section("coverage", &format!("unknown: {unknown}"), [])),
+        }
+        sections.concat()
+    }
+
+    fn files(&self) -> String {
+        let files = &self.reports.files;
+        let found = |discovered| if discovered { ", found among untracked files" } else { "" };
+        let lines = files.iter().map(|file| format!("{} ({}{})", self.request.shown(&file.path), file.format, found(file.discovered)));
+        section("read", &count(files.len(), "file"), lines)
+    }
+
+    fn tests(&self) -> String {
+        use TestStatus::{Failed, Flaky, Passed, Skipped};
+        let run = self.run();
+        let counts = [(Passed, "passed"), (Failed, "failed"), (Flaky, "flaky"), (Skipped, "skipped")];
+        let counts = counts.iter().map(|&(status, word)| (run.count(status), word)).filter(|(number, _)| *number > 0);
+        let errors = (!run.suite_errors.is_empty()).then(|| count(run.suite_errors.len(), "suite error"));
+        let counts = counts.map(|(number, word)| format!("{} {word}", indicatif::HumanCount(number as u64))).chain(errors).join(", ");
+        let (headline, so_far) = match &self.reports.tests {
+            Ok(_) => (counts, None),
+            Err(unknown) => (format!("unknown: {unknown}"), (!counts.is_empty()).then(|| format!("read so far: {counts}"))),
+        };
+        let cases = |status, mark| self.with_status(status).map(move |case| problem(mark, &case.full_name(), case.failure.as_ref()));
+        let errors = run.suite_errors.iter().map(|error| problem("suite error", &error.name, Some(&error.failure)));
+        section("tests", &headline, so_far.into_iter().chain(errors).chain(cases(Failed, "failed")).chain(cases(Flaky, "flaky")))
+    }
+
+    fn coverage(&self, coverage: &Coverage) -> String {
+        let files = count(coverage.paths.len(), "file");
+        let headline = match coverage.total() {
+            Ok(total) => format!("{}, in {files}", share(total)),
+            Err(unknown) => format!("{files}, but no total: {unknown}"),
+        };
+        let unmatched = self.reports.matching.unmatched_paths.iter().map(|path| format!("not in the repository: {path}"));
+        let ambiguous = self.reports.matching.ambiguous_paths.iter();
+        let ambiguous = ambiguous.map(|(path, files)| format!("ambiguous: {path} could be {}", some_of(files, 3)));
+        section("coverage", &headline, ambiguous.chain(unmatched))
+    }
+
+    fn per_test(&self, coverage: &Coverage) -> String {
+        let (Ok(run), matching) = (&self.reports.tests, &self.reports.matching) else { return String::new() };
+        let unmatched = matching.unmatched_tests.iter().map(|id| format!("matches no single JUnit case: {id}"));
+        if coverage.rows.is_empty() {
+            let advice = "none; to rank lines by the tests that ran them, run the tests under `patchgate collect`";
+            return section("per test", if matching.distrust.is_some() { "not used; see the warning" } else { advice }, unmatched);
+        }
+        let has_row = |test: usize| coverage.rows.binary_search_by_key(&test, |row| row.test).is_ok();
+        let bare = run.cases.iter().enumerate().filter(|(at, case)| case.status == TestStatus::Failed && !has_row(*at));
+        let bare = bare.map(|(_, case)| format!("failed and has no coverage: {}", case.full_name()));
+        let ran = count(run.cases.len() - run.count(TestStatus::Skipped), "test");
+        let with_rows = indicatif::HumanCount(coverage.rows.len() as u64);
+        section("per test", &format!("coverage for {with_rows} of the {ran} that ran"), bare.chain(unmatched))
+    }
+
+    fn changed(&self) -> String {
+        match &self.changed {
+            None => String::new(),
+            Some(Err(unknown)) => section("changed lines", &format!("unknown: {unknown}"), []),
+            Some(Ok(changed)) if changed.tally.coverable == 0 => section("changed lines", "none that can run", []),
+            Some(Ok(changed)) => {
+                let files = changed.uncovered.iter().map(|file| {
+                    let note = if file.unlisted { " (no report lists this file)" } else { "" };
+                    format!("not covered: {}: {}{note}", file.path, some_of(&file.ranges.iter().map(range).collect_vec(), 20))
+                });
+                section("changed lines", &share(changed.tally), files)
+            }
+        }
+    }
+}
+
+fn section(title: &str, headline: &str, lines: impl IntoIterator<Item = String>) -> String {
+    let (bold, mut lines) = (Style::new().bold(), lines.into_iter());
+    let mut text = format!("{bold}{title}:{bold:#} {}\n", inert(headline));
+    text.extend(lines.by_ref().take(LISTED).map(|line| format!("    {}\n", inert(&clip(&line, 300)))));
+    match lines.count() {
+        0 => text,
+        more => format!("{text}    and {} more; --format json lists them all\n", indicatif::HumanCount(more as u64)),
+    }
+}
+
+fn problem(mark: &str, name: &str, failure: Option<&Failure>) -> String {
+    let lines = failure.into_iter().flat_map(|failure| failure.message.lines().chain(failure.text.lines()));
+    let reason = lines.map(str::trim).find(|line| !line.is_empty()).map(|line| format!(" ({})", clip(line, 100)));
+    format!("{mark}: {}{}", clip(name, 180), reason.unwrap_or_default())
+}
+
+/// Rounded down, so that 100% means every line.
+fn share(tally: Tally) -> String {
+    let percent = (tally.covered * 1000 / tally.coverable.max(1)) as f64 / 10.0;
+    format!("{percent}%, {} of {}", indicatif::HumanCount(tally.covered as u64), count(tally.coverable, "line"))
+}
+
+fn range(lines: &RangeInclusive<u32>) -> String {
+    [lines.start(), lines.end()].iter().dedup().join("-")
+}
