@@ -7,6 +7,7 @@ pub mod json;
 pub mod markdown;
 pub mod policy;
 pub mod ranking;
+pub mod reports;
 pub mod risk;
 pub mod sarif;
 pub mod secrets;

@@ -36,7 +36,9 @@ pub fn matching_warnings(matching: &Matching) -> Vec<String> {
     }
     if !matching.mismatched_files.is_empty() {
         let files = some_of(&matching.mismatched_files.iter().collect_vec(), 3);
-        warnings.push(format!("the coverage of {files} is of another version of the source; run the tests on this revision"));
+        warnings.push(format!(
+            "the coverage of {files} is of another version of the source; run the tests on this revision"
+        ));
     }
     warnings.extend(matching.distrust.map(|distrust| match distrust {
         Distrust::FirstTestOnly => "per-test coverage is incomplete, and is not used: each line is credited only to the \
@@ -69,8 +71,11 @@ impl Reading<'_> {
             covered: std::collections::BTreeMap<&'a str, Vec<u32>>,
         }
         let Reports { tests, coverage, files, matching, warnings, .. } = self.reports;
-        let ids = |status| self.with_status(status).map(|case| json!({"classname": case.classname, "name": case.name})).collect_vec();
-        let tally = |tally: Tally| json!({"covered": tally.covered, "coverable": tally.coverable, "percent": tally.percent()});
+        let ids = |status| {
+            self.with_status(status).map(|case| json!({"classname": case.classname, "name": case.name})).collect_vec()
+        };
+        let tally =
+            |tally: Tally| json!({"covered": tally.covered, "coverable": tally.coverable, "percent": tally.percent()});
         let changed = self.changed.as_ref().map(|changed| match changed {
             Err(unknown) => json!({"unknown": unknown}),
             Ok(changed) => json!({
@@ -109,7 +114,8 @@ impl Reading<'_> {
             "warnings": warnings,
         });
         let covered = coverage.iter().flat_map(Coverage::files);
-        let covered = covered.map(|(path, lines)| (path, lines.iter().filter(|line| line.ran).map(|line| line.number).collect()));
+        let covered =
+            covered.map(|(path, lines)| (path, lines.iter().filter(|line| line.ran).map(|line| line.number).collect()));
         Document { rest, covered: covered.collect() }
     }
 
@@ -125,7 +131,9 @@ impl Reading<'_> {
     fn files(&self) -> String {
         let files = &self.reports.files;
         let found = |discovered| if discovered { ", found among untracked files" } else { "" };
-        let lines = files.iter().map(|file| format!("{} ({}{})", self.request.shown(&file.path), file.format, found(file.discovered)));
+        let lines = files
+            .iter()
+            .map(|file| format!("{} ({}{})", self.request.shown(&file.path), file.format, found(file.discovered)));
         section("read", &count(files.len(), "file"), lines)
     }
 
@@ -135,14 +143,25 @@ impl Reading<'_> {
         let counts = [(Passed, "passed"), (Failed, "failed"), (Flaky, "flaky"), (Skipped, "skipped")];
         let counts = counts.iter().map(|&(status, word)| (run.count(status), word)).filter(|(number, _)| *number > 0);
         let errors = (!run.suite_errors.is_empty()).then(|| count(run.suite_errors.len(), "suite error"));
-        let counts = counts.map(|(number, word)| format!("{} {word}", indicatif::HumanCount(number as u64))).chain(errors).join(", ");
+        let counts = counts
+            .map(|(number, word)| format!("{} {word}", indicatif::HumanCount(number as u64)))
+            .chain(errors)
+            .join(", ");
         let (headline, so_far) = match &self.reports.tests {
             Ok(_) => (counts, None),
-            Err(unknown) => (format!("unknown: {unknown}"), (!counts.is_empty()).then(|| format!("read so far: {counts}"))),
+            Err(unknown) => {
+                (format!("unknown: {unknown}"), (!counts.is_empty()).then(|| format!("read so far: {counts}")))
+            }
         };
-        let cases = |status, mark| self.with_status(status).map(move |case| problem(mark, &case.full_name(), case.failure.as_ref()));
+        let cases = |status, mark| {
+            self.with_status(status).map(move |case| problem(mark, &case.full_name(), case.failure.as_ref()))
+        };
         let errors = run.suite_errors.iter().map(|error| problem("suite error", &error.name, Some(&error.failure)));
-        section("tests", &headline, so_far.into_iter().chain(errors).chain(cases(Failed, "failed")).chain(cases(Flaky, "flaky")))
+        section(
+            "tests",
+            &headline,
+            so_far.into_iter().chain(errors).chain(cases(Failed, "failed")).chain(cases(Flaky, "flaky")),
+        )
     }
 
     fn coverage(&self, coverage: &Coverage) -> String {
@@ -151,7 +170,8 @@ impl Reading<'_> {
             Ok(total) => format!("{}, in {files}", share(total)),
             Err(unknown) => format!("{files}, but no total: {unknown}"),
         };
-        let unmatched = self.reports.matching.unmatched_paths.iter().map(|path| format!("not in the repository: {path}"));
+        let unmatched =
+            self.reports.matching.unmatched_paths.iter().map(|path| format!("not in the repository: {path}"));
         let ambiguous = self.reports.matching.ambiguous_paths.iter();
         let ambiguous = ambiguous.map(|(path, files)| format!("ambiguous: {path} could be {}", some_of(files, 3)));
         section("coverage", &headline, ambiguous.chain(unmatched))
@@ -162,7 +182,11 @@ impl Reading<'_> {
         let unmatched = matching.unmatched_tests.iter().map(|id| format!("matches no single JUnit case: {id}"));
         if coverage.rows.is_empty() {
             let advice = "none; to rank lines by the tests that ran them, run the tests under `patchgate collect`";
-            return section("per test", if matching.distrust.is_some() { "not used; see the warning" } else { advice }, unmatched);
+            return section(
+                "per test",
+                if matching.distrust.is_some() { "not used; see the warning" } else { advice },
+                unmatched,
+            );
         }
         let has_row = |test: usize| coverage.rows.binary_search_by_key(&test, |row| row.test).is_ok();
         let bare = run.cases.iter().enumerate().filter(|(at, case)| case.status == TestStatus::Failed && !has_row(*at));
@@ -180,7 +204,11 @@ impl Reading<'_> {
             Some(Ok(changed)) => {
                 let files = changed.uncovered.iter().map(|file| {
                     let note = if file.unlisted { " (no report lists this file)" } else { "" };
-                    format!("not covered: {}: {}{note}", file.path, some_of(&file.ranges.iter().map(range).collect_vec(), 20))
+                    format!(
+                        "not covered: {}: {}{note}",
+                        file.path,
+                        some_of(&file.ranges.iter().map(range).collect_vec(), 20)
+                    )
                 });
                 section("changed lines", &share(changed.tally), files)
             }

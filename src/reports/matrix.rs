@@ -135,7 +135,8 @@ impl<'a> MatrixBuilder<'a> {
                 text.is_none_or(|text| fit::fits(path, &text, flags))
             })
             .collect();
-        matching.mismatched_files = files.iter().zip(&fits).filter(|(_, fits)| !**fits).map(|(file, _)| file.0.clone()).collect();
+        matching.mismatched_files =
+            files.iter().zip(&fits).filter(|(_, fits)| !**fits).map(|(file, _)| file.0.clone()).collect();
         let (mut coverage, columns) = columns(files, &fits);
 
         // One whole-run report can be named like a test by chance.
@@ -179,7 +180,8 @@ fn columns(files: Vec<(String, Vec<u8>)>, fits: &[bool]) -> (Coverage, Vec<Vec<L
             }
             if flags != 0 {
                 let has = |flag: u8| flags & flag != 0;
-                let (ran_outside_tests, coverable) = (fits[at] && has(flag::UNCLAIMED), fits[at] && has(flag::COVERABLE));
+                let (ran_outside_tests, coverable) =
+                    (fits[at] && has(flag::UNCLAIMED), fits[at] && has(flag::COVERABLE));
                 coverage.lines.push(Line { file, number, ran: has(flag::RAN), ran_outside_tests, coverable });
             }
         }

@@ -67,7 +67,8 @@ fn union(parts: Vec<(usize, Coverage)>, with_rows: bool) -> Coverage {
     for (first_test, part) in parts.into_iter().filter(|_| with_rows) {
         let column = |line: &Line| lines.partition_point(|other| place(other) < place(line)) as LineId;
         let columns = renumbered(&part).iter().map(column).collect_vec();
-        let moved = |row: Row| Row::new(first_test + row.test, row.lines().map(|line| columns[line as usize]).collect());
+        let moved =
+            |row: Row| Row::new(first_test + row.test, row.lines().map(|line| columns[line as usize]).collect());
         rows.extend(part.rows.into_iter().map(moved));
     }
     Coverage { paths, lines, rows }

@@ -30,7 +30,13 @@ pub struct TestMatcher<'a> {
 
 impl<'a> TestMatcher<'a> {
     pub fn new(cases: &'a [TestCase]) -> Self {
-        Self { cases, exact: OnceLock::new(), by_name: OnceLock::new(), by_alias: OnceLock::new(), by_words: OnceLock::new() }
+        Self {
+            cases,
+            exact: OnceLock::new(),
+            by_name: OnceLock::new(),
+            by_alias: OnceLock::new(),
+            by_words: OnceLock::new(),
+        }
     }
 
     /// The position of the one case that `id` means.
@@ -135,7 +141,8 @@ fn scopes(case: &TestCase) -> impl Iterator<Item = &str> {
 }
 
 fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty() && !EXTENSIONS.contains(word))
+    text.split(|character: char| !character.is_alphanumeric())
+        .filter(|word| !word.is_empty() && !EXTENSIONS.contains(word))
 }
 
 /// How many words two scopes have in common, if one is the end of the other.
@@ -180,7 +187,13 @@ mod tests {
     use super::*;
 
     fn case(classname: &str, name: &str) -> TestCase {
-        TestCase { classname: classname.into(), name: name.into(), file: None, status: TestStatus::Passed, failure: None }
+        TestCase {
+            classname: classname.into(),
+            name: name.into(),
+            file: None,
+            status: TestStatus::Passed,
+            failure: None,
+        }
     }
 
     #[test]
@@ -206,7 +219,10 @@ mod tests {
             ("tests/c/test_x.py::test_op[+]", None),
             (r"App\SumTest::testSum#big", Some(3)),
             (r"App\SumTest::testSum#0", Some(4)),
-            ("[engine:j]/[class:a.B]/[nested-class:C]/[test-template:sum(%5BI)]/[test-template-invocation:#2]", Some(5)),
+            (
+                "[engine:j]/[class:a.B]/[nested-class:C]/[test-template:sum(%5BI)]/[test-template-invocation:#2]",
+                Some(5),
+            ),
             ("[engine:junit-vintage]/[runner:a.OldTest]/[test:adds(a.OldTest)]", Some(6)),
             ("test/cart.test.js::cart adds", Some(7)),
             ("test/cart.test.js::it never adds up", None),

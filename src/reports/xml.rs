@@ -97,7 +97,9 @@ fn explain(error: quick_xml::Error, at: u64) -> io::Error {
 }
 
 fn resolve(name: &str) -> Option<char> {
-    resolve_xml_entity(name).and_then(|text| text.chars().next()).or_else(|| BytesRef::new(name).resolve_char_ref().ok()?)
+    resolve_xml_entity(name)
+        .and_then(|text| text.chars().next())
+        .or_else(|| BytesRef::new(name).resolve_char_ref().ok()?)
 }
 
 /// Unlike quick-xml's, this keeps a bare `&` or an unknown reference as it is written.

@@ -72,7 +72,11 @@ impl Checkout {
 
     /// The nearest folder above a report that holds tracked files: the project that it is about.
     pub fn project_of(&self, report: &Path) -> String {
-        ancestors(&self.relative(report)).skip(1).find(|folder| self.folders.contains(*folder)).unwrap_or_default().into()
+        ancestors(&self.relative(report))
+            .skip(1)
+            .find(|folder| self.folders.contains(*folder))
+            .unwrap_or_default()
+            .into()
     }
 
     /// The source and test files whose text is newer than `since`.
@@ -80,18 +84,22 @@ impl Checkout {
         let committed = self.repo.raw().head().and_then(|head| head.peel_to_commit()).map(|head| head.time().seconds());
         let committed = SystemTime::UNIX_EPOCH + Duration::from_secs(committed.unwrap_or(0).try_into().unwrap_or(0));
         let code = self.files.iter().filter(|file| Language::of(file).is_some());
-        let touched = code.filter_map(|file| Some((modified(&self.top.join(file)).filter(|&at| at > since + CLOCK_SLACK)?, file)));
+        let touched = code
+            .filter_map(|file| Some((modified(&self.top.join(file)).filter(|&at| at > since + CLOCK_SLACK)?, file)));
         let touched = touched.filter(|(_, file)| matches!(FileKinds::default().of(file), Kind::Source | Kind::Test));
         let touched = touched.collect_vec();
         let edited = if touched.is_empty() { HashSet::new() } else { self.uncommitted() };
         // A later CI job checks out new files and unpacks reports with their old times. Committed text
         // is never newer than its commit.
-        let written = touched.into_iter().map(|(at, file)| (if edited.contains(file) { at } else { at.min(committed) }, file.clone()));
+        let written = touched
+            .into_iter()
+            .map(|(at, file)| (if edited.contains(file) { at } else { at.min(committed) }, file.clone()));
         Edits(written.sorted().rev().collect())
     }
 
     fn uncommitted(&self) -> HashSet<String> {
-        let statuses = self.repo.raw().statuses(Some(StatusOptions::new().exclude_submodules(true).update_index(false)));
+        let statuses =
+            self.repo.raw().statuses(Some(StatusOptions::new().exclude_submodules(true).update_index(false)));
         let edited = statuses.iter().flat_map(|all| all.iter()).filter(|entry| entry.status() != Status::CURRENT);
         edited.map(|entry| String::from_utf8_lossy(entry.path_bytes()).into_owned()).collect()
     }

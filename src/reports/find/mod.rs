@@ -47,7 +47,8 @@ impl CoverageFile {
     pub fn stem(&self) -> String {
         let path = self.path.to_string_lossy().replace('\\', "/");
         let path = path.trim_end_matches(".gz");
-        let stem = path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')).map_or(path, |(stem, _)| stem);
+        let stem =
+            path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')).map_or(path, |(stem, _)| stem);
         stem.trim_end_matches(".gcov").to_owned()
     }
 }
@@ -167,9 +168,12 @@ impl Search<'_> {
             }
         }
         let chosen = runs::latest(&runs::of_suite(all, self.request.suite.as_deref()));
-        let mut gaps = Vec::from_iter(runs::missing_shards(&chosen, self.request.shards).filter(|_| !chosen.is_empty()));
+        let mut gaps =
+            Vec::from_iter(runs::missing_shards(&chosen, self.request.shards).filter(|_| !chosen.is_empty()));
         if let Some(suite) = self.request.suite.as_ref().filter(|_| chosen.is_empty() && !listing.runs.is_empty()) {
-            gaps.push(format!("no run of the suite {suite} was found; run it with `patchgate collect --suite {suite}`"));
+            gaps.push(format!(
+                "no run of the suite {suite} was found; run it with `patchgate collect --suite {suite}`"
+            ));
         }
         for run in &chosen {
             if run.manifest.exit_status.is_none() {
@@ -207,7 +211,10 @@ impl Search<'_> {
         for (path, _) in self.sift(Role::Junit, loose)? {
             if let Some(file) = self.edited_after(Role::Junit, &path, None) {
                 let report = self.request.shown(&path);
-                self.found.gap(Role::Junit, format!("{file} changed after {report} was written; run the tests again, or delete that report"));
+                self.found.gap(
+                    Role::Junit,
+                    format!("{file} changed after {report} was written; run the tests again, or delete that report"),
+                );
             }
             self.found.junit.push(JunitFile { path, run: None });
         }
@@ -227,13 +234,23 @@ impl Search<'_> {
         let mut files = self.sift(Role::Coverage, listing.files.clone())?;
         files.retain(|(path, _)| {
             let Some(file) = self.edited_after(Role::Coverage, path, None) else { return true };
-            let warning = format!("{} is left out, since {file} changed after it was written", self.request.shown(path));
+            let warning =
+                format!("{} is left out, since {file} changed after it was written", self.request.shown(path));
             self.found.warnings.push(warning);
             false
         });
         let top = self.request.workdir.as_ref().and_then(|top| top.canonicalize().ok());
         self.add_coverage(files, |path| {
-            let inside = |path: PathBuf| Some(path.parent()?.strip_prefix(top.as_ref()?).ok()?.iter().map(|part| part.to_string_lossy()).join("/"));
+            let inside = |path: PathBuf| {
+                Some(
+                    path.parent()?
+                        .strip_prefix(top.as_ref()?)
+                        .ok()?
+                        .iter()
+                        .map(|part| part.to_string_lossy())
+                        .join("/"),
+                )
+            };
             path.canonicalize().ok().and_then(inside).unwrap_or_default()
         });
         Ok(())
@@ -258,16 +275,21 @@ impl Search<'_> {
     fn sift(&mut self, role: Role, files: BTreeMap<PathBuf, bool>) -> Result<Vec<(PathBuf, Content)>> {
         let named = !self.request.patterns(role).is_empty();
         let mut kept = Vec::new();
-        for (content, path, alone) in files.into_par_iter().map(|(path, alone)| (recognise(&path), path, alone)).collect::<Vec<_>>() {
-            let suspect = alone || match (role, &content) {
-                (_, Content::Junit | Content::Coverage(_)) => false,
-                (Role::Junit, Content::OtherResults(_)) => named && names::is_xml(&path),
-                (Role::Junit, Content::OtherXml(root)) => named && names::promises_junit(&path) && !COMPANIONS.contains(&root.as_str()),
-                (Role::Junit, _) if named => names::is_xml(&path) && !names::promises_coverage(&path),
-                (Role::Junit, _) => names::promises_junit(&path),
-                (Role::Coverage, Content::Broken(_) | Content::Unrecognised) => names::promises_coverage(&path),
-                (Role::Coverage, _) => false,
-            };
+        for (content, path, alone) in
+            files.into_par_iter().map(|(path, alone)| (recognise(&path), path, alone)).collect::<Vec<_>>()
+        {
+            let suspect = alone
+                || match (role, &content) {
+                    (_, Content::Junit | Content::Coverage(_)) => false,
+                    (Role::Junit, Content::OtherResults(_)) => named && names::is_xml(&path),
+                    (Role::Junit, Content::OtherXml(root)) => {
+                        named && names::promises_junit(&path) && !COMPANIONS.contains(&root.as_str())
+                    }
+                    (Role::Junit, _) if named => names::is_xml(&path) && !names::promises_coverage(&path),
+                    (Role::Junit, _) => names::promises_junit(&path),
+                    (Role::Coverage, Content::Broken(_) | Content::Unrecognised) => names::promises_coverage(&path),
+                    (Role::Coverage, _) => false,
+                };
             match (role, &content) {
                 (Role::Junit, Content::Junit) | (Role::Coverage, Content::Coverage(_)) => kept.push((path, content)),
                 (_, Content::Broken(cause)) if suspect => self.found.broken(self.request, role, &path, cause)?,
@@ -289,7 +311,9 @@ fn in_run(run: &Run) -> Result<BTreeMap<PathBuf, bool>> {
 fn wrong_kind(path: &str, role: Role, content: &Content) -> Error {
     let (wanted, formats) = match role {
         Role::Junit => ("JUnit XML", "have the test runner write JUnit XML, or run it under `patchgate collect`"),
-        Role::Coverage => ("a coverage report", "convert it to LCOV or Cobertura; `patchgate reports --help` lists the formats"),
+        Role::Coverage => {
+            ("a coverage report", "convert it to LCOV or Cobertura; `patchgate reports --help` lists the formats")
+        }
     };
     let (found, help) = match content {
         Content::Junit => (", but JUnit XML".into(), "name it with --junit"),

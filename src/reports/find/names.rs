@@ -7,8 +7,21 @@ const RESULT_FOLDERS: &[&str] =
 const RESULT_NAMES: &[&str] = &["junit", "xunit", "test", "result", "report", "rspec", "phpunit"];
 const COVERAGE_NAMES: &[&str] = &["cover", "cobertura", "jacoco", "clover", "lcov", "gcov", "resultset", "llvm-cov"];
 const NO_REPORTS: &[&str] = &[
-    "node_modules", "bower_components", "vendor", "site-packages", "__pycache__", "CMakeFiles", "_deps", "Pods",
-    "classes", "test-classes", "resources", "intermediates", "obj", "lcov-report", "htmlcov",
+    "node_modules",
+    "bower_components",
+    "vendor",
+    "site-packages",
+    "__pycache__",
+    "CMakeFiles",
+    "_deps",
+    "Pods",
+    "classes",
+    "test-classes",
+    "resources",
+    "intermediates",
+    "obj",
+    "lcov-report",
+    "htmlcov",
 ];
 /// The rest of a `target` folder is compiler output.
 const IN_TARGET: &[&str] = &["site", "tarpaulin", "llvm-cov", "coverage", "jacoco"];
@@ -28,7 +41,11 @@ pub fn may_be_report(path: &Path) -> bool {
     let inside = |parts| path.ancestors().skip(1).any(|folder| has_any(&name_of(folder), parts));
     match name.rsplit_once('.').map(|(_, extension)| extension) {
         _ if is_python_data(&name) => true,
-        Some("xml") => [RESULT_NAMES, COVERAGE_NAMES].iter().any(|parts| has_any(&name, parts)) || inside(RESULT_FOLDERS) || inside(COVERAGE_NAMES),
+        Some("xml") => {
+            [RESULT_NAMES, COVERAGE_NAMES].iter().any(|parts| has_any(&name, parts))
+                || inside(RESULT_FOLDERS)
+                || inside(COVERAGE_NAMES)
+        }
         Some("info" | "lcov" | "cov" | "coverprofile") => true,
         Some("json" | "out") => has_any(&name, COVERAGE_NAMES) || name == "c.out" || inside(COVERAGE_NAMES),
         Some("txt" | "dat" | "sqlite") => has_any(&name, COVERAGE_NAMES),

@@ -23,7 +23,8 @@ pub fn expand(pattern: &str, start: &Path, listing: &mut Listing) -> Result<bool
         return Err(Error::new(format!("{pattern}: not a regular file")).with_help("save the report to a file first"));
     }
     let parts: Vec<Component> = Path::new(pattern).components().collect();
-    let Some(wild) = parts.iter().position(|part| part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{'])) else {
+    let Some(wild) = parts.iter().position(|part| part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']))
+    else {
         return Ok(false);
     };
     let base = start.join(PathBuf::from_iter(&parts[..wild]));

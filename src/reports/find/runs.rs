@@ -58,17 +58,20 @@ pub fn latest(runs: &[Run]) -> Vec<Run> {
 /// Why the runs are not a whole suite, if they are not.
 pub fn missing_shards(runs: &[Run], expected: Option<u32>) -> Option<String> {
     let sharded = runs.iter().filter_map(|run| Some((run.manifest.shard?, run))).collect_vec();
-    let splits = sharded.iter().into_group_map_by(|(shard, run)| (&run.manifest.suite, &run.manifest.runner, shard.total));
+    let splits =
+        sharded.iter().into_group_map_by(|(shard, run)| (&run.manifest.suite, &run.manifest.runner, shard.total));
     for ((suite, runner, total), split) in splits.iter().sorted_by_key(|(key, _)| *key) {
         // Shards may each have a job's name. Where two jobs have the same shard, each must have them all.
-        let jobs_repeat = !split.iter().map(|(shard, run)| (shard, run.job())).unique().map(|(shard, _)| shard).all_unique();
+        let jobs_repeat =
+            !split.iter().map(|(shard, run)| (shard, run.job())).unique().map(|(shard, _)| shard).all_unique();
         let jobs = split.iter().into_group_map_by(|(_, run)| jobs_repeat.then(|| run.job()));
         for (job, present) in jobs.iter().sorted_by_key(|(job, _)| *job) {
             let present: BTreeSet<u32> = present.iter().map(|(shard, _)| shard.index).collect();
             let missing = (1..=*total).filter(|index| !present.contains(index));
             let missing = missing.map(|index| format!("{index}/{total}")).collect_vec();
             if !missing.is_empty() {
-                let owner = suite.as_deref().into_iter().chain(job.and_then(|job| job.2)).pad_using(1, |_| runner).join(", ");
+                let owner =
+                    suite.as_deref().into_iter().chain(job.and_then(|job| job.2)).pad_using(1, |_| runner).join(", ");
                 return Some(format!("{} of {owner}; {GATHER}", none_from(&missing)));
             }
         }
@@ -102,7 +105,12 @@ pub fn missing_files(files: &[&Path], expected: u32) -> Option<String> {
     let number = |name: &str| name.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<u32>().ok());
     let numbers: BTreeSet<u32> = shards.iter().filter_map(|name| number(name)).filter(|&n| n <= expected).collect();
     let first = u32::from(!numbers.contains(&0));
-    let missing = (first..first.saturating_add(expected)).filter(|n| !numbers.contains(n)).take(10_000).map(|n| n.to_string());
-    let which = if numbers.len() == shards.len() { none_from(&missing.collect_vec()) } else { format!("found {}", some_of(&shards, 10)) };
+    let missing =
+        (first..first.saturating_add(expected)).filter(|n| !numbers.contains(n)).take(10_000).map(|n| n.to_string());
+    let which = if numbers.len() == shards.len() {
+        none_from(&missing.collect_vec())
+    } else {
+        format!("found {}", some_of(&shards, 10))
+    };
     Some(format!("only {} of {expected} shards reported: {which}; {GATHER}", shards.len()))
 }

@@ -37,7 +37,9 @@ fn query(path: &Path) -> Result<Measured, Box<dyn Error>> {
         .query_row("SELECT version FROM coverage_schema", [], |row| row.get(0))
         .map_err(|cause| format!("not a whole coverage.py data file ({cause})"))?;
     if schema != SCHEMA {
-        return Err(format!("its schema is {schema}, not {SCHEMA}; convert it with `coverage json --show-contexts`").into());
+        return Err(
+            format!("its schema is {schema}, not {SCHEMA}; convert it with `coverage json --show-contexts`").into()
+        );
     }
     let mut report = Measured::default();
     report.omits_misses = true;

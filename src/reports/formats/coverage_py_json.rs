@@ -11,7 +11,7 @@ use super::json::{self, Entries, Entry};
 use crate::reports::measured::Measured;
 
 pub fn read(path: &Path) -> io::Result<Measured> {
-    Ok(json::read::<Document>(path)?.files.0)
+    Ok(json::read::<Document>(path)?.files.report)
 }
 
 #[derive(Deserialize)]

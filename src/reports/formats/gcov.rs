@@ -9,7 +9,7 @@ use super::json::{self, Entries, Entry, Ran};
 use crate::reports::measured::Measured;
 
 pub fn read(path: &Path) -> io::Result<Measured> {
-    let Document { files: Entries(mut report, ..), current_working_directory } = json::read(path)?;
+    let Document { files: Entries { mut report, .. }, current_working_directory } = json::read(path)?;
     report.roots.extend(current_working_directory);
     Ok(report)
 }

@@ -10,7 +10,7 @@ use super::json::{self, Entries, Entry, Ran};
 use crate::reports::measured::Measured;
 
 pub fn read(path: &Path) -> io::Result<Measured> {
-    Ok(json::read::<Entries<File>>(path)?.0)
+    Ok(json::read::<Entries<File>>(path)?.report)
 }
 
 #[derive(Default, Deserialize)]

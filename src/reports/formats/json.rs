@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::path::Path;
 use std::{fmt, io};
 
-use serde::de::{self, DeserializeOwned, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::Deserialize;
+use serde::de::{self, DeserializeOwned, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use crate::render::words::clip;
 use crate::reports::input::{self, ends_early, invalid};
@@ -23,11 +23,14 @@ pub trait Entry: DeserializeOwned {
 }
 
 /// A list or map of entries, each recorded and dropped as soon as it is parsed.
-pub struct Entries<T>(pub Measured, PhantomData<T>);
+pub struct Entries<T> {
+    pub report: Measured,
+    entry: PhantomData<T>,
+}
 
 impl<'de, T: Entry> Deserialize<'de> for Entries<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self(Measured::default(), PhantomData))
+        deserializer.deserialize_any(Self { report: Measured::default(), entry: PhantomData })
     }
 }
 
@@ -40,14 +43,14 @@ impl<'de, T: Entry> Visitor<'de> for Entries<T> {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
         while let Some(entry) = list.next_element::<T>()? {
-            entry.record("", &mut self.0).map_err(de::Error::custom)?;
+            entry.record("", &mut self.report).map_err(de::Error::custom)?;
         }
         Ok(self)
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some((key, entry)) = map.next_entry::<String, T>()? {
-            entry.record(&key, &mut self.0).map_err(de::Error::custom)?;
+            entry.record(&key, &mut self.report).map_err(de::Error::custom)?;
         }
         Ok(self)
     }

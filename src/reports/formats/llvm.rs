@@ -10,7 +10,7 @@ use crate::reports::input::invalid;
 use crate::reports::measured::Measured;
 
 pub fn read(path: &Path) -> io::Result<Measured> {
-    let Document { data: [Export { files: Entries(report, ..) }] } = json::read(path)?;
+    let Document { data: [Export { files: Entries { report, .. } }] } = json::read(path)?;
     Ok(report)
 }
 

@@ -73,7 +73,9 @@ fn content_of(head: &str) -> Content {
         _ if opens_with(&["mode: "]) => coverage("Go profile", go::read),
         _ if !head.starts_with('{') => xml_content(head),
         _ if has(&[r#""statementMap""#]) => coverage("Istanbul JSON", istanbul::read),
-        _ if has(&[r#""executed_lines""#, r#""show_contexts""#]) => coverage("coverage.py JSON", coverage_py_json::read),
+        _ if has(&[r#""executed_lines""#, r#""show_contexts""#]) => {
+            coverage("coverage.py JSON", coverage_py_json::read)
+        }
         _ if has(&[r#""gcc_version""#, r#""gcovr/format_version""#]) => coverage("gcov JSON", gcov::read),
         _ if has(&[r#""files""#]) && has(&[r#""line_number""#]) => coverage("gcov JSON", gcov::read),
         _ if has(&[r#""data""#]) && has(&[r#""segments""#, r#""branches""#]) => coverage("llvm-cov JSON", llvm::read),

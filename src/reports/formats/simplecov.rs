@@ -3,19 +3,18 @@
 use std::path::Path;
 use std::{fmt, io};
 
-use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::Deserialize;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::json::{self, Entries, Entry, Ran};
 use crate::reports::measured::{Measured, flag};
 
 pub fn read(path: &Path) -> io::Result<Measured> {
-    let Entries::<Run>(report, ..) = json::read(path)?;
-    Ok(report)
+    Ok(json::read::<Entries<Run>>(path)?.report)
 }
 
 pub fn read_formatted(path: &Path) -> io::Result<Measured> {
-    Ok(json::read::<Run>(path)?.coverage.0)
+    Ok(json::read::<Run>(path)?.coverage.report)
 }
 
 /// A result set has one for each command name, such as `RSpec` or a parallel worker's.
@@ -27,7 +26,7 @@ struct Run {
 impl Entry for Run {
     fn record(self, command: &str, report: &mut Measured) -> io::Result<()> {
         report.label = report.sources.is_empty().then(|| command.to_owned());
-        for file in self.coverage.0.sources {
+        for file in self.coverage.report.sources {
             let source = report.source(&file.path)?;
             for (number, flags) in (0..).zip(file.flags).filter(|(_, flags)| *flags != 0) {
                 report.line(source, number, flags & flag::RAN != 0, None)?;

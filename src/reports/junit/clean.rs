@@ -161,8 +161,17 @@ impl Cleaner {
 
 impl Owner {
     fn new(element: &Element, parent: Option<&Self>) -> io::Result<Self> {
-        let [name, classname, class, file, host, status, result, failures, errors] = element
-            .attributes(["name", "classname", "class", "file", "hostname", "status", "result", "failures", "errors"])?;
+        let [name, classname, class, file, host, status, result, failures, errors] = element.attributes([
+            "name",
+            "classname",
+            "class",
+            "file",
+            "hostname",
+            "status",
+            "result",
+            "failures",
+            "errors",
+        ])?;
         if name.len() + classname.len() + class.len() > MAX_NAME_BYTES {
             return Err(invalid(format_args!("a name is longer than the limit of {} MiB", MAX_NAME_BYTES >> 20)));
         }
@@ -180,7 +189,9 @@ impl Owner {
                         owner.skipped = true;
                     }
                     "fail" | "failed" | "failure" | "error" | "errored" | "panicked" | "timeout" | "timedout"
-                    | "aborted" | "interrupted" | "crashed" => owner.said_to_fail = Some(format!("its status is {mark}")),
+                    | "aborted" | "interrupted" | "crashed" => {
+                        owner.said_to_fail = Some(format!("its status is {mark}"))
+                    }
                     _ => {}
                 }
             }
@@ -214,7 +225,8 @@ impl Owner {
     }
 
     fn write_case(self, failure: Option<Failure>, xml: &mut String) {
-        let attribute = |xml: &mut String, name: &str, value: &str| xml.extend([" ", name, "=\"", &escape(value), "\""]);
+        let attribute =
+            |xml: &mut String, name: &str, value: &str| xml.extend([" ", name, "=\"", &escape(value), "\""]);
         xml.push_str("<testcase");
         for (name, value) in [("classname", &self.classname), ("name", &self.name), ("file", &self.file)] {
             if !value.is_empty() {

@@ -52,5 +52,11 @@ fn convert(mut case: junit_parser::TestCase) -> TestCase {
         (Parsed::Success, Some(retry)) => (TestStatus::Flaky, failure(retry.rerun_type, retry.message, retry.text)),
         (Parsed::Success, None) => (TestStatus::Passed, None),
     };
-    TestCase { classname: case.classname.unwrap_or_default(), name: case.original_name, file: case.file, status, failure }
+    TestCase {
+        classname: case.classname.unwrap_or_default(),
+        name: case.original_name,
+        file: case.file,
+        status,
+        failure,
+    }
 }

@@ -102,10 +102,12 @@ impl<'a> PathResolver<'a> {
             rooted.chain(known.is_none().then(|| normalise(&source.path))).collect_vec()
         };
         let spellings = sources.iter().zip(&known).map(spell).collect_vec();
-        let candidates = spellings.iter().map(|paths| paths.iter().flat_map(|path| self.candidates(path)).collect_vec());
+        let candidates =
+            spellings.iter().map(|paths| paths.iter().flat_map(|path| self.candidates(path)).collect_vec());
         let candidates = candidates.collect_vec();
         let mut votes = Votes::default();
-        votes.paths = spellings.iter().flatten().filter(|path| !is_dependency(path)).map(String::as_str).sorted().collect();
+        votes.paths =
+            spellings.iter().flatten().filter(|path| !is_dependency(path)).map(String::as_str).sorted().collect();
         for found in &candidates {
             found.iter().for_each(|candidate| *votes.all.entry(candidate.movement()).or_default() += 1);
             if let [only] = found.iter().max_set_by_key(|candidate| candidate.shared)[..] {
@@ -113,7 +115,9 @@ impl<'a> PathResolver<'a> {
             }
         }
         itertools::izip!(sources, known, candidates)
-            .map(|(source, known, found)| known.map_or_else(|| self.choose(source, found, &votes, folder), Resolved::File))
+            .map(|(source, known, found)| {
+                known.map_or_else(|| self.choose(source, found, &votes, folder), Resolved::File)
+            })
             .collect()
     }
 
@@ -149,7 +153,9 @@ impl<'a> PathResolver<'a> {
     /// The files whose last parts are `ending`.
     fn ending_in(&self, ending: &str) -> impl Iterator<Item = &'a str> + use<'a, '_> {
         let length = ending.len();
-        self.ending_with(ending).take_while(move |file| file.len() == length).chain(self.ending_with(&format!("/{ending}")))
+        self.ending_with(ending)
+            .take_while(move |file| file.len() == length)
+            .chain(self.ending_with(&format!("/{ending}")))
     }
 
     /// The files that share the longest ending with `path`, and those that are a shorter ending of it.
