@@ -11,6 +11,8 @@ use super::packed::Packer;
 pub const MAX_LINES: usize = 50_000_000;
 const MAX_FILES: usize = 1_000_000;
 pub const MAX_TESTS: usize = 2_000_000;
+/// Every relative path is tried under every root.
+const MAX_ROOTS: usize = 1000;
 const MAX_NAME_BYTES: usize = 4096;
 
 /// What is known of a line.
@@ -118,6 +120,27 @@ impl Measured {
             }
             None => flag::LISTED | flag::RAN | flag::UNCLAIMED,
         };
+        Ok(())
+    }
+
+    pub fn add_root(&mut self, root: String) -> io::Result<()> {
+        if self.roots.len() == MAX_ROOTS || root.len() > MAX_NAME_BYTES {
+            return Err(invalid(format_args!(
+                "its source folders pass the limit of {MAX_ROOTS}, of {MAX_NAME_BYTES} bytes each"
+            )));
+        }
+        self.roots.push(root.trim().to_owned());
+        Ok(())
+    }
+
+    /// Adds the lines of a report that names no tests.
+    pub fn add_whole_run(&mut self, other: Self) -> io::Result<()> {
+        for file in other.sources {
+            let source = self.source(&file.path)?;
+            for (number, flags) in (0..).zip(file.flags).filter(|(_, flags)| *flags != 0) {
+                self.line(source, number, flags & flag::RAN != 0, None)?;
+            }
+        }
         Ok(())
     }
 

@@ -4,12 +4,9 @@ use std::io;
 use std::path::Path;
 
 use super::{line_number, ran};
-use crate::reports::input::{self, invalid};
+use crate::reports::input;
 use crate::reports::measured::Measured;
 use crate::reports::xml::{Node, each_node};
-
-/// Every path is tried under every root.
-const MAX_ROOTS: usize = 1000;
 
 pub fn read(path: &Path) -> io::Result<Measured> {
     let mut report = Measured::default();
@@ -17,9 +14,6 @@ pub fn read(path: &Path) -> io::Result<Measured> {
     each_node(input::text(path)?, |node| {
         match node {
             Node::Open(element) => match element.name() {
-                "source" if report.roots.len() == MAX_ROOTS => {
-                    return Err(invalid(format_args!("it has more than the limit of {MAX_ROOTS} source folders")));
-                }
                 "source" => root = Some(String::new()),
                 "class" => {
                     let [file] = element.attributes(["filename"])?;
@@ -34,7 +28,7 @@ pub fn read(path: &Path) -> io::Result<Measured> {
                 _ => {}
             },
             Node::Text(text) => root.iter_mut().for_each(|root| root.push_str(text)),
-            Node::Close => report.roots.extend(root.take().map(|root| root.trim().to_owned())),
+            Node::Close => root.take().map_or(Ok(()), |root| report.add_root(root))?,
         }
         Ok(())
     })?;

@@ -8,9 +8,16 @@ use serde::Deserialize;
 use super::json::{self, Entries, Entry, Ran};
 use crate::reports::measured::Measured;
 
+/// `gcov --stdout` prints a document for each object file.
 pub fn read(path: &Path) -> io::Result<Measured> {
-    let Document { files: Entries { mut report, .. }, current_working_directory } = json::read(path)?;
-    report.roots.extend(current_working_directory);
+    let mut report = Measured::default();
+    for document in json::read_each(path)? {
+        let Document { files, current_working_directory } = document?;
+        report.add_whole_run(files.report)?;
+        if let Some(root) = current_working_directory.filter(|root| !report.roots.contains(root)) {
+            report.add_root(root)?;
+        }
+    }
     Ok(report)
 }
 

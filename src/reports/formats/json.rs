@@ -12,8 +12,16 @@ use crate::reports::input::{self, ends_early, invalid};
 use crate::reports::measured::Measured;
 
 pub fn read<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
-    serde_json::from_reader(input::text(path)?)
-        .map_err(|error| if error.is_eof() { ends_early() } else { invalid(clip(&error.to_string(), 200)) })
+    serde_json::from_reader(input::text(path)?).map_err(explain)
+}
+
+/// The documents of a file that may hold several.
+pub fn read_each<T: DeserializeOwned>(path: &Path) -> io::Result<impl Iterator<Item = io::Result<T>>> {
+    Ok(serde_json::Deserializer::from_reader(input::text(path)?).into_iter().map(|document| document.map_err(explain)))
+}
+
+fn explain(error: serde_json::Error) -> io::Error {
+    if error.is_eof() { ends_early() } else { invalid(clip(&error.to_string(), 200)) }
 }
 
 /// One member of a report's list or map of files.

@@ -21,7 +21,9 @@ pub fn read(path: &Path) -> io::Result<Measured> {
                 if link.is_empty() {
                     let file = format!("{folder}/{name}").replace('\\', "/");
                     let file = file.trim_start_matches('/');
-                    report.roots.extend(path.ancestors().nth(file.split('/').count()).and_then(root_in));
+                    if report.sources.is_empty() {
+                        report.roots.extend(path.ancestors().nth(file.split('/').count()).and_then(root_in));
+                    }
                     source = Some(report.source(file)?);
                 }
             }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::json::{self, Entries, Entry, Ran};
-use crate::reports::measured::{Measured, flag};
+use crate::reports::measured::Measured;
 
 pub fn read(path: &Path) -> io::Result<Measured> {
     Ok(json::read::<Entries<Run>>(path)?.report)
@@ -26,13 +26,7 @@ struct Run {
 impl Entry for Run {
     fn record(self, command: &str, report: &mut Measured) -> io::Result<()> {
         report.label = report.sources.is_empty().then(|| command.to_owned());
-        for file in self.coverage.report.sources {
-            let source = report.source(&file.path)?;
-            for (number, flags) in (0..).zip(file.flags).filter(|(_, flags)| *flags != 0) {
-                report.line(source, number, flags & flag::RAN != 0, None)?;
-            }
-        }
-        Ok(())
+        report.add_whole_run(self.coverage.report)
     }
 }
 

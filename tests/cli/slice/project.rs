@@ -52,7 +52,13 @@ impl Project {
             }
             project.executed.extend(in_test.then_some(coverage.lines.len() as LineId));
             let file = coverage.paths.len() as u32 - 1;
-            coverage.lines.push(Line { file, number: *number, ran: word != "skipped", ran_outside_tests });
+            coverage.lines.push(Line {
+                file,
+                number: *number,
+                ran: word != "skipped",
+                ran_outside_tests,
+                coverable: true,
+            });
         }
         project
     }
