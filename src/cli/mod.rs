@@ -72,6 +72,7 @@ pub fn run() -> ExitCode {
             .with_span_events(FmtSpan::CLOSE)
             .with_timer(tracing_subscriber::fmt::time::uptime())
             .with_target(false)
+            .log_internal_errors(false)
             .init();
     }
     dispatch(cli.command).unwrap_or_else(|error| {

@@ -6,7 +6,7 @@ use std::io::{ErrorKind, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use crate::render::terminal::{inert, inert_lines};
+use crate::render::terminal::{inert, inert_json, inert_lines};
 use crate::{Context, Error, Result};
 
 /// Prints `text`, with its colours only on a terminal. A reader that has left is no error.
@@ -21,8 +21,7 @@ pub fn print(text: &str) -> Result<()> {
 /// Prints `value` as one line of JSON.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
     let json = serde_json::to_string(value).context("cannot write JSON")?;
-    // The same string to a JSON reader, but no command to GitHub's runner.
-    print(&(json.replace("##[", r"#\u0023[").replace('\u{7f}', r"\u007f") + "\n"))
+    print(&(inert_json(&json) + "\n"))
 }
 
 /// Prints workflow commands, which GitHub's runner reads from either stream.
