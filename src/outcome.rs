@@ -51,6 +51,8 @@ pub struct ChangeSummary {
     pub base: String,
     /// The head's id; for a working tree, that of the commit checked out.
     pub head: String,
+    /// Whether the files on disk were judged, rather than that commit.
+    pub working_tree: bool,
     /// Changed files.
     pub files: usize,
     /// Added lines.

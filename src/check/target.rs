@@ -95,6 +95,7 @@ impl Target {
             name: self.name.clone(),
             base: change.base.to_string(),
             head: repo.commit_at(self.head)?.to_string(),
+            working_tree: self.head == Revision::WorkingTree,
             files: change.files.len(),
             added: change.files.iter().map(FileChange::lines_added).sum(),
             deleted: change.files.iter().map(FileChange::lines_deleted).sum(),

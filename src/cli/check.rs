@@ -61,6 +61,7 @@ enum Format {
     Text,
     Json,
     Markdown,
+    Html,
 }
 
 fn parse_fact(text: &str) -> Result<(String, PathBuf), &'static str> {
@@ -135,6 +136,7 @@ impl Args {
             match self.format {
                 Format::Text => output::print(&render::text::outcome(outcome))?,
                 Format::Json => output::print_json(&render::json::outcome(outcome))?,
+                Format::Html => output::print(&render::html::outcome(outcome, &self.repo.open()?)?)?,
                 Format::Markdown => output::print(&render::markdown::outcome(outcome))?,
             }
         }

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use super::options::{Format, RepoOption, ReportOptions};
+use super::options::{PageFormat, RepoOption, ReportOptions};
 use super::output;
 use crate::git::{Change, Repo, Revision, Snapshot};
 use crate::locate::cgan::{self, Balance, Ranker};
@@ -41,8 +41,8 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = Options::default().top)]
     top: usize,
     /// How to print the result
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = PageFormat::Text)]
+    format: PageFormat,
     #[command(flatten)]
     method: Method,
 }
@@ -107,8 +107,11 @@ impl Args {
         };
         match self.format {
             _ if self.method.signals => output::print_json(&locate::measure(&inputs, &options)?)?,
-            Format::Json => output::print_json(&locate::locate(&inputs, &options)?)?,
-            Format::Text => output::print(&render::ranking::text(&locate::locate(&inputs, &options)?))?,
+            PageFormat::Json => output::print_json(&locate::locate(&inputs, &options)?)?,
+            PageFormat::Html => {
+                output::print(&render::html::ranking(&locate::locate(&inputs, &options)?, inputs.sources)?)?
+            }
+            PageFormat::Text => output::print(&render::ranking::text(&locate::locate(&inputs, &options)?))?,
         }
         Ok(ExitCode::SUCCESS)
     }

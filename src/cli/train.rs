@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::options::{Format, RepoOption};
+use super::options::{PageFormat, RepoOption};
 use super::output;
 use super::risk_options::{LabelsOption, ModelSource, RiskOptions};
 use crate::{Result, files, render, risk};
@@ -31,7 +31,7 @@ pub struct Args {
     risk: RiskOptions,
     /// How to print the summary
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    format: PageFormat,
 }
 
 impl Args {
@@ -45,8 +45,9 @@ impl Args {
             output::note(&format!("wrote the model to {}", path.display()));
         }
         match self.format {
-            Format::Text => output::print(&render::train::training(&training))?,
-            Format::Json => output::print_json(&training)?,
+            PageFormat::Text => output::print(&render::train::training(&training))?,
+            PageFormat::Html => output::print(&render::html::training(&training)?)?,
+            PageFormat::Json => output::print_json(&training)?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -3,6 +3,7 @@
 pub mod code_quality;
 pub mod findings;
 pub mod headline;
+pub mod html;
 pub mod json;
 pub mod markdown;
 pub mod policy;
@@ -11,6 +12,7 @@ pub mod reports;
 pub mod risk;
 pub mod sarif;
 pub mod secrets;
+pub mod summary;
 pub mod terminal;
 pub mod text;
 pub mod trace;

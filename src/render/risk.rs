@@ -14,7 +14,7 @@ const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
 pub fn change(risk: &Risk) -> String {
-    let mut lines = vec![format!("{BOLD}risk:{BOLD:#} {}", super::text::risk_sentence(risk)), String::new()];
+    let mut lines = vec![format!("{BOLD}risk:{BOLD:#} {}", super::summary::risk(risk)), String::new()];
     lines.extend(risk.files.iter().take(MOST_FILES).flat_map(file));
     match risk.files.len() {
         0 => lines.push("Nothing in this change adds to its risk.".to_owned()),

@@ -1,0 +1,86 @@
+//! The pages of `check` and `locate`.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::chart::{Axis, Chart, Series};
+use super::excerpts::excerpts;
+use super::page;
+use crate::Result;
+use crate::git::{Repo, Revision, Snapshot};
+use crate::locate::Ranking;
+use crate::outcome::Outcome;
+use crate::policy::RuleStatus;
+use crate::render::summary;
+use crate::render::words::some_of;
+use crate::risk::Risk;
+
+const MOST_SUSPECTS: usize = 30;
+const MOST_NAMED_TESTS: usize = 10;
+
+pub fn outcome(outcome: &Outcome, repo: &Repo) -> Result<String> {
+    let head = match outcome.change.working_tree {
+        true => Revision::WorkingTree,
+        false => Revision::Commit(repo.resolve(&outcome.change.head)?),
+    };
+    let head = &Snapshot::new(repo, head)?;
+    let rules = summary::worth_showing(&outcome.rules).into_iter();
+    let rules = rules.map(|rule| json!({ "standing": summary::rule(rule, outcome.advisory), "result": rule }));
+    let ids = |status| outcome.rules.iter().filter(|rule| rule.status == status).map(|rule| &rule.id).collect_vec();
+    let notable = outcome
+        .tests
+        .iter()
+        .flat_map(summary::notable_tests)
+        .map(|(what, names)| (what, some_of(names, MOST_NAMED_TESTS)));
+    let unknown = |why| format!("unknown: {why}");
+    let values = json!({
+        "headline": summary::headline(outcome),
+        "change": summary::change(outcome),
+        "rules": rules.collect_vec(),
+        "passed": ids(RuleStatus::Passed),
+        "skipped": ids(RuleStatus::Skipped),
+        "tests": outcome.tests.as_ref().map_or_else(unknown, summary::tests),
+        "notable_tests": notable.collect_vec(),
+        "patch_coverage": outcome.coverage.patch.map(|percent| percent as u8),
+        "ranking": shaded(&outcome.ranking, Some(head)),
+        "risk_summary": outcome.risk.as_ref().map_or_else(unknown, summary::risk),
+        "risk": outcome.risk.as_ref().ok(),
+        "standing": outcome.risk.as_ref().ok().map(standing),
+        "preview": outcome.preview,
+        "preview_summary": outcome.preview.as_ref().map(summary::preview),
+        "reports": some_of(&outcome.reports, MOST_NAMED_TESTS),
+        "warnings": outcome.warnings,
+    });
+    page("check.html", &values)
+}
+
+pub fn ranking(ranking: &Ranking, sources: Option<&Snapshot>) -> Result<String> {
+    page("locate.html", &json!({ "ranking": shaded(ranking, sources) }))
+}
+
+fn shaded(ranking: &Ranking, sources: Option<&Snapshot>) -> Value {
+    let suspects = &ranking.suspects[..ranking.suspects.len().min(MOST_SUSPECTS)];
+    json!({
+        "suspects": suspects,
+        "causes": ranking.causes,
+        "notes": ranking.notes,
+        "excerpts": sources.map(|sources| excerpts(suspects, sources)).unwrap_or_default(),
+    })
+}
+
+/// Where the change falls among past ones.
+fn standing(risk: &Risk) -> Value {
+    let last = risk.past.len().saturating_sub(1).max(1) as f64;
+    let series = vec![
+        Series::solid(
+            "past changes",
+            risk.past.iter().enumerate().map(|(at, &probability)| (at as f64 / last, probability)),
+        ),
+        Series::dashed("their average", [(0.0, risk.base_rate), (1.0, risk.base_rate)]),
+    ];
+    let most = risk.past.iter().fold(risk.probability, |most, &past| most.max(past));
+    let (x, y) = (Axis::shares("past changes, safest first", 1.0), Axis::shares("chance of a later fix", most));
+    let mut chart = Chart::new("This change among past ones", x, y, series);
+    chart.marker = Some(("this change", (risk.percentile / 100.0, risk.probability)));
+    chart.layout()
+}
