@@ -1,13 +1,59 @@
+use std::ffi::OsString;
 use std::process::ExitCode;
+use std::time::Duration;
 
-use crate::{Error, Result};
+use super::output;
+use crate::collect::{self, Hook, Request, Runner};
+use crate::reports::manifest::Shard;
+use crate::{Result, render};
 
 /// Run a test command so that it leaves per-test coverage
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The runner behind a wrapper script [default: recognised from the command]
+    #[arg(long, ignore_case = true)]
+    runner: Option<Runner>,
+    /// Record this run as part I of N. The command itself must select that part's tests
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// The policy's suite that these tests belong to
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// Tells apart jobs that run the same tests, such as two Python versions [default: CI job and platform]
+    #[arg(long, value_name = "NAME")]
+    job: Option<String>,
+    /// After a failure, the most time to spend on running tests again for their coverage; 0 for none
+    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u64).range(..=86_400))]
+    budget: u64,
+    #[arg(long, hide = true)]
+    hook: Option<Hook>,
+    /// The usual test command
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  patchgate collect -- pytest -n auto
+  patchgate collect -- npm test
+  patchgate collect --runner go -- make test
+  patchgate collect --shard 2/8 -- npx jest --shard=2/8
+
+Reports go to patchgate-reports/ at the repository's top, where `check` and `locate` find them.
+Exit status: the test command's, or 2 if it could not be started or recorded.";
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        Err(Error::new("`collect` is not built yet"))
+        let Self { runner, shard, suite, job, budget, hook, command: mut arguments } = self;
+        let program = arguments.remove(0);
+        if let Some(hook) = hook {
+            return hook.run(&program, &arguments).map(collect::exit_like);
+        }
+        let request = Request { program, arguments, runner, suite, job, shard, budget: Duration::from_secs(budget) };
+        let collected = collect::collect(&request, &output::note)?;
+        render::collect::warnings(&collected).iter().for_each(|warning| output::warn(warning));
+        output::note(&render::collect::summary(&collected));
+        Ok(collect::exit_like(collected.status))
     }
 }

@@ -1,6 +1,7 @@
 //! Turns results into text, a file per format. All escaping of outside text happens here.
 
 pub mod code_quality;
+pub mod collect;
 pub mod findings;
 pub mod headline;
 pub mod html;

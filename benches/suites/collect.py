@@ -1,0 +1,132 @@
+"""A green run under `collect`, beside the same suite with the runner's ordinary coverage.
+
+Needs the runners on PATH: `eval "$(.ci/runners --path pytest jest go cargo)"`.
+A speed-up of 0.91x is a cost of 10%.
+"""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import Bench, Unavailable
+
+MODULES = 100
+FUNCTIONS = 20
+CALLED_MODULES = 10
+
+Files = Iterator[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Every test calls into several modules. `rounds` sets how long a call takes."""
+
+    files: Callable[[int, int], Files]
+    tests: int
+    rounds: int
+    command: str
+    ordinary: str
+    warm_up: bool = False
+
+
+def calls(test: int) -> list[tuple[int, int]]:
+    return [((test * 7 + step * 13) % MODULES, (test + step) % FUNCTIONS) for step in range(CALLED_MODULES)]
+
+
+def modules(header: str, function: str) -> Iterator[tuple[int, str]]:
+    for module in range(MODULES):
+        yield module, header + "".join(function.replace("NUMBER", str(number)) for number in range(FUNCTIONS))
+
+
+def cases(numbers: range, case: str, call: str, rounds: int) -> str:
+    def body(test: int) -> str:
+        return "".join(call.format(module=module, function=function, rounds=rounds) for module, function in calls(test))
+
+    return "".join(case.replace("NUMBER", str(test)).replace("BODY", body(test)) for test in numbers)
+
+
+def python(tests: int, rounds: int) -> Files:
+    function = (
+        "def fNUMBER(n):\n    t = 1\n    for i in range(n):\n        if i % 3:\n            t += i\n    return t\n"
+    )
+    yield "pytest.ini", "[pytest]\npythonpath = src\n"
+    for module, text in modules("", function):
+        yield f"src/m{module}.py", text
+    imports = "".join(f"import m{module}\n" for module in range(MODULES))
+    call = "    assert m{module}.f{function}({rounds})\n"
+    for part in range(10):
+        yield f"tests/test_{part}.py", imports + cases(range(part, tests, 10), "def test_NUMBER():\nBODY", call, rounds)
+
+
+def javascript(tests: int, rounds: int) -> Files:
+    function = "exports.fNUMBER = (n) => {\n let t = 1;\n for (let i = 0; i < n; i++)\n  if (i % 3)\n   t += i;\n return t;\n};\n"
+    yield "package.json", "{}"
+    for module, text in modules("", function):
+        yield f"src/m{module}.js", text
+    imports = "".join(f"const m{module} = require('../src/m{module}');\n" for module in range(MODULES))
+    case, call = "test('NUMBER', () => {\nBODY});\n", "expect(m{module}.f{function}({rounds})).toBeTruthy();\n"
+    for part in range(10):
+        yield f"test/{part}.test.js", imports + cases(range(part, tests, 10), case, call, rounds)
+
+
+def go(tests: int, rounds: int) -> Files:
+    function = "func fNUMBER(n int) int {\nt := 1\nfor i := 0; i < n; i++ {\nif i%3 > 0 {\nt += i\n}\n}\nreturn t\n}\n"
+    yield "go.mod", "module example.com/m\ngo 1.22\n"
+    for module, text in modules("package m\n", function):
+        yield f"m{module}.go", text.replace("func f", f"func m{module}f")
+    case, call = "func TestNUMBER(t *testing.T) {\nBODY}\n", "if m{module}f{function}({rounds}) == 0 {{ t.Fail() }}\n"
+    yield "m_test.go", 'package m\nimport "testing"\n' + cases(range(tests), case, call, rounds)
+
+
+def rust(tests: int, rounds: int) -> Files:
+    function = "pub fn fNUMBER(n: u64) -> u64 {\nlet mut t = 1;\nfor i in 0..n {\nif i % 3 > 0 {\nt += i;\n}\n}\nt\n}\n"
+    yield "Cargo.toml", '[package]\nname = "m"\nedition = "2021"\n[lib]\ndoctest = false\n[workspace]\n'
+    for module, text in modules("", function):
+        yield f"src/m{module}.rs", text
+    declarations = "".join(f"pub mod m{module};\n" for module in range(MODULES))
+    case, call = "#[test]\nfn tNUMBER() {\nBODY}\n", "assert!(m{module}::f{function}({rounds}) > 0);\n"
+    yield "src/lib.rs", declarations + cases(range(tests), case, call, rounds)
+
+
+def with_llvm(command: str) -> str:
+    return (
+        f"rm -rf raw; RUSTFLAGS=-Cinstrument-coverage LLVM_PROFILE_FILE=raw/%p-%m.profraw {command} --target-dir own"
+        " && llvm-profdata merge -sparse raw/* -o raw/all && llvm-cov export -format=lcov -instr-profile raw/all"
+        " $(find own/debug/deps -type f -perm -u+x) >lcov.info"
+    )
+
+
+PYTEST = "pytest --cov=. --cov-report=xml --junitxml=junit.xml"
+SUITES = [
+    Suite(python, 200, 40_000, "pytest", PYTEST),
+    Suite(python, 3000, 500, "pytest", PYTEST),
+    Suite(javascript, 2000, 2000, "jest -i", "jest -i --coverage --coverageReporters=lcovonly", warm_up=True),
+    Suite(go, 1000, 1_000_000, "go test", "go test -count=1 -coverpkg=./... -coverprofile=cover.out", warm_up=True),
+    Suite(rust, 500, 400_000, "cargo nextest run", with_llvm("cargo nextest run"), warm_up=True),
+]
+
+
+def run(bench: Bench) -> None:
+    if missing := [tool for tool in ("pytest", "jest", "go", "cargo-nextest", "llvm-cov") if not shutil.which(tool)]:
+        raise Unavailable(f"{', '.join(missing)} not on PATH; see .ci/runners --path")
+    for number, suite in enumerate(SUITES):
+        compare(bench, suite, bench.scratch / f"collect-{number}")
+
+
+def compare(bench: Bench, suite: Suite, project: Path) -> None:
+    for path, text in suite.files(suite.tests, suite.rounds):
+        (project / path).parent.mkdir(parents=True, exist_ok=True)
+        (project / path).write_text(text)
+    subprocess.run(["git", "init", "--quiet", project], check=True)
+    # Without bytecode files, neither side's run warms the other's.
+    environment = {"PYTHONDONTWRITEBYTECODE": "1", "RUST_BACKTRACE": "0", "TMPDIR": os.fspath(bench.scratch)}
+    ours: list[str | Path] = [bench.binary, "collect", "--", *suite.command.split()]
+    commands = (ours, ["sh", "-c", suite.ordinary])
+    for _ in range(2 if suite.warm_up else 1):
+        samples = [bench.measure(command, cwd=project, env=environment, repeats=1) for command in commands]
+    if not any(project.glob("patchgate-reports/*/coverage-*")):
+        raise Unavailable(f"`collect -- {suite.command}` left no coverage")
+    bench.compare(f"collect -- {suite.command}, {suite.tests:,} tests", samples[0], "ordinary coverage", samples[1])

@@ -1,0 +1,130 @@
+//! What reaches the runner, and what becomes of what its hooks say.
+
+use std::fs;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::json;
+
+use super::{journal, only_manifest, program, project, result, run_folders, tests};
+use crate::support::{Project, Run};
+
+fn pytest(project: &Project, script: &str) -> Run {
+    project.run(&["collect", "--runner", "pytest", "--", "sh", "-c", script])
+}
+
+#[test]
+fn recognises_the_runner_behind_launchers_and_package_scripts() {
+    let project = project();
+    let scripts = json!({"test": "npm run lint && npm run unit", "lint": "eslint .", "unit": "CI=1 vitest run", "loop": "npm run loop"});
+    project.write("package.json", format!("\u{feff}{}", json!({"scripts": scripts})));
+    for (command, runner) in [
+        ("uv run --frozen pytest -x", "pytest"),
+        ("python3 -m pytest", "pytest"),
+        ("npx jest@30", "jest"),
+        ("node node_modules/jest/bin/jest.js", "jest"),
+        ("npm test", "vitest"),
+        ("yarn unit", "vitest"),
+        ("bundle exec rspec spec/go", "rspec"),
+        ("gotestsum -- ./...", "go"),
+        ("npm run loop", "unknown"),
+        ("go vet", "unknown"),
+        ("make test", "unknown"),
+    ] {
+        project.run(&["collect", "--", "echo", command]).exits(0);
+        assert_eq!(only_manifest(&project)["runner"], runner, "{command}");
+        fs::remove_dir_all(project.root().join("patchgate-reports")).unwrap();
+    }
+}
+
+#[test]
+fn adds_to_the_users_variables() {
+    let project = project();
+    for (runner, variable, own) in
+        [("pytest", "PYTHONPATH", "lib"), ("jest", "NODE_OPTIONS", "--no-warnings"), ("rspec", "RUBYOPT", "-W0")]
+    {
+        let mut command = project.command();
+        command.args(["collect", "--runner", runner, "--", "printenv", variable]).env(variable, own);
+        let run = Run::of(&mut command).exits(0).prints("patchgate").logs("no test was recorded");
+        assert!(run.stdout.starts_with(own), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn a_missing_tool_is_named_and_the_tests_still_run() {
+    let project = project();
+    program(&project, "bin/rustc", "printf 'host: x86_64-unknown-linux-gnu\\nLLVM version: 999.0.0\\n'");
+    program(&project, "bin/cargo", "echo \"ran $* with [$RUSTC_WORKSPACE_WRAPPER]\"");
+    let mut command = project.command();
+    command.args(["collect", "--", "bin/cargo", "test"]).env("RUSTC", "bin/rustc");
+    Run::of(&mut command).exits(0).prints("ran test --no-fail-fast with []").logs("rustup component add llvm-tools");
+}
+
+#[test]
+fn a_wrappers_builds_are_not_instrumented() {
+    let project = project();
+    program(&project, "bin/cargo", "echo \"cargo $* [$RUSTC_WORKSPACE_WRAPPER]\"");
+    program(&project, "bin/go", "echo \"go $* [$GOFLAGS]\"");
+    let path = format!("{}:{}", project.root().join("bin").display(), std::env::var("PATH").unwrap());
+    for tool in ["cargo", "go"] {
+        let mut command = project.command();
+        command.args(["collect", "--runner", tool, "--", "sh", "-c", &format!("{tool} build test")]).env("PATH", &path);
+        assert_eq!(Run::of(&mut command).exits(0).stdout, format!("{tool} build test []\n"));
+    }
+}
+
+#[test]
+fn a_test_that_starts_and_never_ends_has_failed() {
+    let project = project();
+    let start = |name| json!({"event": "start", "classname": "t", "name": name});
+    let cut_off = "printf '{\"event\": \"res' >>\"$PATCHGATE_WORK/journal/$$\"";
+    pytest(&project, &(journal(&[start("a"), result("a", "passed"), start("b")]) + cut_off)).exits(0);
+    assert_eq!(tests(&project)["failing"][0]["name"], "b");
+    assert_eq!(tests(&project)["passed"], 1);
+}
+
+#[test]
+fn a_pass_cancels_a_failure_only_as_its_retry() {
+    let project = project();
+    let events =
+        [result("twin", "failed"), result("twin", "passed"), result("again", "failed"), result("again", "flaky")];
+    pytest(&project, &journal(&events)).exits(0);
+    assert_eq!((&tests(&project)["failing"][0]["name"], &tests(&project)["flaky"]), (&"twin".into(), &1.into()));
+}
+
+#[test]
+fn drops_the_lines_of_a_test_whose_second_verdict_differs() {
+    let project = project();
+    let lines = |name| json!({"classname": "t", "name": name, "files": {"src/a.py": [2, 1, 2]}});
+    let script = journal(&[result("steady", "failed"), result("fickle", "failed")])
+        + &journal(&[result("steady", "failed"), result("fickle", "passed")]).replace("/journal/", "/again/")
+        + &journal(&[lines("steady"), lines("fickle")]).replace("/journal/", "/lines/");
+    pytest(&project, &script).logs("1 test whose verdict changed");
+    let lcov = fs::read_to_string(run_folders(&project)[0].join("per-test.info")).unwrap();
+    assert_eq!(lcov, "TN:t::steady\nSF:src/a.py\nDA:1,1\nDA:2,1\nend_of_record\n");
+}
+
+#[test]
+fn a_go_test_is_shown_as_without_verbose_output() {
+    let project = project();
+    let verbose = "=== RUN   TestA\n    a_test.go:3: hidden\nprinted--- PASS: TestA (0.00s)\n=== RUN   TestB\n\
+        === RUN   TestB/x\n    a_test.go:9: shown\n--- FAIL: TestB (0.00s)\n    --- FAIL: TestB/x (0.00s)\nFAIL\n";
+    program(&project, "a.test", &format!("printf '%s' '{verbose}'; exit 1"));
+    let run =
+        project.run(&["collect", "--budget", "0", "--runner", "go", "--", "patchgate-go-test", "run", "./a.test"]);
+    let quiet = "printed--- FAIL: TestB (0.00s)\n    --- FAIL: TestB/x (0.00s)\n        a_test.go:9: shown\nFAIL\n";
+    assert_eq!(run.exits(1).stdout, quiet);
+    assert_eq!((&tests(&project)["passed"], &tests(&project)["failed"]), (&1.into(), &1.into()));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 8, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_name_and_output_make_one_failed_test(name in "x(.|[\\x00-\\x1f<&\"]){0,40}", text in "(\\PC|[\\x00-\\x1f]|]]>){0,200}") {
+        let project = project();
+        let event = json!({"event": "result", "classname": "t", "name": name, "status": "failed", "text": text});
+        pytest(&project, &journal(&[event])).exits(0);
+        prop_assert_eq!(&tests(&project)["failed"], 1);
+    }
+}

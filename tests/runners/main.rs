@@ -1,0 +1,15 @@
+//! `collect` with the real test runners. `.ci/runners` installs them and runs these tests.
+
+mod cargo;
+mod ctest;
+mod go;
+mod gradle;
+mod jest;
+mod maven;
+mod phpunit;
+mod pytest;
+mod rspec;
+mod shop;
+#[path = "../cli/support/mod.rs"]
+mod support;
+mod vitest;
