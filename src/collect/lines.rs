@@ -76,12 +76,14 @@ pub fn write_by_test(session: &Session, journal: &Journal) -> Result<usize> {
         let mut record = record?;
         record.files.retain(|_, lines| !lines.is_empty());
         let (first, second) = (failed(journal, &record.id), failed(&again, &record.id));
+        // PHPUnit writes its own JUnit file, and nothing to the journal.
+        let known = record.id != TestId::default() && (first.is_some() || journal.tests.is_empty());
         if first.is_some() && second.is_some() && first != second {
             // These are not the lines of the run that was judged.
             changed.insert(record.id);
-        } else if record.id == TestId::default() || (first.is_some() && !record.files.is_empty()) {
+        } else if record.id == TestId::default() || (known && !record.files.is_empty()) {
             write_test(&mut out, &mut record, &session.root).context(path.display())?;
-            written.extend(first.map(|_| record.id));
+            written.extend(known.then_some(record.id));
         }
     }
     if !changed.is_empty() {
