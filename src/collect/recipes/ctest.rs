@@ -93,7 +93,9 @@ pub fn command(session: &Session, ctest: &OsString, arguments: &[OsString]) -> R
     // Counters add up from run to run, and they are the project's: what they gain is this run's.
     let gcov = gcov_for(&build);
     let measure = |extension| {
-        let files: Vec<_> = gcov::files_ending(&build, extension).filter(|file| !is_cmakes_own(file)).collect();
+        let files: Vec<_> = gcov::files_ending(&build, extension)
+            .filter(|file| !is_cmakes_own(file) && gcov::is_current(file))
+            .collect();
         session.attempt(gcov::counts(&gcov, &files, &session.root))
     };
     let before = measure("gcda");

@@ -35,6 +35,12 @@ pub fn files_ending(folder: &Path, extension: &str) -> impl Iterator<Item = Path
     paths.filter(move |path| path.extension().is_some_and(|found| found == extension))
 }
 
+/// Whether an object's counters, if it has any, are newer than its notes. gcov refuses those of an earlier build.
+pub fn is_current(file: &Path) -> bool {
+    let written = |extension| fs::metadata(file.with_extension(extension)).and_then(|file| file.modified());
+    written("gcno").is_ok_and(|notes| written("gcda").ok().is_none_or(|counters| counters >= notes))
+}
+
 /// The lines under `root` by these `.gcda` files, or with all counts zero by `.gcno` files that have none.
 pub fn counts(gcov: &Path, files: &[PathBuf], root: &Path) -> Result<Counts> {
     let mut counts = Counts::default();
