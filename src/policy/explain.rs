@@ -56,11 +56,11 @@ fn witnesses<'a>(expr: &'a Expr, truth: bool, evaluator: &mut Evaluator<'a>) -> 
         (Op::Loop(it), ..) if it.kind == (LoopKind::Quantify { decider: truth }) => {
             let Loop { range, variable, test: Some(test), .. } = &**it else { return None };
             let items = evaluator.eval(range).ok()?.items().ok()?;
-            let settles = |item: &Value<'a>| {
-                evaluator.bind(*variable, Ok(item.clone()));
+            let settles = |item: &&Value<'a>| {
+                evaluator.bind(*variable, Ok(Value::clone(item)));
                 evaluator.test(test) == Ok(truth)
             };
-            Some(items.iter().cloned().filter(settles).collect())
+            Some(items.iter().filter(settles).cloned().collect())
         }
         _ => None,
     }

@@ -99,7 +99,8 @@ impl Loader<'_, '_> {
         let (require, require_needs) = require.unzip();
         let mut needs = when_needs.unwrap_or_default();
         needs.add(&require_needs.unwrap_or_default());
-        if checker.people.iter().any(|login| login.ends_with("[bot]")) && needs.names_author() && !needs.bot_only() {
+        let names_a_bot = when.iter().chain(&require).any(|condition| condition.expr.text.contains("[bot"));
+        if names_a_bot && needs.names_author() && !needs.bot_only() {
             let node = fields.get("when").or(fields.get("require"))?;
             let problem = Problem::new(node.span.clone(), "anyone who pushes to a bot's branch would pass as the bot");
             reader.report(problem.help("ask for `pr.bot_only` too, as in `pr.bot_only && pr.author == \"name[bot]\"`"));

@@ -44,6 +44,7 @@ mod yaml;
 use chrono::NaiveDate;
 pub use facts::Facts;
 pub use needs::Needs;
+use rayon::prelude::*;
 pub use result::{Evaluation, Level, Offender, PolicyLine, RuleResult, RuleStatus, Verdict};
 pub use rule::Rule;
 pub use settings::{RiskSettings, Suite};
@@ -59,6 +60,7 @@ pub const FILE_NAMES: [&str; 2] = [".patchgate.yml", ".patchgate.yaml"];
 /// Steps, not time, bound an evaluation, so that the same facts always give the same result.
 const MAX_RULE_STEPS: usize = 100_000_000;
 const MAX_POLICY_STEPS: usize = 2_000_000_000;
+const FILES_WORTH_THREADS: usize = 100;
 
 /// One policy file, or several combined. The default has no rules.
 #[derive(Debug, Clone, Default)]
@@ -130,13 +132,17 @@ impl Policy {
     /// Judges a change.
     pub fn evaluate(&self, facts: &Facts) -> Evaluation {
         let _span = tracing::info_span!("evaluate policy", rules = self.rules.len()).entered();
-        let mut left = MAX_POLICY_STEPS;
-        let judge = |rule: &Rule| {
-            let (result, steps) = rule.judge(facts, left.min(MAX_RULE_STEPS));
-            left = left.saturating_sub(steps);
-            result
-        };
-        let rules: Vec<_> = self.rules.iter().map(judge).collect();
+        let (mut rules, mut left) = (Vec::new(), MAX_POLICY_STEPS);
+        // The budget is settled between batches, so that it does not depend on the threads' timing.
+        for batch in self.rules.chunks(MAX_POLICY_STEPS / MAX_RULE_STEPS) {
+            let budget = MAX_RULE_STEPS.min(left / batch.len());
+            let share = if facts.change.files.len() < FILES_WORTH_THREADS { batch.len() } else { 1 };
+            let judged: Vec<_> = batch.par_iter().with_min_len(share).map(|rule| rule.judge(facts, budget)).collect();
+            for (result, steps) in judged {
+                left = left.saturating_sub(steps);
+                rules.push(result);
+            }
+        }
         Evaluation { verdict: rules.iter().map(RuleResult::verdict).max().unwrap_or(Verdict::Pass), rules }
     }
 }

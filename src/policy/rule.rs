@@ -229,7 +229,7 @@ impl Rule {
         result.unblock = match (&self.unblock, tally) {
             (Some(unblock), _) => Some(unblock.fill(evaluator)),
             (None, Some(tally)) if self.require.expr.free != 0 || self.require.expr.is_constant() => {
-                Some(format!("change or take out the {tally} listed"))
+                Some(format!("change or take out the {} listed", tally.strip_prefix("1 ").unwrap_or(&tally)))
             }
             _ if self.require.expr.is_constant() => {
                 self.when.as_ref().and_then(|when| advice(&when.expr, false, evaluator))
@@ -243,7 +243,7 @@ impl Rule {
             return;
         }
         let counts = |waiver: &&Waiver| {
-            waiver.rule == self.id
+            waiver.rule.eq_ignore_ascii_case(&self.id)
                 && !waiver.reason.trim().is_empty()
                 && facts.pr.author.as_ref().is_ok_and(|author| !author.login.eq_ignore_ascii_case(&waiver.by.login))
                 && self.waivable_by.iter().any(|who| who.includes(&waiver.by) == Ok(true))

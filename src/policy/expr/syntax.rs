@@ -85,10 +85,10 @@ impl<'a> Syntax<'a> {
     fn unexpected(&self, span: Range<usize>) -> Problem {
         let span = self.source.floor_char_boundary(span.start)..self.source.ceil_char_boundary(span.end);
         let text = &self.source[span.clone()];
-        if let Some(quote) = text.trim_start_matches('r').chars().next().filter(|c| matches!(c, '"' | '\'')) {
-            if text.matches(quote).count() == 1 {
-                return Problem::new(span, "this string has no closing quote");
-            }
+        if let Some(quote) = text.trim_start_matches('r').chars().next().filter(|c| matches!(c, '"' | '\''))
+            && text.matches(quote).count() == 1
+        {
+            return Problem::new(span, "this string has no closing quote");
         }
         let help = match text.to_lowercase().as_str() {
             _ if self.source.starts_with("not ") || self.source.contains(" not ") => "write `!(…)` for not",

@@ -10,6 +10,13 @@ pub fn tag(span: Range<usize>) -> Problem {
     Problem::new(span, "YAML reads a value that starts with `!` as a tag").help(QUOTE)
 }
 
+/// A no-break space, as pasted from a web page, where YAML needs a plain one.
+pub fn odd_space(source: &str) -> Option<Problem> {
+    let is_structural = |&(at, _): &(usize, &str)| at == 0 || source[..at].ends_with([':', '-', '\n']);
+    let (at, space) = source.match_indices('\u{a0}').find(is_structural)?;
+    Some(Problem::new(at..at + space.len(), "this is a no-break space").help("type a plain space in its place"))
+}
+
 /// The trap in the value on the line that holds the byte `at`, if there is one.
 pub fn on_line(text: &str, at: usize) -> Option<Problem> {
     let start = text[..text.floor_char_boundary(at)].rfind('\n').map_or(0, |at| at + 1);

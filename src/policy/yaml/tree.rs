@@ -36,7 +36,7 @@ pub fn parse(source: &str, problems: &mut Vec<Problem>) -> Node {
                     problems.push(trap);
                     continue;
                 }
-                trap => trap.unwrap_or(problem),
+                trap => trap.or_else(|| traps::odd_space(source)).unwrap_or(problem),
             },
         };
         problems.push(problem);

@@ -5,6 +5,7 @@ use patchgate::policy::facts::{Person, Waiver};
 use patchgate::policy::{Policy, RuleStatus, Verdict};
 
 use super::{changing, one_rule, policy};
+use crate::support::Project;
 
 const LAX: &str = "
 suites: {never: {when: false}}
@@ -52,4 +53,18 @@ fn a_rule_with_the_same_id_does_not_make_the_first_waivable() {
     let evaluation = Policy::combine(policies.into()).unwrap().evaluate(&facts);
     let statuses: Vec<_> = evaluation.rules.iter().map(|rule| rule.status).collect();
     assert_eq!((evaluation.verdict, statuses), (Verdict::Blocked, vec![RuleStatus::Failed, RuleStatus::Waived]));
+}
+
+#[test]
+fn check_holds_a_lax_repository_to_its_organisations_tests() {
+    let project = Project::new();
+    project.write(".patchgate.yml", format!("version: 1{}", LAX.replace("risk: {model: calm.model}", "")));
+    project.commit("Add a policy");
+    project.branch("work").write("app.py", "x = 1\n").commit("Add the app");
+    let organisation = project.outside("org.yml");
+    std::fs::write(&organisation, format!("version: 1\n{}", one_rule("require: tests.failed == 0"))).unwrap();
+    let check = ["check", "--policy", organisation.to_str().unwrap()];
+    project.run(&check).exits(2).prints("undecided");
+    project.write("junit.xml", r#"<testsuite><testcase name="test_a"><failure/></testcase></testsuite>"#);
+    project.run(&check).exits(1).prints("the quarantine in .patchgate.yml is ignored");
 }

@@ -79,6 +79,7 @@ fn a_mistake_in_a_condition_is_found_without_running_it() {
         ("pr.body != null", "is never null"),
         ("pr.author == '@ann'", "a login has no `@`"),
         ("pr.author == 'renovate[bot]'", "`pr.bot_only`"),
+        ("pr.author.endsWith('[bot]')", "`pr.bot_only`"),
         ("tests.failed", "expected true or false, found int"),
         ("tests.flaky / tests.passed < 0.05", "drops the fraction"),
         ("pr.labels.contains('a')", "write `item in list`"),
@@ -135,6 +136,7 @@ fn a_file_that_is_not_a_policy_is_refused() {
     project.run(&["policy", "check"]).exits(2).logs("there is no .patchgate.yml here");
     for (text, says) in [
         ("", "`version` is missing"),
+        ("version:\u{a0}1\nrules: []", "no-break space"),
         ("version: 2", "only version 1"),
         ("- id: a", "expected a mapping"),
         ("version: 1\n---\nrules: []", "second YAML document"),
