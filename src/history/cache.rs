@@ -12,7 +12,7 @@ use crate::files::{self, MIB};
 use crate::git::Repo;
 
 /// Raise it whenever the walk or the fit would give another answer.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 3;
 /// Several times what the largest window needs.
 const MAX_BYTES: u64 = 1024 * MIB;
 const CHECKSUM_BYTES: usize = size_of::<u128>();
@@ -25,7 +25,8 @@ pub(super) struct Cache {
 
 impl Cache {
     pub fn new(folder: &Path, repo: &Repo, rules: &Rules) -> Self {
-        let settings = format!("{} {FORMAT} {} {}", env!("CARGO_PKG_VERSION"), rules.kinds.key(), rules.fixes.key());
+        let (version, filter) = (env!("CARGO_PKG_VERSION"), super::clone_filter(repo));
+        let settings = format!("{version} {FORMAT} {filter} {} {}", rules.kinds.key(), rules.fixes.key());
         Self { file: folder.join(format!("history-{:016x}", xxh3_64(identity(repo).as_bytes()))), settings }
     }
 

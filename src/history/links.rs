@@ -67,6 +67,12 @@ impl History {
         Ok(links)
     }
 
+    /// How many of a team's labels name a commit that is not behind `tip`.
+    pub fn unmatched(&self, tip: Node, labels: &Labels) -> usize {
+        let ids = std::cell::LazyCell::new(|| Ids::new(self, self.past(tip).into_iter()));
+        labels.rows.iter().filter(|label| label.fix.iter().chain(&label.bug).any(|id| ids.find(id).is_none())).count()
+    }
+
     fn listed_links(&self, ids: &Ids, labels: &Labels) -> Result<Vec<Link>> {
         let (mut links, mut untraced) = (Vec::new(), Vec::new());
         for label in &labels.rows {
@@ -77,7 +83,9 @@ impl History {
                 (fix, Some(Some(bug))) => links.push(Link { bug, fix: fix.flatten(), files: Vec::new() }),
             }
         }
-        for (&fix, culprits) in untraced.iter().zip(self.revisit(&untraced, Detail::Probes, None, szz::trace)?) {
+        for (&fix, szz::Blame { culprits, .. }) in
+            untraced.iter().zip(self.revisit(&untraced, Detail::Probes, None, szz::blame)?)
+        {
             links.extend(self.traced_links(fix, &culprits.iter().flat_map(szz::Culprit::versions).collect_vec()));
         }
         Ok(links)

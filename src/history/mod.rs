@@ -70,7 +70,7 @@ pub struct History {
 impl History {
     /// Starts from what the cache in `cache_folder` holds, if anything.
     pub fn open(repo: &Repo, rules: Rules, cache_folder: Option<&Path>) -> Result<Self> {
-        let is_blobless = repo.health() == Health::Partial && !lacks_only_large_files(repo);
+        let is_blobless = repo.health() == Health::Partial && !clone_filter(repo).starts_with("blob:limit=");
         // A cache could answer for history that this clone lacks, and then warm and cold would differ.
         let is_whole = !is_blobless && repo.health() != Health::Shallow;
         let cache = cache_folder.filter(|_| is_whole).map(|folder| Cache::new(folder, repo, &rules));
@@ -195,9 +195,9 @@ impl Index<Node> for History {
     }
 }
 
-fn lacks_only_large_files(repo: &Repo) -> bool {
-    let filter = repo.raw().config().and_then(|config| config.get_string("remote.origin.partialclonefilter"));
-    filter.is_ok_and(|filter| filter.starts_with("blob:limit="))
+/// What `git clone --filter` was given, if anything.
+fn clone_filter(repo: &Repo) -> String {
+    repo.raw().config().and_then(|config| config.get_string("remote.origin.partialclonefilter")).unwrap_or_default()
 }
 
 fn blobless() -> Error {

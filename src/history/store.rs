@@ -42,6 +42,8 @@ pub struct Commit {
     pub(super) topic: Topic,
     /// The versions that SZZ blames.
     pub(super) traced: Vec<VersionId>,
+    /// For a fix, every commit that wrote code which it removes, tests included: what textbook SZZ blames.
+    pub suspects: Vec<Node>,
     pub(super) files: u32,
     pub(super) absent_files: u32,
 }

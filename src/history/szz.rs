@@ -10,13 +10,15 @@ use itertools::Itertools;
 use super::Feature;
 use super::diff::{FileEdit, Hunk, Line, Probe, Role};
 use super::origins::{Before, DAY};
-use super::store::{Commit, Node, VersionId};
+use super::store::{Commit, Node, Store, VersionId};
 use crate::syntax::Kind;
 
 /// A commit that touches more files is seldom one fix, whatever it says.
 pub(super) const MOST_FILES: usize = 30;
 /// Naming a less likely commit adds more wrong links than right ones.
 const LEAST_CONFIDENCE: f64 = 0.25;
+/// A second commit is named only if it comes this close to the first.
+const LEAST_SHARE_OF_BEST: f64 = 0.6;
 
 pub(super) struct Culprit {
     pub commit: Node,
@@ -39,6 +41,10 @@ pub(super) struct Vote {
     /// Before the fix, from 0.
     pub line: u32,
     pub is_removed: bool,
+    /// Whether it is removed code, rather than a comment or a line that only moves.
+    is_lost_code: bool,
+    /// Beside removed code, a line adds weight to a commit that other lines name, but names none itself.
+    only_seconds: bool,
     weight: f64,
     /// Its weight as the neighbour of removed code.
     beside_removed: f64,
@@ -46,9 +52,23 @@ pub(super) struct Vote {
     with_changed_name: f64,
 }
 
-/// The commits to blame, the likeliest first.
-pub(super) fn trace(before: Before, fix: Node, files: &[FileEdit]) -> Vec<Culprit> {
-    let store = before.store;
+pub(super) struct Blame {
+    /// The likeliest first.
+    pub culprits: Vec<Culprit>,
+    /// Every commit that wrote code which the fix removes.
+    pub suspects: Vec<Node>,
+}
+
+pub(super) fn blame(before: Before, fix: Node, files: &[FileEdit]) -> Blame {
+    let votes = votes(before, files);
+    let counts = |vote: &&Vote| {
+        vote.is_lost_code && files[vote.file].pair.kind != Kind::Docs && files[vote.file].pair.new.is_some()
+    };
+    let suspects = votes.iter().filter(counts).filter_map(|vote| Some(before.store[vote.origin?].commit)).unique();
+    Blame { suspects: suspects.collect(), culprits: culprits(before.store, fix, votes) }
+}
+
+fn votes(before: Before, files: &[FileEdit]) -> Vec<Vote> {
     let mut votes = Vec::new();
     for (at, file) in files.iter().enumerate().filter(|(_, file)| !file.lines.probes.is_empty()) {
         let Some(version) = before.version_of(file) else { continue };
@@ -59,6 +79,10 @@ pub(super) fn trace(before: Before, fix: Node, files: &[FileEdit]) -> Vec<Culpri
             votes.extend(weigh(file, &file.lines.hunks[probes[0].hunk as usize], probes).map(place));
         }
     }
+    votes
+}
+
+fn culprits(store: &Store, fix: Node, mut votes: Vec<Vote>) -> Vec<Culprit> {
     let all = totals(&votes);
     let writer = |vote: &Vote| vote.origin.map(|origin| store[origin].commit);
     votes.retain(|vote| writer(vote).is_some_and(|commit| !store[commit].is_merge));
@@ -67,9 +91,12 @@ pub(super) fn trace(before: Before, fix: Node, files: &[FileEdit]) -> Vec<Culpri
     let odds = |(newer, (commit, votes)): (usize, (Node, _))| {
         (commit, votes, log_odds(&store[fix], &store[commit], newer, totals(votes), all).exp())
     };
-    let candidates = groups.enumerate().map(odds).collect_vec();
+    let is_named = |votes: &[Vote]| votes.iter().any(|vote| !vote.only_seconds);
+    let candidates = groups.enumerate().filter(|(_, (_, votes))| is_named(votes)).map(odds).collect_vec();
     let total = 1.0 + candidates.iter().map(|(.., odds)| odds).sum::<f64>();
-    let likely = candidates.into_iter().filter(|(.., odds)| odds / total >= LEAST_CONFIDENCE);
+    let best = candidates.iter().map(|(.., odds)| *odds).fold(0.0, f64::max);
+    let least = (LEAST_CONFIDENCE * total).max(LEAST_SHARE_OF_BEST * best);
+    let likely = candidates.into_iter().filter(|(.., odds)| *odds >= least);
     let culprit = |(commit, votes, odds): (Node, &[Vote], f64)| Culprit {
         commit,
         confidence: odds / total,
@@ -91,13 +118,13 @@ fn totals(votes: &[Vote]) -> Vote {
 fn log_odds(fix: &Commit, candidate: &Commit, newer: usize, own: Vote, all: Vote) -> f64 {
     let days = fix.time.saturating_sub(candidate.time).max(0) as f64 / DAY as f64;
     let new_names = candidate.features.map_or(0.0, |features| f64::from(features[Feature::NewNames]));
-    1.49 + 0.63 * (own.weight / all.weight + 1e-4).ln()
-        + 0.96 * own.beside_removed / (all.beside_removed + 0.3)
-        + 0.83 * own.with_changed_name / (all.with_changed_name + 0.3)
-        + 2.08 * fix.topic.likeness(&candidate.topic)
+    1.41 + 0.74 * (own.weight / all.weight + 1e-4).ln()
+        + 0.74 * own.beside_removed / (all.beside_removed + 0.3)
+        + 0.73 * own.with_changed_name / (all.with_changed_name + 0.3)
+        + 1.57 * fix.topic.likeness(&candidate.topic)
         + 0.22 * new_names.ln_1p()
-        - 0.23 * days.ln_1p()
-        - 0.47 * (newer as f64).ln_1p()
+        - 0.22 * days.ln_1p()
+        - 0.45 * (newer as f64).ln_1p()
 }
 
 fn weigh<'a>(file: &'a FileEdit, hunk: &'a Hunk, probes: &'a [Probe]) -> impl Iterator<Item = Vote> + 'a {
@@ -119,11 +146,17 @@ fn weigh<'a>(file: &'a FileEdit, hunk: &'a Hunk, probes: &'a [Probe]) -> impl It
         file.pair.kind == Kind::Docs || added.iter().any(|line: &Line| line.role == Role::Code && line.twin.is_none());
     let nearby_worth = if lost > 0.0 || adds_code { worth } else { 0.2 * worth };
     probes.iter().map(move |probe| {
-        let mut vote = Vote { line: probe.line, is_removed: probe.distance == 0, ..Vote::default() };
+        let mut vote = Vote {
+            line: probe.line,
+            is_removed: probe.distance == 0,
+            is_lost_code: is_lost_code(probe),
+            ..Vote::default()
+        };
+        vote.only_seconds = lost > 0.0 && !vote.is_removed;
         let distance = f64::from(probe.distance);
         let (near, far, names) = (distance.powi(-2), distance.sqrt().recip(), f64::from(probe.shared_names.min(3)));
         vote.weight = match (vote.is_removed, probe.role == Role::Code, lost > 0.0) {
-            (true, ..) if is_lost_code(probe) => {
+            (true, ..) if vote.is_lost_code => {
                 vote.with_changed_name = names.min(1.0) * worth / lost.sqrt();
                 worth / lost.sqrt()
             }

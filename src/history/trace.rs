@@ -127,7 +127,7 @@ fn by_lines(before: Before, fix: Node, files: &[FileEdit]) -> Trace {
         subject: String::new(),
         is_fix: before.store[fix].is_fix,
         introduced_by: Vec::new(),
-        culprits: szz::trace(before, fix, files).into_iter().map(describe).collect(),
+        culprits: szz::blame(before, fix, files).culprits.into_iter().map(describe).collect(),
         removed: files.iter().flat_map(|file| removed_lines(before, file)).collect(),
     }
 }

@@ -109,6 +109,7 @@ fn record(store: &mut Store, header: &Header, plan: Planned, sides: &[Vec<FileEd
         references: plan.references,
         topic: plan.topic,
         traced: Vec::new(),
+        suspects: Vec::new(),
         files: files.len() as u32,
         absent_files: absent.len() as u32,
     });
@@ -143,10 +144,12 @@ fn judge(store: &mut Store, readers: &Readers, added: Vec<(Node, Option<Oid>, Ve
     }
     // SZZ reads the features of its candidates, which may be in this batch.
     let trace = |(node, ignore_file, files): (Node, Option<Oid>, Vec<FileEdit>)| {
-        let culprits = szz::trace(Before::commit(store, node, &ignored[&ignore_file]), node, &files);
-        (node, culprits.iter().flat_map(szz::Culprit::versions).collect())
+        let szz::Blame { culprits, suspects } =
+            szz::blame(Before::commit(store, node, &ignored[&ignore_file]), node, &files);
+        (node, culprits.iter().flat_map(szz::Culprit::versions).collect(), suspects)
     };
-    for (node, traced) in added.into_par_iter().map(trace).collect::<Vec<_>>() {
-        store.commits[node.0 as usize].traced = traced;
+    for (node, traced, suspects) in added.into_par_iter().map(trace).collect::<Vec<_>>() {
+        let commit = &mut store.commits[node.0 as usize];
+        (commit.traced, commit.suspects) = (traced, suspects);
     }
 }

@@ -12,12 +12,12 @@ use crate::git::Repo;
 use crate::{Error, Result};
 
 /// The window reaches at least this many steps back along first parents.
-pub const WINDOW_STEPS: usize = 30_000;
+const WINDOW_STEPS: usize = if cfg!(test) { 40 } else { 30_000 };
 /// A merge stands for the commits that it brings.
 const STEPS_IN_A_MERGE: usize = 4;
 /// The window starts only at one commit in this many, told by its id. So the start stays put as commits arrive,
 /// whatever their dates, and the cache stays good.
-const START_EVERY: u16 = 4096;
+const START_EVERY: u16 = if cfg!(test) { 8 } else { 4096 };
 const MOST_COMMITS: usize = 500_000;
 /// How far a commit's clock may be ahead of its descendants'.
 const CLOCK_SKEW: i64 = 30 * DAY;
@@ -132,5 +132,50 @@ impl Older {
             }
         }
         Ok(self.found.get(&commit.id).is_some_and(|&time| time >= since))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use git2::{Repository, Signature, Time};
+
+    use super::*;
+    use crate::history::{History, Rules};
+
+    /// Every fifth commit on the first-parent line merges a branch that left up to 60 commits before.
+    fn mainline(repo: &Repository) -> Vec<Oid> {
+        let commit = |number: usize, parents: &[Oid]| {
+            let text: String = (0..9).map(|line| format!("f({line}, {});\n", (number + line) / 9)).collect();
+            let mut tree = repo.treebuilder(None).unwrap();
+            tree.insert("a.c", repo.blob(text.as_bytes()).unwrap(), 0o100_644).unwrap();
+            let tree = repo.find_tree(tree.write().unwrap()).unwrap();
+            let who = Signature::new("Dev", "dev@example.com", &Time::new(number as i64 / 3 * DAY, 0)).unwrap();
+            let parents: Vec<_> = parents.iter().map(|&id| repo.find_commit(id).unwrap()).collect();
+            repo.commit(None, &who, &who, "Fix", &tree, &Vec::from_iter(&parents)).unwrap()
+        };
+        let mut mainline = vec![commit(0, &[])];
+        for number in 1..160 {
+            let side =
+                (number % 5 == 0).then(|| commit(number + 1000, &[mainline[number - 1 - number * 7 % 60.min(number)]]));
+            mainline.push(commit(number, &Vec::from_iter(std::iter::once(mainline[number - 1]).chain(side))));
+        }
+        mainline
+    }
+
+    #[test]
+    fn the_window_is_bounded_and_the_same_however_it_was_reached() {
+        let folder = tempfile::tempdir().unwrap();
+        let mainline = mainline(&Repository::init_bare(folder.path()).unwrap());
+        let open = || History::open(&Repo::open(folder.path()).unwrap(), Rules::default(), None).unwrap();
+        let seen = |history: &mut History, tip: Oid| {
+            let tip = history.reach(tip).unwrap();
+            Vec::from_iter(history.past(tip).into_iter().map(|node| (history[node].id, history[node].features)))
+        };
+        let mut warm = open();
+        for &tip in mainline[60..].iter().step_by(7).chain([&mainline[70]]) {
+            let cold = seen(&mut open(), tip);
+            assert!((25..90).contains(&cold.len()), "{}", cold.len());
+            assert_eq!(seen(&mut warm, tip), cold);
+        }
     }
 }

@@ -17,11 +17,17 @@ pub fn training(training: &Training) -> String {
     if training.skipped_files > 0 {
         lines.push(format!("Skipped {} that the clone lacks.", count(training.skipped_files as usize, "file version")));
     }
+    if training.unmatched_labels > 0 {
+        lines.push(format!(
+            "Skipped {} for commits that this history lacks.",
+            count(training.unmatched_labels, "label")
+        ));
+    }
     lines.push(training.basis.clone());
     lines.push(String::new());
     match &training.quality {
         Some(found) => lines.extend(quality(found)),
-        None => lines.push("There are too few traced fixes to measure the model's quality here.".to_owned()),
+        None => lines.push("There are too few known bugs to measure the model's quality here.".to_owned()),
     }
     lines.join("\n") + "\n"
 }

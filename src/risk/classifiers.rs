@@ -18,15 +18,15 @@ use crate::{Context, Result};
 
 /// Rows of each class in one SVM. `linfa-svm` builds a kernel of every pair, so many small fits beat a large one.
 const BAG: usize = 100;
-const SVM_C: f64 = 0.05;
+const SVM_C: f64 = 0.1;
 const SVM_SHARE: f64 = 0.85;
 
-/// The two classifiers' scores, averaged and calibrated. The rows must have both classes.
+/// The two classifiers' scores, averaged. The rows must have both classes.
 ///
 /// A negative weight becomes 0: otherwise padding a change could lower its score.
 pub(super) fn fit(rows: &[Row], selected: &[Ranked], bags: u64) -> Result<Scorer> {
     if selected.is_empty() {
-        return Ok(Scorer::default().calibrated(rows));
+        return Ok(Scorer::default());
     }
     let scorer = |slopes: Array1<f64>, steps: Array1<f64>| {
         let term = |(at, kept): (usize, &Ranked)| Term {
@@ -39,7 +39,7 @@ pub(super) fn fit(rows: &[Row], selected: &[Ranked], bags: u64) -> Result<Scorer
     };
     let none = || Array1::zeros(selected.len());
     let (svm, bayes) = (scorer(svm(rows, selected, bags)?, none()), scorer(none(), bayes(rows, selected)?));
-    Ok(svm.blend(SVM_SHARE, &bayes).calibrated(rows))
+    Ok(svm.blend(SVM_SHARE, &bayes))
 }
 
 fn table(rows: &[Row], selected: &[Ranked], cell: impl Fn(f32, &Ranked) -> f64) -> Array2<f64> {

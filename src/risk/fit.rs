@@ -14,10 +14,8 @@ use crate::history::{Features, History, Labels, Node};
 use crate::render::words::count;
 
 /// Features that selection keeps.
-pub(super) const KEPT: usize = 14;
-const BAGS: u64 = 16;
-/// Rows of each class that a fit needs.
-const LEAST_OF_A_CLASS: usize = 15;
+pub(super) const KEPT: usize = 12;
+const BAGS: u64 = 20;
 /// The share of history that a trial model learns from; it is judged on the rest.
 const TRIAL_SHARE: f64 = 0.7;
 /// The own model's share of the score if it beat the prior in the trial, and if not.
@@ -120,7 +118,7 @@ impl Fit {
     #[tracing::instrument(name = "fit", skip_all)]
     pub fn of(rows: &Rows) -> Result<Self> {
         let (commits, prior) = (rows.commits(), prior::model());
-        let (own, trial) = rayon::join(|| own_scorer(&commits, BAGS), || Trial::of(rows));
+        let (own, trial) = rayon::join(|| own_scorer(rows, BAGS), || Trial::of(rows));
         let (own, trial) = (own?, trial?);
         let is_better = trial.as_ref().map(|trial| trial.own_ranking.roc_auc > trial.prior_ranking.roc_auc);
         let mut fit = Self { model: prior.clone(), ranked: Vec::new(), own_share: 0.0, trial };
@@ -149,8 +147,7 @@ impl Fit {
                 format!("Leans on the built-in prior: this repository's {seen} are too few to test a model.")
             }
             (false, _) if has_recent => {
-                "The probability comes from the built-in prior: too few of this repository's fixes could be traced."
-                    .to_owned()
+                "The probability comes from the built-in prior: too few of this repository's bugs are known.".to_owned()
             }
             (false, _) => {
                 "The probability and percentile come from the built-in prior: this repository has too little history."
@@ -164,7 +161,7 @@ impl Fit {
 impl Trial {
     fn of(rows: &Rows) -> Result<Option<Self>> {
         let (earlier, later) = rows.split(TRIAL_SHARE);
-        let Some((ranked, own)) = own_scorer(&earlier.commits(), BAGS)? else { return Ok(None) };
+        let Some((ranked, own)) = own_scorer(&earlier, BAGS)? else { return Ok(None) };
         let rankings = Ranking::of(&scored(&own, &later)).zip(Ranking::of(&scored(&prior::model().scorer, &later)));
         Ok(rankings.map(|(own_ranking, prior_ranking)| Self {
             earlier,
@@ -178,14 +175,14 @@ impl Trial {
 }
 
 /// Selects features and fits on them, if the rows are enough.
-pub(super) fn own_scorer(rows: &[Row], bags: u64) -> Result<Option<(Vec<Ranked>, Scorer)>> {
-    let buggy = rows::buggy(rows);
-    if buggy.min(rows.len() - buggy) < LEAST_OF_A_CLASS {
+fn own_scorer(rows: &Rows, bags: u64) -> Result<Option<(Vec<Ranked>, Scorer)>> {
+    let (commits, examples) = (rows.commits(), rows.examples());
+    if !rows::has_both_classes(&commits) {
         return Ok(None);
     }
-    let ranked = gain::rank(rows);
-    let scorer = classifiers::fit(rows, &ranked[..KEPT.min(ranked.len())], bags)?;
-    Ok(Some((ranked, scorer)))
+    let ranked = gain::rank(&examples);
+    let scorer = classifiers::fit(&examples, &ranked[..KEPT.min(ranked.len())], bags)?;
+    Ok(Some((ranked, scorer.calibrated(&commits))))
 }
 
 pub(super) fn scored(scorer: &Scorer, rows: &[Row]) -> Vec<Scored> {
@@ -218,7 +215,7 @@ mod tests {
             labels.shuffle(&mut random);
         }
         let (earlier, later) = Rows::daily(features.into_iter().zip(labels)).split(0.3);
-        let (ranked, own) = own_scorer(&earlier.commits(), 4).unwrap().unwrap();
+        let (ranked, own) = own_scorer(&earlier, 4).unwrap().unwrap();
         let ranking = Ranking::of(&scored(&own, &later)).unwrap();
         Trial { earlier, later, ranked, own, own_ranking: ranking, prior_ranking: ranking }
     }

@@ -1,12 +1,13 @@
 //! Gain ratio: how much a split tells about the class, for how much it splits.
 
 use itertools::Itertools;
+use ndarray::Array1;
 
 use super::rows::Row;
 use crate::history::Feature;
 
-/// Bands of size. Within them, a feature gains nothing from merely growing with the change.
-const STRATA: usize = 4;
+/// Bands of what is selected so far. Within them, a feature gains nothing by repeating it.
+const STRATA: usize = 8;
 const CUTS: usize = 10;
 /// A split that sets apart fewer rows gets a high ratio by luck.
 const LEAST_ROWS: usize = 10;
@@ -46,36 +47,67 @@ pub(super) struct Ranked {
     pub cut: f32,
 }
 
-/// Size, then the other features by their gain ratio among changes of like size.
+/// Size, then each time the feature with the best gain ratio among changes that those before it rate alike.
 pub(super) fn rank(rows: &[Row]) -> Vec<Ranked> {
-    let bands = quantiles(rows, Feature::Code, STRATA);
-    let strata = rows.iter().map(|row| bands.partition_point(|&band| band < row.features[Feature::Code])).collect_vec();
-    let least = (LEAST_ROWS as f64).max(LEAST_SHARE * rows.len() as f64);
-    let best_cut = |&feature: &Feature| {
-        let at_cut = |cut: f32| {
-            let mut tables = [[[0.0; 2]; 2]; STRATA];
-            for (row, &stratum) in rows.iter().zip(&strata) {
-                let stratum = if feature == Feature::Code { 0 } else { stratum };
-                tables[stratum][usize::from(row.features[feature] > cut)][usize::from(row.is_buggy)] += 1.0;
-            }
-            let side = |side: usize| tables.iter().flat_map(|table| table[side]).sum::<f64>();
-            let gain_ratio = conditional_gain_ratio(tables.iter().map(|table| &table[..]));
-            (side(0).min(side(1)) >= least).then_some(Ranked { feature, gain_ratio, cut })
-        };
-        quantiles(rows, feature, CUTS)
-            .into_iter()
-            .filter_map(at_cut)
-            .max_by(|a, b| a.gain_ratio.total_cmp(&b.gain_ratio))
-    };
-    let is_other = |ranked: &Ranked| ranked.feature != Feature::Code;
-    let order = |a: &Ranked, b: &Ranked| is_other(a).cmp(&is_other(b)).then(b.gain_ratio.total_cmp(&a.gain_ratio));
-    Feature::ALL.iter().filter_map(best_cut).sorted_by(order).collect()
+    let mut columns = Feature::ALL.iter().map(|&feature| Column::of(rows, feature)).collect_vec();
+    let (mut ranked, mut so_far) = (Vec::new(), vec![0.0; rows.len()]);
+    loop {
+        let (_, strata) = bands(&so_far, STRATA);
+        let best = columns.iter().enumerate().filter_map(|(at, column)| Some((at, column.best_cut(rows, &strata)?)));
+        let merit = |found: &Ranked| if found.feature == Feature::Code { f64::INFINITY } else { found.gain_ratio };
+        let Some((at, found)) = best.max_by(|a, b| merit(&a.1).total_cmp(&merit(&b.1))) else { return ranked };
+        let column = columns.remove(at);
+        so_far.iter_mut().zip(column.scaled).for_each(|(sum, value)| *sum += value * found.gain_ratio.sqrt() as f32);
+        ranked.push(found);
+    }
 }
 
-/// The distinct values that cut the rows into this many parts.
-fn quantiles(rows: &[Row], feature: Feature, parts: usize) -> Vec<f32> {
-    let values = rows.iter().map(|row| row.features[feature]).sorted_unstable_by(f32::total_cmp).collect_vec();
-    (1..parts).filter_map(|part| values.get(values.len() * part / parts).copied()).dedup().collect()
+/// One feature of every row.
+struct Column {
+    feature: Feature,
+    cuts: Vec<f32>,
+    /// How many cuts each row is above.
+    bands: Vec<u8>,
+    /// ln(1 + value), with a deviation of 1.
+    scaled: Array1<f32>,
+}
+
+impl Column {
+    fn of(rows: &[Row], feature: Feature) -> Self {
+        let values = rows.iter().map(|row| row.features[feature]).collect_vec();
+        let (cuts, bands) = bands(&values, CUTS);
+        let logs = Array1::from(values).mapv(f32::ln_1p);
+        Self { feature, cuts, bands, scaled: &logs / logs.std(0.0).max(1e-6) }
+    }
+
+    fn best_cut(&self, rows: &[Row], strata: &[u8]) -> Option<Ranked> {
+        let mut counts = [[[0.0; 2]; CUTS]; STRATA];
+        for ((row, &stratum), &band) in rows.iter().zip(strata).zip(&self.bands) {
+            counts[usize::from(stratum)][usize::from(band)][usize::from(row.is_buggy)] += 1.0;
+        }
+        let least = (LEAST_ROWS as f64).max(LEAST_SHARE * rows.len() as f64);
+        let at_cut = |(at, &cut): (usize, &f32)| {
+            let side = |bands: &Table| [0, 1].map(|class| bands.iter().map(|band| band[class]).sum::<f64>());
+            let tables = counts.map(|bands| [side(&bands[..=at]), side(&bands[at + 1..])]);
+            let size = |side: usize| tables.iter().flat_map(|table| table[side]).sum::<f64>();
+            // Only a feature that goes with more bugs can have a weight.
+            let excess = |[low, high]: &[[f64; 2]; 2]| {
+                (high[1] * low[0] - high[0] * low[1]) / low.iter().chain(high).sum::<f64>().max(1.0)
+            };
+            let raises = tables.iter().map(excess).sum::<f64>() > 0.0;
+            let gain_ratio = if raises { conditional_gain_ratio(tables.iter().map(|table| &table[..])) } else { 0.0 };
+            (size(0).min(size(1)) >= least).then_some(Ranked { feature: self.feature, gain_ratio, cut })
+        };
+        self.cuts.iter().enumerate().filter_map(at_cut).max_by(|a, b| a.gain_ratio.total_cmp(&b.gain_ratio))
+    }
+}
+
+/// The distinct values that cut these into so many parts, and how many of them each is above.
+fn bands(values: &[f32], parts: usize) -> (Vec<f32>, Vec<u8>) {
+    let sorted = values.iter().copied().sorted_unstable_by(f32::total_cmp).collect_vec();
+    let cuts = (1..parts).filter_map(|part| sorted.get(sorted.len() * part / parts).copied()).dedup().collect_vec();
+    let bands = values.iter().map(|&value| cuts.partition_point(|&cut| cut < value) as u8).collect();
+    (cuts, bands)
 }
 
 #[cfg(test)]

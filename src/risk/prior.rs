@@ -31,7 +31,7 @@ pub fn fit_prior(repos: &[Repo]) -> Result<Fitted> {
         let tip = history.reach(repo.resolve("HEAD")?)?;
         let rows = Rows::at(&mut history, tip, &settings.labels)?;
         history.save();
-        commits.extend(newest(rows.commits()));
+        commits.extend(newest(rows.examples()));
         landings.extend(newest(rows.landings()));
     }
     // With this many rows, no feature is too weak to estimate.

@@ -1,13 +1,13 @@
 //! Past changes with their labels, as they were known at one moment.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
 use crate::Result;
 use crate::history::{DAY, Features, History, Labels, Node};
 
 /// Younger changes have had too little time for their bugs to be found.
 const MATURE: i64 = 90 * DAY;
+const LEAST_OF_A_CLASS: usize = 15;
 const MOST_COMMITS: usize = 10_000;
 const MOST_LANDINGS: usize = 5_000;
 /// Each merge costs a comparison that the walk did not need.
@@ -20,6 +20,8 @@ pub(super) struct Row {
     time: i64,
     /// When its first bug came to light.
     found: Option<i64>,
+    /// When a fix first named it or rewrote any of its code.
+    suspected: Option<i64>,
     /// The share of bugs that come to light in the time that it has had.
     pub exposed: f64,
 }
@@ -39,12 +41,13 @@ pub(super) struct Rows {
 impl Rows {
     #[tracing::instrument(name = "rows", skip_all)]
     pub fn at(history: &mut History, tip: Node, labels: &Labels) -> Result<Self> {
-        let mut found: FxHashMap<Node, i64> = FxHashMap::default();
-        for link in history.links(tip, labels)? {
-            let time = history[link.fix.unwrap_or(link.bug)].time;
-            found.entry(link.bug).and_modify(|first| *first = time.min(*first)).or_insert(time);
-        }
         let all = history.landings(tip);
+        let links = history.links(tip, labels)?;
+        let named = links.iter().map(|link| (link.bug, history[link.fix.unwrap_or(link.bug)].time));
+        let fixes = all.iter().flatten().map(|&node| &history[node]).filter(|_| labels.is_empty());
+        let rewritten = fixes.flat_map(|fix| fix.suspects.iter().map(|&suspect| (suspect, fix.time)));
+        let suspected = named.clone().chain(rewritten).into_grouping_map().min();
+        let found = named.into_grouping_map().min();
         let head = |landing: &[Node]| landing[landing.len() - 1];
         let by_people = |landing: &&Vec<Node>| {
             let mut brought = landing.iter().map(|&node| &history[node]).filter(|commit| !commit.is_merge).peekable();
@@ -62,8 +65,9 @@ impl Rows {
 
         let row = |nodes: &[Node]| {
             let commit = &history[head(nodes)];
+            let suspected = suspected.get(&head(nodes)).copied();
             let found = nodes.iter().filter_map(|node| found.get(node).copied()).min();
-            Some(Row { features: commit.features?, is_buggy: false, time: commit.time, found, exposed: 1.0 })
+            Some(Row { features: commit.features?, is_buggy: false, time: commit.time, found, suspected, exposed: 1.0 })
         };
         let commits = all.iter().skip(1).flatten().rev().filter(|&&node| !history[node].is_merge);
         let commits = commits.filter_map(|&node| row(&[node])).filter(|row| !row.features.is_empty());
@@ -78,6 +82,14 @@ impl Rows {
     /// The commits old enough to learn from.
     pub fn commits(&self) -> Vec<Row> {
         self.mature(&self.commits)
+    }
+
+    /// The same, each counted as buggy if a fix rewrote any of it. That is too many to calibrate on, but the
+    /// classifiers rank better for having more to learn from.
+    pub fn examples(&self) -> Vec<Row> {
+        let widen = |row: Row| Row { is_buggy: row.suspected.is_some_and(|time| time <= self.now), ..row };
+        let wide = self.commits().into_iter().map(widen).collect_vec();
+        if has_both_classes(&wide) { wide } else { self.commits() }
     }
 
     /// The landings old enough to learn from.
@@ -115,6 +127,11 @@ fn exposed(age: i64) -> f64 {
     (0.27 + 0.097 * (age as f64 / DAY as f64).max(1.0).ln()).min(1.0)
 }
 
+/// Whether there are enough buggy rows, and enough clean ones, for a fit.
+pub(super) fn has_both_classes(rows: &[Row]) -> bool {
+    buggy(rows).min(rows.len() - buggy(rows)) >= LEAST_OF_A_CLASS
+}
+
 pub(super) fn buggy(rows: &[Row]) -> usize {
     rows.iter().filter(|row| row.is_buggy).count()
 }
@@ -128,6 +145,7 @@ impl Rows {
             is_buggy,
             time: day * DAY,
             found: is_buggy.then_some(day * DAY),
+            suspected: is_buggy.then_some(day * DAY),
             exposed: 1.0,
         };
         let commits = changes.zip(0..).map(row).collect_vec();

@@ -12,7 +12,7 @@ use crate::Result;
 use crate::git::{Oid, Repo};
 use crate::history::Feature;
 
-const CURVE_SIZES: [usize; 7] = [1, 2, 4, 7, 10, fit::KEPT, Feature::ALL.len()];
+const CURVE_SIZES: [usize; 7] = [1, 2, 4, 6, 9, fit::KEPT, Feature::ALL.len()];
 const CURVE_BAGS: u64 = 4;
 const CURVE_STEPS: u32 = 20;
 
@@ -27,6 +27,8 @@ pub struct Training {
     pub fixes: usize,
     /// File changes left out because the clone lacks their content.
     pub skipped_files: u64,
+    /// Lines of the labels file that name a commit which this history lacks.
+    pub unmatched_labels: usize,
     /// Commits old enough to learn from.
     pub rows: usize,
     /// Those of them that needed a fix.
@@ -100,6 +102,7 @@ pub fn train(repo: &Repo, revision: Oid, settings: &Settings) -> Result<(Model, 
         commits: past.len(),
         fixes: past.iter().filter(|&&node| history[node].is_fix).count(),
         skipped_files: history.files_and_absent(tip).1,
+        unmatched_labels: history.unmatched(tip, &settings.labels),
         rows: commits.len(),
         buggy: rows::buggy(&commits),
         basis: model.basis.clone(),
@@ -128,9 +131,10 @@ fn quality(trial: &Trial, own_share: f64) -> Result<Option<Quality>> {
     let calibration = metrics::calibration(&by_now);
     let (by_model, by_size) = (Tiers::of(&by_model), Tiers::of(&by_size));
     let caught = |flagged| Caught { flagged, model: by_model.caught(flagged), lines_added: by_size.caught(flagged) };
+    let examples = trial.earlier.examples();
     let sizes = CURVE_SIZES.into_iter().map(|size| size.min(trial.ranked.len())).dedup().collect_vec();
     let step = |&features: &usize| {
-        let scorer = classifiers::fit(&earlier, &trial.ranked[..features], CURVE_BAGS)?;
+        let scorer = classifiers::fit(&examples, &trial.ranked[..features], CURVE_BAGS)?;
         let ranking = Ranking::of(&fit::scored(&scorer, later));
         Ok(ranking.map(|Ranking { roc_auc, pr_auc, .. }| SelectionStep { features, roc_auc, pr_auc }))
     };

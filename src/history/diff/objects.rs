@@ -1,7 +1,7 @@
 //! Reading git objects from several threads.
 
 use std::cell::RefCell;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use git2::Oid;
 use rustc_hash::FxHashMap;
@@ -36,6 +36,7 @@ pub struct Objects {
 
 impl Readers {
     pub fn new(repo: &Repo) -> Result<Self> {
+        limit_libgit2_memory();
         let open = |_| Ok(Mutex::new(Objects { repo: repo.reopen()?, trees: <_>::default(), on_disk: <_>::default() }));
         (0..rayon::current_num_threads()).map(open).collect::<Result<_>>().map(Self)
     }
@@ -89,4 +90,16 @@ impl Objects {
             Ok(bytes)
         }
     }
+}
+
+/// By default libgit2 keeps 256 MiB of objects and maps whole packs. The walk reads each object about once.
+fn limit_libgit2_memory() {
+    const MIB: usize = files::MIB as usize;
+    static ONCE: Once = Once::new();
+    // SAFETY: each sets one integer, and libgit2 works with any value, old or new, that it reads there.
+    ONCE.call_once(|| unsafe {
+        let _ = git2::opts::set_cache_max_size(8 * MIB as isize);
+        let _ = git2::opts::set_mwindow_size(4 * MIB);
+        let _ = git2::opts::set_mwindow_mapped_limit(96 * MIB);
+    });
 }

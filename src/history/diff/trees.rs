@@ -9,9 +9,12 @@ use itertools::{EitherOrBoth, Itertools};
 use rustc_hash::FxHashMap;
 
 use super::{Objects, Pair, Readers, renames};
-use crate::Result;
 use crate::git::{Change, Content, Repo, Snapshot, Status};
 use crate::syntax::{FileKinds, Kind};
+use crate::{Error, Result};
+
+/// A few trees that repeat one another can name billions.
+const MOST_PATHS: usize = 1_000_000;
 
 /// The files that differ, sorted by path. Generated and vendored ones are left out.
 pub fn pairs(objects: &Objects, kinds: &FileKinds, old: Option<Oid>, new: Oid) -> Result<Vec<Pair>> {
@@ -39,14 +42,17 @@ pub fn merged_pairs(objects: &Objects, kinds: &FileKinds, parents: &[Oid], merge
 pub fn pairs_on_disk(readers: &Readers, repo: &Repo, kinds: &FileKinds, change: &Change) -> Result<Vec<Pair>> {
     let (base, head) = (repo.raw().find_commit(change.base)?.tree()?, Snapshot::new(repo, change.head)?);
     let (mut pairs, mut on_disk) = (Vec::new(), FxHashMap::default());
-    for file in change.files.iter().filter(|file| file.content == Content::Text) {
+    for file in change.files.iter().filter(|file| matches!(file.content, Content::Text | Content::Unread)) {
         if let Some(old_path) = &file.old_path {
             pairs.extend(pair(kinds, old_path.clone(), blob_at(&base, old_path), None));
         }
         let mut new = None;
-        if let Some(bytes) = if file.status == Status::Deleted { None } else { head.read(&file.path)? } {
-            let id = Oid::hash_object_ext(ObjectType::Blob, &bytes, repo.raw().object_format())?;
-            on_disk.insert(*new.insert(id), bytes);
+        if file.status != Status::Deleted {
+            // A file that cannot be read gets an id with no content behind it, and so is reported as absent.
+            let bytes = head.read(&file.path).ok().flatten();
+            let named = bytes.as_deref().unwrap_or(file.path.as_bytes());
+            let id = *new.insert(Oid::hash_object_ext(ObjectType::Blob, named, repo.raw().object_format())?);
+            on_disk.extend(bytes.map(|bytes| (id, bytes)));
         }
         pairs.extend(pair(kinds, file.path.clone(), blob_at(&base, &file.path), new));
     }
@@ -76,7 +82,7 @@ fn pair(kinds: &FileKinds, path: String, old: Option<Oid>, new: Option<Oid>) -> 
 fn differences(objects: &Objects, kinds: &FileKinds, old: Option<Oid>, new: Oid, others: &[Oid]) -> Result<Vec<Pair>> {
     let id_bytes = new.as_bytes().len();
     let read = |id: Option<Oid>| id.map_or_else(|| Ok(Arc::default()), |id| objects.tree(id));
-    let mut found = Vec::new();
+    let (mut found, mut changed) = (Vec::new(), 0);
     let mut folders = vec![(String::new(), old, Some(new), others.to_vec())];
     while let Some((folder, old, new, others)) = folders.pop() {
         let (old, new) = (read(old)?, read(new)?);
@@ -96,6 +102,10 @@ fn differences(objects: &Objects, kinds: &FileKinds, old: Option<Oid>, new: Oid,
             let (old, new) = (old.and_then(Entry::id), new.and_then(Entry::id));
             if new.is_some_and(|new| namesakes.contains(&new)) {
                 continue;
+            }
+            changed += 1;
+            if changed > MOST_PATHS {
+                return Err(Error::new(format!("a commit changes more than the limit of {MOST_PATHS} paths")));
             }
             let path = format!("{folder}{}", String::from_utf8_lossy(entry.name));
             if entry.is_folder() {
