@@ -128,7 +128,7 @@ fn edit(objects: &Objects, texts: &mut Texts, pair: &Pair, detail: Detail) -> Ed
     if pair.old == pair.new {
         return Edit::default();
     }
-    let (old, new, differences) = match texts.compare(objects, pair.old, pair.new) {
+    let ([old, new], differences) = match texts.compare(objects, pair.old, pair.new) {
         Ok(found) => found,
         Err(unread) => return Edit { unread: Some(unread), ..Edit::default() },
     };

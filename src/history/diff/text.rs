@@ -99,11 +99,11 @@ impl Texts {
         objects: &Objects,
         old: Option<Oid>,
         new: Option<Oid>,
-    ) -> Result<(Rc<Text>, Rc<Text>, Vec<Difference>), Unread> {
+    ) -> Result<([Rc<Text>; 2], Vec<Difference>), Unread> {
         let (new, _) = self.load(objects, new, None)?;
         let (old, found) = self.load(objects, old, Some(&new))?;
         let differences = found.unwrap_or_else(|| self.differences(&old, &new));
-        Ok((old, new, differences))
+        Ok(([old, new], differences))
     }
 
     /// A version, and its differences from `newer` if lexing it needed them.
