@@ -29,6 +29,8 @@ marks! {
     Valued "valued",
     /// A child of a block that is no statement.
     Inline "inline",
+    /// As good as a comment.
+    Prose "prose",
     /// A statement, unless it is a block.
     Body "body",
     /// A further part of a compound statement, tried after the parts before it: `elif`, `case`, `catch`.

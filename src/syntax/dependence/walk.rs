@@ -76,9 +76,10 @@ pub(super) fn outline(tree: &Tree, text: &str, marks: &FxHashMap<usize, Marks>) 
     let mut stack = vec![Open::default()];
     loop {
         let node = cursor.node();
+        let marks = marks.get(&node.id()).copied().unwrap_or_default();
         // Extras are comments, but also the parts that did not parse, and Ruby's here-documents.
-        if !(node.is_extra() && node.kind().contains("comment")) {
-            let marks = marks.get(&node.id()).copied().unwrap_or_default();
+        let is_comment = marks.has(Mark::Prose) || (node.is_extra() && node.kind().contains("comment"));
+        if !is_comment {
             let open = walk.enter(node, marks, stack.last_mut().expect("the root's parent stays"));
             if cursor.goto_first_child() {
                 stack.push(open);

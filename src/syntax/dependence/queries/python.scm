@@ -1,4 +1,5 @@
 [(module) (block) (decorated_definition)] @block
+(expression_statement . (string) .) @prose
 (decorator) @decorator
 [(elif_clause) (case_clause)] @clause @condition
 [(else_clause) (finally_clause)] @clause @label
