@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::index::{Index, Key, key_of};
 use super::program::{At, Program, Ran, Routine};
 use super::seeds::Seeds;
+use crate::syntax::Language;
 use crate::syntax::dependence::{Definition, Name, Place, StatementKind, Write};
 
 /// The length of a dependence that is only likely, such as a call whose target is not named.
@@ -254,16 +255,20 @@ impl Search<'_> {
             matches!(place, Place::Local(scope, _) if scope != routine.function)
                 || head.writes.binary_search(&(place, Write::Parameter)).is_ok() && place.name() != Name::OBJECT
         };
+        // A field counts when it is read by name, or by a check that compares whole objects, which Python's do not.
+        let compares_by_fields = Language::of(&program.files[routine.file].path) != Some(Language::Python);
         for at in function.body.iter().map(|&id| at(id)) {
             let statement = program.statement(at);
             let changes_argument =
                 statement.writes.iter().any(|&(place, write)| write == Write::Change && is_argument(place));
             let is_shared =
                 |write: &(Place, Write)| !matches!(write.0, Place::Local(..)) || write.0.name() == Name::OBJECT;
-            let has_effect =
-                statement.kind == StatementKind::Call || statement.asserts || statement.writes.iter().any(is_shared);
-            if changes_argument || (is_procedure && has_effect) {
-                self.reach(u32::from(!is_procedure) + u32::from(program.ran(at) == Ran::No), Node::Value(at));
+            let is_action = statement.kind == StatementKind::Call || statement.asserts;
+            let not_run = u32::from(program.ran(at) == Ran::No);
+            if changes_argument || (is_procedure && is_action) {
+                self.reach(u32::from(!is_procedure) + not_run, Node::Value(at));
+            } else if is_procedure && compares_by_fields && statement.writes.iter().any(is_shared) {
+                self.reach(2 * GUESS + not_run, Node::Value(at));
             }
         }
     }
