@@ -35,6 +35,8 @@ pub(super) struct Index {
 
     /// Statements that call a value rather than a function's name.
     pub computed_calls: Vec<At>,
+    /// Statements that threw, for a handler to catch.
+    pub throws: Vec<At>,
     /// Functions that ran although nothing names them, such as visitors' methods and callbacks.
     pub unnamed: Vec<Routine>,
     /// Each class's constructors, operators and unnamed methods that ran.
@@ -53,6 +55,9 @@ impl Index {
         for at in program.statements().filter(|&at| program.ran(at) == Ran::InTest) {
             if program.statement(at).calls.iter().any(|&callee| index.is_computed(at.file, callee)) {
                 index.computed_calls.push(at);
+            }
+            if program.statement(at).kind == StatementKind::Throw {
+                index.throws.push(at);
             }
         }
         for routine in (0..program.files.len()).flat_map(|file| program.routines(file)) {

@@ -51,6 +51,7 @@ enum Node {
     Readers(Key),
     ComputedCalls,
     UnnamedFunctions,
+    Throws,
 }
 
 /// Whether the search knows the call that it is in. If so it does not leave by another.
@@ -155,6 +156,7 @@ impl Search<'_> {
                 index.readers.get(&key).into_iter().flatten().for_each(|&at| self.reach(0, Node::Statement(at)));
             }
             Node::ComputedCalls => index.computed_calls.iter().for_each(|&at| self.reach(0, Node::Statement(at))),
+            Node::Throws => index.throws.iter().for_each(|&at| self.reach(0, Node::Statement(at))),
             Node::UnnamedFunctions => {
                 for &routine in &index.unnamed {
                     self.reach_from(Caller::Known, 0, Node::Value(program.head(routine)));
@@ -211,6 +213,7 @@ impl Search<'_> {
         }
         if statement.kind == StatementKind::Handler && self.program.ran(at) > Ran::No {
             self.reach(0, Node::Inside(parent));
+            self.reach_from(Caller::Any, 1, Node::Throws);
         }
     }
 
