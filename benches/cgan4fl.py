@@ -44,6 +44,10 @@ TOPS = (1, 5, 10)
 Scores = dict[str, float]
 
 
+class Untraced(Exception):
+    """No failing test of a case ran a measured line, so the method has nothing to work on."""
+
+
 @dataclass(frozen=True)
 class Result:
     """Where one run put a case's faults. Ties count as if shuffled."""
@@ -96,6 +100,8 @@ def run_case(bench: Bench, folder: Path, rankers: Sequence[str], extra: Sequence
     def locate(ranker: str, balance: str, in_context: bool) -> Scores:
         choices = [f"--ranker={ranker}", f"--balance={balance}", f"--context={context if in_context else 'none'}"]
         done = subprocess.run([*map(str, command), *choices], capture_output=True, text=True, check=False)
+        if "needs per-test coverage of a failing test" in done.stderr:
+            raise Untraced
         if done.returncode:
             sys.exit(f"{folder.name} with {' '.join(choices)}: {done.stderr}")
         return {f"{found['path']}:{found['line']}": found["score"] for found in json.loads(done.stdout)["suspects"]}
@@ -163,9 +169,13 @@ def main() -> None:
         for name in names:
             try:
                 cases.append(run_case(bench, args.folder / name, args.rankers, extra))
+            except Untraced:
+                print(f"Left out: {name}, where no failing test has coverage.\n")
             except Unavailable as problem:
                 sys.exit(f"{name}: {problem}")
             print(f"{name}: {os.times().children_user + os.times().children_system:.0f} CPU s so far", file=sys.stderr)
+    if not cases:
+        sys.exit("every case was left out")
     report(cases, args.rankers)
 
 
