@@ -1,5 +1,4 @@
 //! Results go to standard output, everything else to standard error.
-#![allow(dead_code)]
 
 use std::io::{ErrorKind, Write};
 

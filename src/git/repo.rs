@@ -84,7 +84,7 @@ impl Repo {
     pub fn resolve(&self, name: &str) -> Result<Oid> {
         self.find(name).or_else(|| self.find(&format!("refs/remotes/origin/{name}"))).ok_or_else(|| {
             let help = match self.health() {
-                _ if self.0.is_empty().unwrap_or(false) => "the repository has no commits yet; make one first",
+                _ if self.has_no_commits() => "the repository has no commits yet; make one first",
                 Health::Shallow => DEEPEN,
                 _ => "check the spelling, or run `git fetch`",
             };
@@ -125,6 +125,11 @@ impl Repo {
             let (base, head) = (Revision::Commit(base), Revision::Commit(head));
             Error::new(format!("{base} and {head} have no history in common")).with_help(help)
         })
+    }
+
+    /// libgit2's `is_empty` also wants the unborn branch to have the configured name.
+    fn has_no_commits(&self) -> bool {
+        self.0.head().is_err() && self.0.references().is_ok_and(|mut references| references.next().is_none())
     }
 
     fn find(&self, name: &str) -> Option<Oid> {
