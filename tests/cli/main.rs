@@ -6,6 +6,7 @@ mod collect;
 mod host;
 mod init;
 mod locate;
+mod pages;
 mod policy;
 mod reports;
 mod risk;

@@ -4,7 +4,7 @@ mod fairness;
 mod inputs;
 mod learning;
 mod origins;
-mod past;
+pub mod past;
 mod trace;
 
 use serde_json::Value;
