@@ -69,6 +69,10 @@ class Bench:
         cells = (work, describe(ours), f"{peer_name}: {describe(peer)}", f"{speed:.2f}x", f"{cpu:.2f}x")
         print(f"| {' | '.join(cells)} |", flush=True)
 
+    def report(self, work: str, ours: Sample) -> None:
+        """A row for work that has no peer."""
+        print(f"| {work} | {describe(ours)} | none | | |", flush=True)
+
 
 HEADER = "| Work | patchgate | Peer | Speed-up | By CPU time |\n| --- | --- | --- | --- | --- |"
 
