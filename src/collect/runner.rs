@@ -30,7 +30,7 @@ impl Runner {
     }
 
     /// The runner that a command names, as in `uv run pytest`, or that its package script does.
-    pub(super) fn recognise(program: &OsStr, arguments: &[OsString]) -> Option<Self> {
+    pub(crate) fn recognise(program: &OsStr, arguments: &[OsString]) -> Option<Self> {
         let words: Vec<_> = [program].into_iter().chain(arguments.iter().map(AsRef::as_ref)).collect();
         Self::named_in(&words.join(OsStr::new(" ")).to_string_lossy(), Path::new("."), MAX_SCRIPT_DEPTH)
     }

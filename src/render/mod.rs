@@ -5,6 +5,7 @@ pub mod collect;
 pub mod findings;
 pub mod headline;
 pub mod html;
+pub mod init;
 pub mod json;
 pub mod markdown;
 pub mod policy;

@@ -1,0 +1,57 @@
+# Gates this project with the default branch's patchgate. Add no step that checks out or runs the pull request's code.
+name: gate
+
+on: # zizmor: ignore[dangerous-triggers] the pull request is only read, as git objects and reports
+  workflow_run:
+    workflows: [ci, review]
+    types: [completed]
+  pull_request_target:
+    types: [edited, labeled, unlabeled, ready_for_review, converted_to_draft]
+  # Waivers are comments.
+  issue_comment:
+  # Fills the cache that pull requests read.
+  push:
+    branches: [main]
+
+permissions: {}
+
+jobs:
+  gate:
+    if: >-
+      github.event_name == 'pull_request_target' ||
+      contains(fromJSON('["pull_request", "pull_request_review", "merge_group"]'), github.event.workflow_run.event) ||
+      github.event.issue.pull_request &&
+      contains(format('{0} {1}', github.event.comment.body, github.event.changes.body.from), 'patchgate ')
+    runs-on: ubuntu-latest
+    permissions:
+      actions: read # the tests' reports
+      contents: read
+      checks: write # annotations
+      pull-requests: write # the comment
+      statuses: write # patchgate/verdict
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: ./actions/download
+        id: reports
+        with:
+          workflow: ci.yml
+      - uses: ./
+        if: steps.reports.outputs.ready == 'true'
+        with:
+          policy: .github/jobs.yml
+          facts: jobs=${{ steps.reports.outputs.jobs }}
+
+  cache:
+    if: github.event_name == 'push'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: ./
+        with:
+          post: false

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Outputs the `name` of this job's artifact. The name says what reports.jq needs, so that nothing has to be
+# unpacked to choose among artifacts.
+# shellcheck source=actions/scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+[[ $INPUT_NAME =~ ^[A-Za-z0-9_-]{1,100}$ ]] || fail "the input 'name' may hold only letters, digits, '-' and '_'"
+[[ ${INPUT_LEGS:=1} =~ ^[1-9][0-9]{0,3}$ ]] || fail "the input 'legs' is '$INPUT_LEGS', but must be a count"
+# Not git itself, which refuses a checkout that another user owns.
+tested=$(cat .git/HEAD 2>/dev/null) || true
+[[ $tested =~ ^[0-9a-f]{40,64}$ ]] || tested=$(git rev-parse HEAD 2>/dev/null) || tested=$GITHUB_SHA
+
+# Some file must exist, or a job that ran no tests would leave no trace.
+mkdir -p patchgate-reports
+echo '*' >patchgate-reports/.gitignore
+
+# A job that failed for another reason than its tests may have skipped some.
+state=partial
+if [ "$JOB_STATUS" = success ]; then
+  state=whole
+elif [ "$JOB_STATUS" = failure ]; then
+  runs=(patchgate-reports/*/patchgate-run.json)
+  if [ -f "${runs[0]}" ]; then
+    ! grep -qE '"exit_status": *-?[1-9]' "${runs[@]}" || state=whole
+  elif [ -n "$INPUT_PATH" ]; then
+    state=whole
+  fi
+fi
+output name "patchgate-reports.$INPUT_NAME.${LEG:-0}.$INPUT_LEGS.$GITHUB_RUN_ATTEMPT.$tested.$state.$RANDOM$RANDOM"

@@ -1,0 +1,21 @@
+# Turn on "Pipelines must succeed". After an approval, retry the job `patchgate`: the tests do not run again.
+include:
+  # A copy of patchgate's templates/patchgate.yml. With a mirror on your instance, use:
+  #   component: $CI_SERVER_FQDN/GROUP/patchgate/patchgate@v0.1.0
+  - local: .gitlab/patchgate.yml
+    inputs:
+      repository: https://github.com/OWNER/patchgate
+
+# The gate runs only in merge request pipelines, which GitLab starts only if this file asks for them.
+workflow:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+
+test:
+  extends: .patchgate-collect
+  image: python:3
+  script:
+    # What the tests need.
+    - pip install pytest coverage
+    - patchgate collect -- pytest

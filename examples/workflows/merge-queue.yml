@@ -1,0 +1,36 @@
+# One job, also in the merge queue. Each queued pull request is judged again on its own diff and approvals,
+# with the tests of the queue's commit. Make the status patchgate/verdict required.
+name: tests
+
+on:
+  pull_request:
+  # Without this the queue waits for a status that never comes.
+  merge_group:
+  # Fills the cache that pull requests read.
+  push:
+    branches: [main]
+
+permissions: {}
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    permissions:
+      actions: read # who wrote the cache
+      contents: read
+      checks: write # annotations
+      pull-requests: write # the comment
+      statuses: write # patchgate/verdict
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      # What the tests need.
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: 3.x
+      - run: pip install pytest coverage
+      - uses: OWNER/patchgate/actions/setup@v0.1.0
+      - run: patchgate collect -- pytest
+      - uses: OWNER/patchgate@v0.1.0
+        if: ${{ !cancelled() }}
