@@ -5,13 +5,12 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use chrono::{DateTime, Utc};
-use http::Method;
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Repository;
-use super::api::{Api, User};
+use super::api::User;
 use super::pull::{Pull, READ_PULLS};
 use crate::conversation::{Comment, Conversation, Platform, PullRequest, Review, ReviewState, Role};
 use crate::git::parse_id;
@@ -138,11 +137,9 @@ impl PullConversation {
     fn unedited(&self, reviews: Vec<&str>) -> Known<Vec<String>> {
         let mut unedited = Vec::new();
         for ids in reviews.chunks(PAGE_SIZE) {
-            let api = Api::new("GITHUB_GRAPHQL_URL", self.repository.token.as_deref())?;
-            let query = json!({"query": EDITS_QUERY, "variables": {"ids": ids}});
-            let reply = api.transport().retrying(|_| api.write(Method::POST, "/", &query));
+            let reply = self.repository.query(EDITS_QUERY, &json!({"ids": ids}));
             let reply = reply.map_err(|failure| failure.explain("tell whether a review was edited", READ_PULLS))?;
-            let nodes = reply["data"]["nodes"].as_array().into_iter().flatten();
+            let nodes = reply["nodes"].as_array().into_iter().flatten();
             let nodes = nodes.filter(|node| node.get("lastEditedAt") == Some(&Value::Null));
             unedited.extend(nodes.filter_map(|node| node["id"].as_str().map(str::to_owned)));
         }

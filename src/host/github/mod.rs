@@ -15,7 +15,12 @@ use std::cell::OnceCell;
 use std::fmt::Display;
 use std::rc::Rc;
 
+use http::Method;
+use serde_json::{Value, json};
+
 use super::leg::Job;
+use super::rest::Rest;
+use super::transport::Reply;
 use super::{Backend, Judged, Options, Plan, Published, required_var, var};
 use crate::git::Repo;
 use crate::{Error, Result};
@@ -39,6 +44,7 @@ struct Repository {
     url: Option<String>,
     token: Option<String>,
     api: Api,
+    graphql: Api,
     /// `GITHUB_TOKEN` cannot read teams, so they may have a token of their own.
     teams_api: Option<Api>,
 }
@@ -54,6 +60,7 @@ impl GitHub {
             name: name.to_owned(),
             url: var("GITHUB_SERVER_URL").map(|server| format!("{}/{path}", server.trim_end_matches('/'))),
             api: api(token.as_deref())?,
+            graphql: Api::new("GITHUB_GRAPHQL_URL", token.as_deref())?,
             teams_api: var("PATCHGATE_TEAMS_TOKEN").map(|token| api(Some(&token))).transpose()?,
             token,
         };
@@ -75,6 +82,13 @@ impl GitHub {
 impl Repository {
     fn route(&self, tail: impl Display) -> String {
         format!("/repos/{}/{}/{tail}", self.owner, self.name)
+    }
+
+    /// The `data` that a GraphQL query gives.
+    fn query(&self, query: &str, variables: &Value) -> Reply<Value> {
+        let body = json!({"query": query, "variables": variables});
+        let mut reply = self.graphql.transport().retrying(|_| self.graphql.write(Method::POST, "/", &body))?;
+        Ok(reply.get_mut("data").map(Value::take).unwrap_or_default())
     }
 
     fn run_url(&self, job: &Job) -> Option<String> {

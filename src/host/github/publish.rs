@@ -135,13 +135,16 @@ impl GitHub {
         let mut refused = Refusals { warnings, permissions: Vec::new() };
 
         // A push must not set it: its commit may also be the head of a pull request that it knows nothing of.
-        let status = (!matches!(self.event.trigger, Trigger::Push { .. })).then(|| {
-            let record = Record { leg: leg.clone(), pull: post.pull.map_or(0, |pull| pull.data.number) };
+        let is_push =
+            matches!(self.event.trigger, Trigger::Push { .. }) || self.pulls().is_ok_and(|all| all.is_empty());
+        let status = (!is_push).then(|| {
+            let record = Record { leg: leg.clone(), pull: post.pull.map(|pull| pull.data.number) };
             self.repository.set_status(post.commit, &record, &post.headline)
         });
         let account = status.and_then(|status| refused.note(status, "set the status", "statuses"));
         let is_pending = account.is_some() && post.state == State::Waiting;
-        let held = is_pending && post.pull.is_some_and(|pull| self.repository.requires_status(&pull.data.base.branch));
+        let held =
+            is_pending && post.pull.is_some_and(|pull| self.repository.requires_status(pull.data.number, post.commit));
 
         let created = self.repository.create_check_run(&CheckRun {
             commit: post.commit,

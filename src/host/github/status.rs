@@ -13,7 +13,7 @@ use super::Repository;
 use super::api::User;
 use crate::git::Oid;
 use crate::host::leg::{self, Leg, State};
-use crate::host::rest::{Rest, segment};
+use crate::host::rest::Rest;
 use crate::host::transport::Reply;
 use crate::render::words::clip;
 
@@ -23,12 +23,16 @@ pub const CONTEXT: &str = "patchgate/verdict";
 const RECORD: &str = "#patchgate-1-";
 const MAX_DESCRIPTION_CHARS: usize = 140;
 const ROUNDS: usize = 5;
+const REQUIRED_QUERY: &str =
+    "query($owner: String!, $name: String!, $commit: GitObjectID!, $context: String!, $pull: Int!) {
+  repository(owner: $owner, name: $name) { object(oid: $commit) {
+    ... on Commit { status { context(name: $context) { isRequired(pullRequestNumber: $pull) } } } } } }";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Record {
     pub leg: Leg,
-    /// Two pull requests can share a head, and with it the status.
-    pub pull: u64,
+    /// Two pull requests can share a head, and with it the status. `None` if the run failed to find out.
+    pub pull: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -83,30 +87,22 @@ impl Repository {
     fn standing<'a>(&self, records: &'a [Record], own: &Record, commit: Oid) -> Vec<&'a Record> {
         let has_moved_on =
             |pull: &u64| self.pull_data(*pull).is_ok_and(|data| !data.is_open() || data.head.sha != commit);
-        let gone = records.iter().map(|record| record.pull).unique().filter(|pull| *pull != own.pull);
-        let gone = gone.filter(has_moved_on).collect_vec();
-        let is_replaced = |old: &Record| records.iter().any(|new| new.pull == old.pull && new.leg.replaces(&old.leg));
+        let others = records.iter().filter(|record| record.pull != own.pull).filter_map(|record| record.pull);
+        let gone = others.unique().filter(has_moved_on).map(Some).collect_vec();
+        let is_replaced = |old: &Record| {
+            records.iter().any(|new| (old.pull.is_none() || new.pull == old.pull) && new.leg.replaces(&old.leg))
+        };
         let standing = records.iter().filter(|record| !gone.contains(&record.pull) && !is_replaced(record));
         standing.unique_by(|record| leg::encode(record)).collect()
     }
 
-    /// Whether `branch` is known to refuse a merge until the status is green.
-    pub fn requires_status(&self, branch: &str) -> bool {
-        let branch = segment(branch);
-        let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
-        let is_ours = |name: &Value| name.as_str().is_some_and(|name| name.eq_ignore_ascii_case(CONTEXT));
-        let by_ruleset = || {
-            let rules: Vec<Value> =
-                self.api.list(&self.route(format_args!("rules/branches/{branch}"))).unwrap_or_default();
-            let mut checks = rules.iter().flat_map(|rule| items(&rule["parameters"]["required_status_checks"]));
-            checks.any(|check| is_ours(&check["context"]))
-        };
-        let by_protection = || {
-            let found: Value = self.api.get(&self.route(format_args!("branches/{branch}"))).unwrap_or_default();
-            let checks = &found["protection"]["required_status_checks"];
-            checks["enforcement_level"] != "off" && items(&checks["contexts"]).iter().any(is_ours)
-        };
-        by_ruleset() || by_protection()
+    /// Whether a ruleset or a branch's protection is known to hold `pull` until the status is green.
+    pub fn requires_status(&self, pull: u64, commit: Oid) -> bool {
+        let commit = commit.to_string();
+        let variables =
+            json!({"owner": self.owner, "name": self.name, "commit": commit, "context": CONTEXT, "pull": pull});
+        let data = self.query(REQUIRED_QUERY, &variables).unwrap_or_default();
+        data["repository"]["object"]["status"]["context"]["isRequired"] == true
     }
 }
 
@@ -122,11 +118,13 @@ fn sum<'a>(standing: &[&'a Record], own: &'a Record, headline: &str) -> (&'stati
     let reported = |family| standing.iter().filter(|record| record.leg.job.family == family).count() as u32;
     let missing =
         standing.iter().map(|record| record.leg.job.legs.saturating_sub(reported(record.leg.job.family))).max();
-    let description = match missing {
-        Some(missing @ 1..) if gravest.leg.state == State::Pass => {
+    let description = match (missing, gravest.pull) {
+        (Some(missing @ 1..), _) if gravest.leg.state == State::Pass => {
             return ("pending", format!("waiting for {missing} more of the matrix's jobs"), &gravest.leg);
         }
-        _ if gravest.pull != own.pull => format!("{word} on pull request {}, which has the same head", gravest.pull),
+        (_, Some(pull)) if gravest.pull != own.pull => {
+            format!("{word} on pull request {pull}, which has the same head")
+        }
         _ if gravest != own => format!("{word} in {}", gravest.leg.job.id),
         _ => headline.to_owned(),
     };
