@@ -1,0 +1,74 @@
+//! GitLab's routes and permissions.
+
+mod views;
+mod writes;
+
+use serde_json::{Value, json};
+
+use super::http::{Reply, Request, decoded};
+use super::{State, Token, git};
+
+const PAGE: usize = 20;
+const PROJECT: &str = "1";
+
+pub fn answer(state: &mut State, request: &Request, route: &[&str]) -> Reply {
+    let given = |header, is_job| state.tokens.get(request.header(header)?).filter(|token| token.has("job") == is_job);
+    let Some(token) = given("private-token", false).or_else(|| given("job-token", true)).cloned() else {
+        return Reply::error(401, "401 Unauthorized");
+    };
+    let is_open_to_jobs = matches!(route, ["projects", _, "merge_requests", _] | [.., "notes"]);
+    if token.has("job") && !(is_open_to_jobs && request.method == "GET") {
+        return Reply::error(404, "404 Not Found");
+    }
+    let found = match (request.method.as_str(), route) {
+        ("GET", _) => read(state, request, route, &token),
+        _ if !token.has("api") => Some(Reply::json(403, &json!({"error": "insufficient_scope"}))),
+        (_, ["projects", PROJECT, "merge_requests", number, route @ ..]) => {
+            state.pull_index(number).and_then(|pull| writes::answer(state, request, pull, route, &token.user))
+        }
+        _ => Some(state.violation(request, 405, "no such route")),
+    };
+    found.unwrap_or_else(|| Reply::error(404, "404 Not Found"))
+}
+
+fn read(state: &mut State, request: &Request, route: &[&str], token: &Token) -> Option<Reply> {
+    let one = |item: Value| Reply::json(200, &item);
+    let list = |items: Vec<Value>| request.page(items, PAGE);
+    let account = |id: &str| state.users.iter().nth(id.parse::<usize>().ok()?.checked_sub(1)?);
+    Some(match route {
+        ["user"] => one(views::account(state, &token.user)),
+        ["users"] => {
+            let name = request.query.get("username")?;
+            list(Vec::from_iter(state.user(name).map(|_| views::user(state, name))))
+        }
+        ["users", id] => one(views::account(state, account(id)?.0)),
+        ["groups", group] => state.has_team(&decoded(group)).then(|| one(json!({"full_path": decoded(group)})))?,
+        ["groups", group, "members", "all", id] => {
+            let (login, _) = account(id).filter(|(_, user)| user.teams.contains(&decoded(group)))?;
+            one(views::member(state, login, "write")?)
+        }
+        ["projects", PROJECT, "members", "all"] => {
+            list(state.users.iter().filter_map(|(login, user)| views::member(state, login, &user.role)).collect())
+        }
+        ["projects", PROJECT, "members", "all", id] => {
+            one(account(id).and_then(|(login, user)| views::member(state, login, &user.role))?)
+        }
+        ["projects", PROJECT, "repository", "commits", id] => one(json!({"id": git::commit(state, id)?})),
+        ["projects", PROJECT, "merge_requests", number, route @ ..] => {
+            let pull = &state.pulls[state.pull_index(number)?];
+            match route {
+                [] => one(views::merge_request(state, pull)),
+                ["approvals"] => one(views::approvals(state, pull)),
+                ["reviewers"] => list(views::reviewers(state, pull)),
+                ["versions"] => list(views::versions(state, pull)),
+                ["discussions"] => list(views::notes(state, pull).into_iter().map(views::discussion).collect()),
+                ["notes"] if request.query.get("sort").is_some_and(|order| order == "asc") => {
+                    list(views::notes(state, pull))
+                }
+                ["notes"] => list(views::notes(state, pull).into_iter().rev().collect()),
+                _ => state.violation(request, 404, "no such route"),
+            }
+        }
+        _ => state.violation(request, 404, "no such route"),
+    })
+}
