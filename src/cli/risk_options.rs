@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::check::trusted::{Trusted, own_policy};
 use crate::git::{Oid, Repo};
+use crate::policy::RiskSettings;
 use crate::risk::{Labels, Model, Settings};
 use crate::{Error, Result, files};
 
@@ -41,7 +42,18 @@ impl RiskOptions {
     /// The `risk` section of the policy at `trusted`, under these flags.
     pub fn settings(&self, repo: &Repo, trusted: Oid, labels: &LabelsOption, model: ModelSource) -> Result<Settings> {
         let trusted = Trusted::at(repo, trusted)?;
-        let mut section = own_policy(&trusted.files)?.map(|(_, policy)| policy.risk().clone()).unwrap_or_default();
+        let section = own_policy(&trusted.files)?.map(|(_, policy)| policy.risk().clone()).unwrap_or_default();
+        self.amend(&trusted, section, labels, model)
+    }
+
+    /// Any policy's `risk` section, under these flags.
+    pub fn amend(
+        &self,
+        trusted: &Trusted,
+        mut section: RiskSettings,
+        labels: &LabelsOption,
+        model: ModelSource,
+    ) -> Result<Settings> {
         for (flag, key) in [(&self.fix_pattern, &mut section.fixes), (&self.not_fix_pattern, &mut section.not_fixes)] {
             if !flag.is_empty() {
                 key.clone_from(flag);

@@ -1,5 +1,6 @@
 //! Turns results into text, a file per format. All escaping of outside text happens here.
 
+pub mod backtest;
 pub mod code_quality;
 pub mod collect;
 pub mod findings;
@@ -15,6 +16,7 @@ pub mod risk;
 pub mod sarif;
 pub mod secrets;
 pub mod summary;
+mod table;
 pub mod terminal;
 pub mod text;
 pub mod trace;

@@ -1,14 +1,12 @@
 //! What `train` prints.
 
-use anstyle::Style;
 use indicatif::HumanCount;
 
+use super::table::table;
 use super::words::count;
 use crate::git::short;
 use crate::risk::metrics::Ranking;
 use crate::risk::{Quality, Training};
-
-const BOLD: Style = Style::new().bold();
 
 pub fn training(training: &Training) -> String {
     let (commits, fixes) = (count(training.commits, "commit"), HumanCount(training.fixes as u64));
@@ -33,21 +31,31 @@ pub fn training(training: &Training) -> String {
 }
 
 fn quality(quality: &Quality) -> Vec<String> {
-    let row = |name: &str, Ranking { roc_auc, pr_auc, recall_at_20, .. }: Ranking| {
-        format!("  {name:<24}{roc_auc:>8.3}{pr_auc:>8.3}{:>26.0}%", 100.0 * recall_at_20)
-    };
     let (changes, buggy) = (count(quality.changes, "later commit"), HumanCount(quality.buggy as u64));
     let mut lines = vec![
         format!("Fitted on older history alone, then judged on {changes}, {buggy} of which needed a fix:\n"),
-        format!("  {BOLD}{:<24}{:>8}{:>8}{:>27}{BOLD:#}", "", "ROC AUC", "PR AUC", "bugs in the riskiest 20%"),
-        row("the model", quality.model),
-        row("  this repository alone", quality.own),
-        row("  the prior alone", quality.prior),
-        row("counting added lines", quality.lines_added),
-        format!("\nIts probabilities were off by {:.1} points on average.", 100.0 * quality.calibration_error),
+        rankings(&[
+            ("the model", quality.model),
+            ("  this repository alone", quality.own),
+            ("  the prior alone", quality.prior),
+            ("counting added lines", quality.lines_added),
+        ]) + "\n",
     ];
-    if quality.model.roc_auc <= quality.lines_added.roc_auc {
-        lines.push("Here, counting added lines ranks commits at least as well as the model.".to_owned());
+    lines.extend(conclusions(quality.calibration_error, quality.model, quality.lines_added));
+    lines
+}
+
+pub(super) fn rankings(rows: &[(&str, Ranking)]) -> String {
+    let row = |(name, Ranking { roc_auc, pr_auc, recall_at_20, .. }): &(&str, Ranking)| {
+        vec![name.to_string(), format!("{roc_auc:.3}"), format!("{pr_auc:.3}"), format!("{:.0}%", 100.0 * recall_at_20)]
+    };
+    table(&["", "ROC AUC", "PR AUC", "bugs in the riskiest 20%"], &Vec::from_iter(rows.iter().map(row)))
+}
+
+pub(super) fn conclusions(calibration_error: f64, model: Ranking, lines_added: Ranking) -> Vec<String> {
+    let mut lines = vec![format!("Its probabilities were off by {:.1} points on average.", 100.0 * calibration_error)];
+    if model.roc_auc <= lines_added.roc_auc {
+        lines.push("Here, counting added lines ranks changes at least as well as the model.".to_owned());
     }
     lines
 }

@@ -23,6 +23,7 @@ pub use fit::{Fitted, Score};
 pub use gain::gain_ratio;
 pub use model::Model;
 pub use prior::fit_prior;
+pub(crate) use rows::exposed;
 pub use score::{FileRisk, HunkRisk, Risk, RiskLevel};
 pub use settings::Settings;
 pub use train::{Caught, Quality, SelectedFeature, SelectionStep, Training, train};
@@ -42,7 +43,12 @@ pub fn assess(repo: &Repo, change: &Change, settings: &Settings) -> Known<Risk> 
 pub fn risk_of(repo: &Repo, change: &Change, settings: &Settings) -> Result<Risk> {
     let mut history = settings.history(repo)?;
     let base = history.reach(change.base)?;
-    let model = model_for(&mut history, Some(base), settings)?;
+    risk_in(&mut history, base, change, settings)
+}
+
+/// The risk of a change whose merge base, `base`, has been reached.
+pub(crate) fn risk_in(history: &mut History, base: Node, change: &Change, settings: &Settings) -> Result<Risk> {
+    let model = model_for(history, Some(base), settings)?;
     history.save();
     let measures = history.measure(change)?;
     let Score { probability, percentile, level } = model.score(&measures.features);
@@ -69,20 +75,29 @@ pub struct CommitScore {
 #[tracing::instrument(name = "score commits", skip_all)]
 pub fn score_commits(repo: &Repo, commits: &[Oid], settings: &Settings) -> Result<Vec<CommitScore>> {
     settings.history(repo)?.in_each_window(commits, |history, nodes| {
-        history.measure_merges(nodes)?;
-        let (mut models, mut scores) = (FxHashMap::default(), Vec::new());
-        for &node in nodes {
-            let base = history[node].parent;
-            let model = match models.entry(base.and_then(|base| Fitted::fitting_point(history, base))) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(model_for(history, base, settings)?),
-            };
-            let score = model.score(&history[node].features.unwrap_or_default());
-            scores.push(CommitScore { sha: history[node].id.to_string(), score });
-        }
+        let scores = score_nodes(history, nodes, settings)?;
         history.save();
-        Ok(scores)
+        Ok(nodes
+            .iter()
+            .zip(scores)
+            .map(|(&node, score)| CommitScore { sha: history[node].id.to_string(), score })
+            .collect())
     })
+}
+
+/// Like [`score_commits`], for commits that have been reached.
+pub(crate) fn score_nodes(history: &mut History, nodes: &[Node], settings: &Settings) -> Result<Vec<Score>> {
+    history.measure_merges(nodes)?;
+    let (mut models, mut scores) = (FxHashMap::default(), Vec::new());
+    for &node in nodes {
+        let base = history[node].parent;
+        let model = match models.entry(base.and_then(|base| Fitted::fitting_point(history, base))) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(model_for(history, base, settings)?),
+        };
+        scores.push(model.score(&history[node].features.unwrap_or_default()));
+    }
+    Ok(scores)
 }
 
 fn model_for(history: &mut History, base: Option<Node>, settings: &Settings) -> Result<Fitted> {

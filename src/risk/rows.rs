@@ -123,7 +123,7 @@ impl Rows {
 }
 
 /// Of the bugs found within five years, the share found by this age, as in the prior's repositories.
-fn exposed(age: i64) -> f64 {
+pub(crate) fn exposed(age: i64) -> f64 {
     (0.27 + 0.097 * (age as f64 / DAY as f64).max(1.0).ln()).min(1.0)
 }
 

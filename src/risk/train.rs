@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::fit::{self, Fit, Trial};
-use super::metrics::{self, Bin, Ranking, Tiers};
+use super::metrics::{self, Bin, Ranking, Scored, Tiers};
 use super::rows::{self, Rows};
 use super::{Model, Settings, classifiers, prior};
 use crate::Result;
@@ -80,6 +80,14 @@ pub struct Caught {
     pub lines_added: f64,
 }
 
+impl Caught {
+    pub(crate) fn curve(by_model: &[Scored], by_size: &[Scored]) -> Vec<Self> {
+        let (by_model, by_size) = (Tiers::of(by_model), Tiers::of(by_size));
+        let caught = |flagged| Self { flagged, model: by_model.caught(flagged), lines_added: by_size.caught(flagged) };
+        (0..=CURVE_STEPS).map(|at| caught(f64::from(at) / f64::from(CURVE_STEPS))).collect()
+    }
+}
+
 /// One point of the feature-selection curve.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct SelectionStep {
@@ -129,8 +137,6 @@ fn quality(trial: &Trial, own_share: f64) -> Result<Option<Quality>> {
 
     let by_now = later.iter().map(|row| (scorer.probability(&row.features) * row.exposed, row.is_buggy)).collect_vec();
     let calibration = metrics::calibration(&by_now);
-    let (by_model, by_size) = (Tiers::of(&by_model), Tiers::of(&by_size));
-    let caught = |flagged| Caught { flagged, model: by_model.caught(flagged), lines_added: by_size.caught(flagged) };
     let examples = trial.earlier.examples();
     let sizes = CURVE_SIZES.into_iter().map(|size| size.min(trial.ranked.len())).dedup().collect_vec();
     let step = |&features: &usize| {
@@ -147,7 +153,7 @@ fn quality(trial: &Trial, own_share: f64) -> Result<Option<Quality>> {
         lines_added,
         calibration_error: metrics::calibration_error(&calibration),
         calibration,
-        caught: (0..=CURVE_STEPS).map(|at| caught(f64::from(at) / f64::from(CURVE_STEPS))).collect(),
+        caught: Caught::curve(&by_model, &by_size),
         selection: sizes.par_iter().map(step).filter_map(Result::transpose).collect::<Result<_>>()?,
     }))
 }

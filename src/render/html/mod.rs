@@ -1,10 +1,12 @@
 //! Self-contained pages: no script, and nothing loaded from anywhere. The templates escape all text.
 
+mod backtest;
 mod chart;
 mod decision;
 mod excerpts;
 mod quality;
 
+pub use backtest::backtest;
 pub use decision::{outcome, ranking};
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
@@ -23,9 +25,15 @@ fn page(template: &str, values: &Value) -> Result<String> {
         let mut environment = Environment::new();
         environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
         environment.add_filter("decimals", |number: f64, places: usize| format!("{number:.places$}"));
-        for (name, source) in
-            templates!["page.html", "style.css", "parts.html", "check.html", "locate.html", "train.html"]
-        {
+        for (name, source) in templates![
+            "page.html",
+            "style.css",
+            "parts.html",
+            "check.html",
+            "locate.html",
+            "train.html",
+            "backtest.html"
+        ] {
             environment.add_template(name, source)?;
         }
         environment.get_template(template)?.render(Serde(values))
