@@ -18,9 +18,9 @@ pub struct Link {
 }
 
 impl Link {
-    /// Whether SZZ blamed lines that the commit wrote in this file, named as it was in that commit.
+    /// Whether the bug may be in this file, named as it was in that commit. Unless SZZ found it, any file may have it.
     pub fn blames_file(&self, path: &str) -> bool {
-        self.files.contains(&path_key(path))
+        self.files.is_empty() || self.files.contains(&path_key(path))
     }
 }
 
@@ -91,7 +91,7 @@ impl History {
         Ok(links)
     }
 
-    fn traced_links(&self, fix: Node, versions: &[VersionId]) -> Vec<Link> {
+    pub(super) fn traced_links(&self, fix: Node, versions: &[VersionId]) -> Vec<Link> {
         let by_commit = versions.chunk_by(|&a, &b| self.store[a].commit == self.store[b].commit);
         let link = |versions: &[VersionId]| Link {
             bug: self.store[versions[0]].commit,

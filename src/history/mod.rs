@@ -3,6 +3,7 @@
 mod cache;
 mod diff;
 mod features;
+mod files;
 mod fixes;
 mod labels;
 mod links;
@@ -27,6 +28,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use cache::Cache;
 use diff::Readers;
 pub use features::{Feature, Features};
+pub use files::FilePast;
 pub use fixes::FixPatterns;
 pub use labels::Labels;
 pub use links::Link;
@@ -128,6 +130,10 @@ impl History {
         let reached = reached.into_iter().filter_map(|id| Some((id, store.node(id)?))).collect_vec();
         let (files, absent) = self.files_and_absent(reached[0].1);
         if absent > 1 && absent * ABSENT_ONE_IN > files { Err(blobless()) } else { Ok(reached) }
+    }
+
+    pub(crate) fn repo(&self) -> &Repo {
+        &self.repo
     }
 
     /// The commit's place, if it has been read.

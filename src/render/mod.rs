@@ -9,6 +9,7 @@ pub mod html;
 pub mod init;
 pub mod json;
 pub mod markdown;
+pub mod paper;
 pub mod policy;
 pub mod ranking;
 pub mod reports;

@@ -5,6 +5,7 @@ mod fit;
 mod gain;
 pub mod metrics;
 mod model;
+pub mod paper;
 mod prior;
 mod reasons;
 mod rows;
@@ -48,6 +49,10 @@ pub fn risk_of(repo: &Repo, change: &Change, settings: &Settings) -> Result<Risk
 
 /// The risk of a change whose merge base, `base`, has been reached.
 pub(crate) fn risk_in(history: &mut History, base: Node, change: &Change, settings: &Settings) -> Result<Risk> {
+    if let Some(Model::Paper(model)) = &settings.model {
+        history.save();
+        return model.risk(history, change);
+    }
     let model = model_for(history, Some(base), settings)?;
     history.save();
     let measures = history.measure(change)?;
@@ -88,6 +93,9 @@ pub fn score_commits(repo: &Repo, commits: &[Oid], settings: &Settings) -> Resul
 /// Like [`score_commits`], for commits that have been reached.
 pub(crate) fn score_nodes(history: &mut History, nodes: &[Node], settings: &Settings) -> Result<Vec<Score>> {
     history.measure_merges(nodes)?;
+    if let Some(Model::Paper(model)) = &settings.model {
+        return nodes.iter().map(|&node| model.score_commit(history, node, &settings.kinds)).collect();
+    }
     let (mut models, mut scores) = (FxHashMap::default(), Vec::new());
     for &node in nodes {
         let base = history[node].parent;
@@ -103,6 +111,6 @@ pub(crate) fn score_nodes(history: &mut History, nodes: &[Node], settings: &Sett
 fn model_for(history: &mut History, base: Option<Node>, settings: &Settings) -> Result<Fitted> {
     match &settings.model {
         Some(Model::Default(model)) => Ok(model.clone()),
-        None => Fitted::as_of(history, base, &settings.labels),
+        _ => Fitted::as_of(history, base, &settings.labels),
     }
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Fitted;
+use super::paper::PaperModel;
 use crate::{Context, Error, Result, files};
 
 const FORMAT: &str = "patchgate-model";
@@ -16,6 +17,8 @@ const VERSION: u64 = 1;
 pub enum Model {
     /// What `check` fits for itself.
     Default(Fitted),
+    /// What `train --preset paper` fits.
+    Paper(PaperModel),
 }
 
 impl Model {
@@ -58,6 +61,7 @@ impl Model {
     fn is_sound(&self) -> bool {
         match self {
             Self::Default(model) => model.is_sound(),
+            Self::Paper(model) => model.is_sound(),
         }
     }
 }

@@ -1,9 +1,11 @@
 //! What a file is and what its text means. Knows nothing of git.
 
+mod complexity;
 pub mod dependence;
 mod kind;
 mod language;
 pub mod lexer;
 
+pub use complexity::Complexity;
 pub use kind::{FileKinds, Kind};
 pub use language::Language;

@@ -4,12 +4,14 @@ mod backtest;
 mod chart;
 mod decision;
 mod excerpts;
+mod paper;
 mod quality;
 
 pub use backtest::backtest;
 pub use decision::{outcome, ranking};
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
+pub use paper::experiment;
 pub use quality::training;
 use serde_json::Value;
 
@@ -32,7 +34,8 @@ fn page(template: &str, values: &Value) -> Result<String> {
             "check.html",
             "locate.html",
             "train.html",
-            "backtest.html"
+            "backtest.html",
+            "paper.html"
         ] {
             environment.add_template(name, source)?;
         }
