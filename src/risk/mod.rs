@@ -32,7 +32,7 @@ pub use train::{Caught, Quality, SelectedFeature, SelectionStep, Training, train
 use crate::git::{Change, Oid, Repo};
 use crate::history::{History, Node};
 use crate::render::words::{count, some_of};
-use crate::{Known, Result};
+use crate::{Known, Result, progress};
 
 /// The risk of a change, judged from the history behind its merge base.
 pub fn assess(repo: &Repo, change: &Change, settings: &Settings) -> Known<Risk> {
@@ -97,7 +97,7 @@ pub(crate) fn score_nodes(history: &mut History, nodes: &[Node], settings: &Sett
         return nodes.iter().map(|&node| model.score_commit(history, node, &settings.kinds)).collect();
     }
     let (mut models, mut scores) = (FxHashMap::default(), Vec::new());
-    for &node in nodes {
+    for &node in progress::bar("scoring", nodes.len()).wrap_iter(nodes.iter()) {
         let base = history[node].parent;
         let model = match models.entry(base.and_then(|base| Fitted::fitting_point(history, base))) {
             Entry::Occupied(known) => known.into_mut(),
