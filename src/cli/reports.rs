@@ -75,13 +75,8 @@ impl Args {
             Format::Text => output::print(&reading.text())?,
         }
         match &reports.tests {
-            // Every test was skipped, which is a reading, though not a green run.
-            Err(unknown) if reports.partial_tests.ran_nothing() && self.format == Format::Json => {
-                output::warn(&unknown.0)
-            }
-            Err(unknown) if !reports.partial_tests.cases.is_empty() && !reports.partial_tests.ran_nothing() => {
-                return Err(Error::new(unknown));
-            }
+            Err(unknown) if reports.partial_tests.ran_nothing() => output::warn(&unknown.0),
+            Err(unknown) if !reports.partial_tests.cases.is_empty() => return Err(Error::new(unknown)),
             _ => {}
         }
         Ok(ExitCode::SUCCESS)

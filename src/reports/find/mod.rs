@@ -43,8 +43,11 @@ pub struct CoverageFile {
 }
 
 impl CoverageFile {
-    /// The path without extensions, which names a test if there is a file for each.
+    /// The path without extensions, or the folder of an `lcov.info`. It names a test if there is a file for each.
     pub fn stem(&self) -> String {
+        if let Some(folder) = self.path.parent().filter(|_| names::is_generic(&self.path)) {
+            return folder.to_string_lossy().replace('\\', "/");
+        }
         let path = self.path.to_string_lossy().replace('\\', "/");
         let path = path.trim_end_matches(".gz");
         let stem =
@@ -62,10 +65,9 @@ struct Listing {
 }
 
 impl Listing {
-    /// A file that a pattern finds in a run's folder stands for that run.
+    /// A file in a run's folder stands for that run, so that its exit status and retries count.
     fn add(&mut self, path: PathBuf, alone: bool) {
-        let is_manifest = path.ends_with(Manifest::FILE);
-        let mut folders = path.ancestors().skip(1).take(4).filter(|_| is_manifest || !alone);
+        let mut folders = path.ancestors().skip(1).take(4).filter(|folder| *folder != Path::new(""));
         match folders.find(|folder| self.runs.contains(*folder) || folder.join(Manifest::FILE).is_file()) {
             Some(run) => drop(self.runs.insert(run.to_owned())),
             None => *self.files.entry(path).or_default() |= alone,

@@ -76,6 +76,13 @@ pub fn promises_coverage(path: &Path) -> bool {
     is_python_data(&name) || (named && [".xml", ".info", ".lcov", ".out"].iter().any(|end| name.ends_with(end)))
 }
 
+/// A tool's default name, which says nothing of the test that the file is for.
+pub fn is_generic(path: &Path) -> bool {
+    let name = name_of(path);
+    let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
+    ["", "coverage", "coverage-final", "cover", "cobertura", "clover", "lcov", "jacoco"].contains(&stem)
+}
+
 /// Whether a folder that git does not track is worth entering.
 pub fn may_hold_reports(folder: &Path) -> bool {
     let own = folder.file_name().unwrap_or_default().to_string_lossy();

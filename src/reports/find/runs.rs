@@ -78,7 +78,7 @@ pub fn missing_shards(runs: &[Run], expected: Option<u32>) -> Option<String> {
     }
     let expected = expected.filter(|&expected| !sharded.iter().any(|(shard, _)| shard.total == expected))?;
     (!sharded.is_empty() || runs.len() < expected as usize).then(|| {
-        format!("the policy expects {expected} shards, but no run is one of {expected}; run each with `collect --shard I/{expected}`")
+        format!("{expected} shards are expected, but no run is one of {expected}; run each with `collect --shard I/{expected}`")
     })
 }
 

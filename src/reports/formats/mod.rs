@@ -78,7 +78,9 @@ fn content_of(head: &str) -> Content {
         }
         _ if has(&[r#""gcc_version""#, r#""gcovr/format_version""#]) => coverage("gcov JSON", gcov::read),
         _ if has(&[r#""files""#]) && has(&[r#""line_number""#]) => coverage("gcov JSON", gcov::read),
-        _ if has(&[r#""data""#]) && has(&[r#""segments""#, r#""branches""#]) => coverage("llvm-cov JSON", llvm::read),
+        _ if has(&[r#""data""#]) && has(&[r#""files""#]) && has(&[r#""segments""#, r#""branches""#]) => {
+            coverage("llvm-cov JSON", llvm::read)
+        }
         _ if has(&[r#""simplecov_version""#]) => coverage("SimpleCov", simplecov::read_formatted),
         _ if has(&[r#""coverage""#]) && has(&[r#""lines""#, r#".rb""#]) => coverage("SimpleCov", simplecov::read),
         _ => Content::Unrecognised,

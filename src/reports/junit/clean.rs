@@ -23,7 +23,7 @@ const COULD_NOT_START: &[&str] = &["Unable to find executable", "Required Files 
 /// Where a case was, which the flat XML no longer shows.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Origin {
-    /// Equal for suites of the same names, host and file.
+    /// Equal for suites of the same names, host and file, and cases on the same line.
     pub suite: u64,
     /// Equal for suites of the same names.
     pub suite_names: u64,
@@ -161,11 +161,12 @@ impl Cleaner {
 
 impl Owner {
     fn new(element: &Element, parent: Option<&Self>) -> io::Result<Self> {
-        let [name, classname, class, file, host, status, result, failures, errors] = element.attributes([
+        let [name, classname, class, file, line, host, status, result, failures, errors] = element.attributes([
             "name",
             "classname",
             "class",
             "file",
+            "line",
             "hostname",
             "status",
             "result",
@@ -183,6 +184,8 @@ impl Owner {
             ..Self::default()
         };
         if owner.is_case {
+            // Two tests of one name on different lines are no retry.
+            owner.origin.suite = FxBuildHasher.hash_one((owner.origin.suite, line));
             for mark in [status, result].iter().filter(|mark| !mark.is_empty()) {
                 match mark.to_ascii_lowercase().as_str() {
                     "skip" | "skipped" | "notrun" | "disabled" | "ignored" | "pending" | "suppressed" | "untested" => {

@@ -93,13 +93,14 @@ impl<'a> PathResolver<'a> {
 
     /// The paths of one report, which lies in `folder` of the repository and names `roots` for relative paths.
     pub(super) fn resolve_all(&self, sources: &[Source], roots: &[String], folder: &str) -> Vec<Resolved<'a>> {
-        let base = if roots.iter().any(|root| is_absolute(root)) { None } else { self.base(sources, folder) };
+        let base = if roots.iter().any(|root| !normalise(root).is_empty()) { None } else { self.base(sources, folder) };
         let known = sources.iter().map(|source| self.in_go_module(&source.path).or_else(|| self.under(base?, source)));
         let known = known.collect_vec();
         let spell = |(source, known): (&Source, &Option<_>)| {
             let roots = if known.is_some() || is_absolute(&source.path) { &[] } else { roots };
-            let rooted = roots.iter().map(|root| normalise(&format!("{root}/{}", source.path)));
-            rooted.chain(known.is_none().then(|| normalise(&source.path))).collect_vec()
+            let rooted =
+                roots.iter().filter(|root| !root.is_empty()).map(|root| normalise(&format!("{root}/{}", source.path)));
+            rooted.chain(known.is_none().then(|| normalise(&source.path))).unique().collect_vec()
         };
         let spellings = sources.iter().zip(&known).map(spell).collect_vec();
         let candidates =
@@ -217,7 +218,8 @@ impl Votes<'_, '_> {
         let (from, to) = candidate.movement();
         // Kotlin and Scala files need not lie in their package's folder.
         let in_free_package = !is_absolute(from) && [".kt", ".scala"].iter().any(|end| candidate.file.ends_with(end));
-        if from.is_empty() || is_python_install(from) || in_free_package {
+        let in_dotted_folder = to.replace('.', "/").ends_with(&format!("/{from}"));
+        if from.is_empty() || is_python_install(from) || in_free_package || in_dotted_folder {
             return true;
         }
         let votes = self.all[&(from, to)];
