@@ -27,7 +27,7 @@ pub fn fits(path: &str, text: &str, flags: &mut Vec<u8>) -> bool {
 }
 
 /// coverage.py's `sysmon` core credits a line only to the first test that runs it. No line is then
-/// shared, and many tests have no lines although others of their class do.
+/// shared, and many tests have no lines at all.
 pub fn credits_first_test_only(rows: &[&Row], cases: &[TestCase], lines: usize) -> bool {
     let with_lines = || rows.iter().filter(|row| row.ranges().next().is_some());
     let processes = (rows.len() / 20).clamp(1, MAX_PROCESSES);
@@ -39,8 +39,10 @@ pub fn credits_first_test_only(rows: &[&Row], cases: &[TestCase], lines: usize) 
         }
     }
     let classes: FxHashSet<&str> = with_lines().map(|row| cases[row.test].classname.as_str()).collect();
-    let ran = cases.iter().filter(|case| case.status != TestStatus::Skipped && classes.contains(&*case.classname));
-    let ran = ran.count();
+    // The JUnit reports may also hold another language's tests.
+    let is_python = |case: &&TestCase| case.name.starts_with("test_") || classes.contains(&*case.classname);
+    let ran = cases.iter().filter(is_python).filter(|case| case.status != TestStatus::Skipped).count();
     let without_lines = ran.saturating_sub(with_lines().count());
-    without_lines >= 2 && without_lines * 5 >= ran
+    let one_process = sharers.iter().all(|&tests| tests <= 1);
+    !classes.is_empty() && without_lines >= 2 && without_lines * if one_process { 5 } else { 3 } >= ran
 }

@@ -105,6 +105,7 @@ fn dialects_are_read() {
     let project = with_files(&["a.rb"]);
     for report in [
         "SF:a.rb\nDA:1,0\nend_of_recordSF:a.rb\nDA:2,1,checksum\nDA:0,1\nDA:-1,1\nDA:3,undefined\nLF:2\nLH:1\n",
+        r#"<coverage><class filename="a.rb"><methods><method><lines><line number="2" hits="1"/></lines></method></methods></class></coverage>"#,
         r#"{"RSpec": {"coverage": {"/w/a.rb": [0, 1]}}, "Minitest": {"coverage": {"/w/a.rb": [0, 0]}}}"#,
         r#"{"meta": {"simplecov_version": "0.22"}, "coverage": {"/w/a.rb": {"lines": [0, 2, "ignored"]}}}"#,
         r#"{"a.rb": {"data": {"statementMap": {"0": {"start": {"line": 2}}}, "s": {"0": 1}}}}"#,
