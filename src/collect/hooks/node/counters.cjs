@@ -13,9 +13,11 @@ function statementLines({ statementMap, inputSourceMap }) {
   });
 }
 
+// Shared, because without isolation the counters outlive a test file.
+const known = new WeakMap();
+
 /** @param {() => Record<string, any> | undefined} counters @returns {() => Record<string, number[]>} */
 module.exports = (counters) => {
-  const known = new WeakMap();
   return () => {
     const files = {};
     for (const data of Object.values(counters() ?? {})) {

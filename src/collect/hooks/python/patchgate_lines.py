@@ -15,12 +15,25 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import coverage
 
 ROOT = os.environ.get("PATCHGATE_ROOT", "")
 WORK = os.environ.get("PATCHGATE_WORK", "")
 FOLDER = os.environ.get("PATCHGATE_FOLDER", "")
 OURS = {os.path.realpath(f"{os.path.dirname(__file__)}/patchgate_{name}.py") for name in ("lines", "pytest")}
+
+
+def new_coverage(name: str) -> coverage.Coverage:
+    """One with the project's settings. Its data is a file: one in memory is never closed, and Python warns of that."""
+    import coverage
+
+    made = coverage.Coverage(data_file=f"{WORK}/{name}-{os.getpid()}", branch=False)
+    made.set_option("run:parallel", False)
+    made.set_option("run:relative_files", False)
+    return made
 
 
 class Tracer:
@@ -37,10 +50,9 @@ class Tracer:
         self.held: dict[str, set[Any]] = {}
         self.everything: dict[str, set[Any]] = {}
         if not borrow and not self.current():
-            self.own = coverage.Coverage(data_file=None, branch=False)
+            self.own = new_coverage("own")
             # The project's list finds a package that is installed elsewhere, but may be stale if nothing uses it.
             self.own.set_option("run:source", [*(self.own.get_option("run:source") or []), ROOT])
-            self.own.set_option("run:parallel", False)
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 self.own.start()
@@ -126,13 +138,10 @@ class Tracer:
 
 def write_coverage(tracer: Tracer, identify: Callable[[str], dict[str, str]] | None) -> None:
     """Writes the whole run's report and, given a way to name tests, the lines of each."""
-    import coverage
-
     del os.environ["PATCHGATE_PYTEST_RUN"]
     with warnings.catch_warnings(), contextlib.redirect_stderr(io.StringIO()):
         warnings.simplefilter("ignore")
-        merged = coverage.Coverage(data_file=None, branch=False)
-        merged.set_option("run:relative_files", False)
+        merged = new_coverage("merged")
         data = merged.get_data()
         for _, files in tracer.records(whole=True):
             data.add_lines(files)
