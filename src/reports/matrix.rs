@@ -76,6 +76,7 @@ impl<'a> MatrixBuilder<'a> {
 
     pub fn add(&self, file: &CoverageFile) -> io::Result<()> {
         let mut report = (file.format.read)(&file.path)?;
+        report.roots.extend(file.root.clone());
         let resolved = self.resolver.as_ref().map(|all| all.resolve_all(&report.sources, &report.roots, &file.folder));
         let has_test_ids = !report.tests.is_empty();
         let (mut pieces, unmatched) = self.pieces(&mut report, file);

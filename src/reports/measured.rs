@@ -11,9 +11,10 @@ use super::packed::Packer;
 pub const MAX_LINES: usize = 50_000_000;
 const MAX_FILES: usize = 1_000_000;
 pub const MAX_TESTS: usize = 2_000_000;
-/// Every relative path is tried under every root.
 const MAX_ROOTS: usize = 1000;
-const MAX_NAME_BYTES: usize = 4096;
+pub const MAX_NAME_BYTES: usize = 4096;
+/// A few bytes can name a block of millions of lines, over and over.
+const MAX_BLOCK_LINES: u64 = 2_000_000;
 
 /// What is known of a line.
 pub mod flag {
@@ -146,10 +147,9 @@ impl Measured {
 
     /// Records every line of a block.
     pub fn span(&mut self, source: SourceId, first: u64, last: u64, ran: bool) -> io::Result<()> {
-        // A few bytes can name millions of lines, over and over.
         self.spanned = self.spanned.saturating_add(last.saturating_sub(first)).saturating_sub(100);
-        if self.spanned > MAX_LINES as u64 {
-            return Err(too_many_lines());
+        if self.spanned > MAX_BLOCK_LINES {
+            return Err(invalid(format_args!("its long blocks span more than the limit of {MAX_BLOCK_LINES} lines")));
         }
         (first..=last).try_for_each(|number| self.line(source, number, ran, None))
     }

@@ -7,6 +7,7 @@ use std::process::Command;
 use serde::Deserialize;
 use walkdir::WalkDir;
 
+use crate::collect::folder::relative;
 use crate::collect::lines::Counts;
 use crate::collect::process;
 use crate::{Context, Result};
@@ -44,6 +45,8 @@ pub fn is_current(file: &Path) -> bool {
 /// The lines under `root` by these `.gcda` files, or with all counts zero by `.gcno` files that have none.
 pub fn counts(gcov: &Path, files: &[PathBuf], root: &Path) -> Result<Counts> {
     let mut counts = Counts::default();
+    // On Windows a canonical path has a prefix of its own.
+    let root = fs::canonicalize(root).context(root.display())?;
     // A command line has room for only so many.
     for batch in files.chunks(100) {
         let json = process::output(Command::new(gcov).args(["--json-format", "--stdout"]).args(batch));
@@ -53,8 +56,8 @@ pub fn counts(gcov: &Path, files: &[PathBuf], root: &Path) -> Result<Counts> {
             let object = object.context(gcov.display())?;
             for source in object.files {
                 let path = fs::canonicalize(object.current_working_directory.join(source.file));
-                let Some(path) = path.ok().filter(|path| path.starts_with(root)) else { continue };
-                let lines = counts.file(&path.to_string_lossy());
+                let Some(path) = path.ok().filter(|path| path.starts_with(&root)) else { continue };
+                let lines = counts.file(&relative(&root, &path));
                 source.lines.iter().for_each(|line| *lines.entry(line.line_number).or_default() += line.count as i128);
             }
         }

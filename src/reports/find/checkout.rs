@@ -44,7 +44,7 @@ impl Checkout {
         let mut listing = Listing::default();
         let (mut queue, mut budget) = (VecDeque::from([(self.top.clone(), 0)]), MAX_UNTRACKED_ENTRIES);
         while let Some((folder, depth)) = queue.pop_front() {
-            if depth > 0 && folder.join(Manifest::FILE).is_file() {
+            if depth > 0 && Manifest::is_in(&folder) {
                 listing.runs.insert(folder);
                 continue;
             }
@@ -86,8 +86,7 @@ impl Checkout {
         let code = self.files.iter().filter(|file| Language::of(file).is_some());
         let touched = code
             .filter_map(|file| Some((modified(&self.top.join(file)).filter(|&at| at > since + CLOCK_SLACK)?, file)));
-        let touched = touched.filter(|(_, file)| matches!(FileKinds::default().of(file), Kind::Source | Kind::Test));
-        let touched = touched.collect_vec();
+        let touched = touched.filter(|(_, file)| is_code(file)).collect_vec();
         let edited = if touched.is_empty() { HashSet::new() } else { self.uncommitted() };
         // A later CI job checks out new files and unpacks reports with their old times. Committed text
         // is never newer than its commit.
@@ -95,6 +94,18 @@ impl Checkout {
             .into_iter()
             .map(|(at, file)| (if edited.contains(file) { at } else { at.min(committed) }, file.clone()));
         Edits(written.sorted().rev().collect())
+    }
+
+    /// A file in `project` that a switch away from `commit` rewrote after `report`. The commit that is checked out
+    /// now may be older than the report, and then [`Self::edits`] sees nothing.
+    pub fn switched_after(&self, report: &Path, commit: &str, project: &str) -> Option<String> {
+        let git = self.repo.raw();
+        let then = git.find_commit(commit.parse().ok()?).and_then(|commit| commit.tree()).ok()?;
+        let now = git.head().and_then(|head| head.peel_to_tree()).ok()?;
+        let (diff, written) = (git.diff_tree_to_tree(Some(&then), Some(&now), None).ok()?, modified(report)?);
+        let paths = diff.deltas().filter_map(|delta| delta.new_file().path_bytes().map(String::from_utf8_lossy));
+        let mut code = paths.map(String::from).filter(|file| is_within(file, project) && is_code(file));
+        code.find(|file| modified(&self.top.join(file)).is_some_and(|at| at > written))
     }
 
     fn uncommitted(&self) -> HashSet<String> {
@@ -120,6 +131,10 @@ impl Edits {
         let later = self.0.iter().take_while(|(at, _)| *at > written);
         later.map(|(_, file)| file.as_str()).find(|file| is_within(file, project))
     }
+}
+
+fn is_code(file: &str) -> bool {
+    Language::of(file).is_some() && matches!(FileKinds::default().of(file), Kind::Source | Kind::Test)
 }
 
 pub fn modified(path: &Path) -> Option<SystemTime> {

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use self::checkout::{CLOCK_SLACK, Checkout, Edits, modified};
 use self::runs::Run;
 use super::Request;
-use super::formats::{Content, Format, recognise};
+use super::formats::{Content, Format, recognise, source_folder};
 use super::manifest::Manifest;
 use crate::{Error, Result, Unknown};
 
@@ -40,6 +40,8 @@ pub struct CoverageFile {
     pub format: Format,
     /// The repository's folder that it lies in, or that its tests ran in.
     pub folder: String,
+    /// Where its paths start, if an index beside or above it says so, as PHPUnit's does.
+    pub root: Option<String>,
 }
 
 impl CoverageFile {
@@ -68,7 +70,7 @@ impl Listing {
     /// A file in a run's folder stands for that run, so that its exit status and retries count.
     fn add(&mut self, path: PathBuf, alone: bool) {
         let mut folders = path.ancestors().skip(1).take(4).filter(|folder| *folder != Path::new(""));
-        match folders.find(|folder| self.runs.contains(*folder) || folder.join(Manifest::FILE).is_file()) {
+        match folders.find(|folder| self.runs.contains(*folder) || Manifest::is_in(folder)) {
             Some(run) => drop(self.runs.insert(run.to_owned())),
             None => *self.files.entry(path).or_default() |= alone,
         }
@@ -259,9 +261,13 @@ impl Search<'_> {
     }
 
     fn add_coverage(&mut self, files: Vec<(PathBuf, Content)>, folder: impl Fn(&Path) -> String) {
+        let indexes = files.iter().map(|(path, _)| path).filter(|path| path.ends_with("index.xml"));
+        let roots: BTreeMap<PathBuf, String> =
+            indexes.filter_map(|index| Some((index.parent()?.to_owned(), source_folder(index)?))).collect();
         for (path, content) in files {
             if let Content::Coverage(format) = content {
-                self.found.coverage.push(CoverageFile { folder: folder(&path), path, format });
+                let root = path.ancestors().find_map(|above| roots.get(above)).cloned();
+                self.found.coverage.push(CoverageFile { folder: folder(&path), root, path, format });
             }
         }
     }
@@ -270,7 +276,10 @@ impl Search<'_> {
     fn edited_after(&self, role: Role, report: &Path, run: Option<&Run>) -> Option<String> {
         let checkout = self.checkout.as_ref().filter(|_| self.request.patterns(role).is_empty())?;
         let project = run.map_or_else(|| checkout.project_of(report), |run| run.manifest.directory.clone());
-        self.edits.after(report, &project).map(str::to_owned)
+        // In CI the tests may have run on a merge commit, and no checkout outlives its job.
+        let local_commit = run.filter(|run| run.manifest.origin.is_none()).and_then(|run| run.manifest.commit.as_ref());
+        let edited = self.edits.after(report, &project).map(str::to_owned);
+        edited.or_else(|| checkout.switched_after(report, local_commit?, &project))
     }
 
     /// The files that hold what `role` asks for. Others are passed over, unless they should have held it.

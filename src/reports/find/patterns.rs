@@ -62,14 +62,14 @@ fn add_folder(folder: &Path, listing: &mut Listing) -> Result<()> {
     Ok(())
 }
 
-/// The reports of a run of `collect`, without its working files.
+/// The reports of a run of `collect`, without its working files or any link.
 pub fn files_of_run(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = files_in(folder, &["work"])?;
     let hidden = |file: &Path| {
         let folders = file.parent().and_then(|parent| parent.strip_prefix(folder).ok());
         folders.into_iter().flatten().any(|part| part.as_encoded_bytes().starts_with(b"."))
     };
-    files.retain(|file| !file.ends_with(Manifest::FILE) && !hidden(file));
+    files.retain(|file| !file.ends_with(Manifest::FILE) && !hidden(file) && !file.is_symlink());
     Ok(files)
 }
 

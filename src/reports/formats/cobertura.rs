@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{line_number, ran};
 use crate::reports::input;
-use crate::reports::measured::Measured;
+use crate::reports::measured::{MAX_NAME_BYTES, Measured};
 use crate::reports::xml::{Node, each_node};
 
 pub fn read(path: &Path) -> io::Result<Measured> {
@@ -38,7 +38,9 @@ pub fn read(path: &Path) -> io::Result<Measured> {
                     _ => {}
                 }
             }
-            Node::Text(text) => root.iter_mut().for_each(|root| root.push_str(text)),
+            Node::Text(text) => {
+                root.iter_mut().filter(|root| root.len() <= MAX_NAME_BYTES).for_each(|root| root.push_str(text));
+            }
             Node::Close => {
                 if depth == class_depth {
                     for (source, number, ran) in method_lines.drain(..).filter(|_| !has_own_lines) {

@@ -1,23 +1,51 @@
 //! Reads JSON reports a source file at a time.
 
+use std::fmt;
+use std::io::{self, BufReader, Read};
 use std::marker::PhantomData;
 use std::path::Path;
-use std::{fmt, io};
 
 use serde::Deserialize;
 use serde::de::{self, DeserializeOwned, Deserializer, MapAccess, SeqAccess, Visitor};
 
+use crate::files::MIB;
 use crate::render::words::clip;
 use crate::reports::input::{self, ends_early, invalid};
 use crate::reports::measured::Measured;
 
+/// The parser holds a string whole, and an entry its lists of numbers.
+const MAX_VALUE_BYTES: u64 = 64 * MIB;
+
 pub fn read<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
-    serde_json::from_reader(input::text(path)?).map_err(explain)
+    serde_json::from_reader(bounded(path)?).map_err(explain)
 }
 
 /// The documents of a file that may hold several.
 pub fn read_each<T: DeserializeOwned>(path: &Path) -> io::Result<impl Iterator<Item = io::Result<T>>> {
-    Ok(serde_json::Deserializer::from_reader(input::text(path)?).into_iter().map(|document| document.map_err(explain)))
+    Ok(serde_json::Deserializer::from_reader(bounded(path)?).into_iter().map(|document| document.map_err(explain)))
+}
+
+fn bounded(path: &Path) -> io::Result<BufReader<ShortValues<input::Text>>> {
+    Ok(BufReader::new(ShortValues { text: input::text(path)?, since_quote: 0 }))
+}
+
+/// Refuses a long stretch in which no string starts or ends.
+struct ShortValues<R> {
+    text: R,
+    since_quote: u64,
+}
+
+impl<R: Read> Read for ShortValues<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.text.read(buffer)?;
+        let has_quote = memchr::memchr_iter(b'"', &buffer[..read]).any(|at| at > 0 && buffer[at - 1] != b'\\');
+        self.since_quote = if has_quote { 0 } else { self.since_quote + read as u64 };
+        if self.since_quote > MAX_VALUE_BYTES {
+            let limit = MAX_VALUE_BYTES / MIB;
+            return Err(invalid(format_args!("a string or a list of numbers is longer than the limit of {limit} MiB")));
+        }
+        Ok(read)
+    }
 }
 
 fn explain(error: serde_json::Error) -> io::Error {
@@ -65,12 +93,53 @@ impl<'de, T: Entry> Visitor<'de> for Entries<T> {
 }
 
 /// Whether a count is above zero; `None` for `null` and for SimpleCov's `"ignored"`.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(from = "serde_json::Value")]
+#[derive(Clone, Copy)]
 pub struct Ran(pub Option<bool>);
 
-impl From<serde_json::Value> for Ran {
-    fn from(count: serde_json::Value) -> Self {
-        Self(count.as_f64().map(|count| count != 0.0))
+impl<'de> Deserialize<'de> for Ran {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self(None))
+    }
+}
+
+impl Visitor<'_> for Ran {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a count")
+    }
+
+    fn visit_u64<E>(self, count: u64) -> Result<Self, E> {
+        Ok(Self(Some(count != 0)))
+    }
+
+    fn visit_i64<E>(self, count: i64) -> Result<Self, E> {
+        Ok(Self(Some(count != 0)))
+    }
+
+    fn visit_f64<E>(self, count: f64) -> Result<Self, E> {
+        Ok(Self(Some(count != 0.0)))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Self, E> {
+        Ok(Self(super::ran(text.as_bytes()).ok()))
+    }
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_quote_that_is_not_escaped_ends_a_long_value() {
+        let read = |text: &'static str| {
+            ShortValues { text: text.as_bytes(), since_quote: MAX_VALUE_BYTES }.read_to_end(&mut Vec::new())
+        };
+        assert!(read(r#"end", "next"#).is_ok());
+        assert!(read(r#"more \" of it"#).unwrap_err().to_string().contains("limit of 64 MiB"));
     }
 }

@@ -17,6 +17,7 @@ mod simplecov;
 use std::io::{self, Read};
 use std::path::Path;
 
+pub use self::phpunit::source_folder;
 use super::input::{self, invalid};
 use super::measured::Measured;
 use crate::render::words::clip;
@@ -102,7 +103,8 @@ fn xml_content(head: &str) -> Content {
         }
     };
     match root.local_name().into_inner() {
-        "testsuites" | "testsuite" | "testrun" => Content::Junit,
+        "testrun" => Content::Junit,
+        name if ["testsuites", "testsuite"].iter().any(|suite| name.eq_ignore_ascii_case(suite)) => Content::Junit,
         "coverage" if xml.contains("<project") => coverage("Clover", clover::read),
         "coverage" if xml.contains("<lineToCover") => Content::OtherXml("coverage".into()),
         "coverage" => coverage("Cobertura", cobertura::read),
@@ -118,7 +120,7 @@ fn xml_content(head: &str) -> Content {
     }
 }
 
-/// A line number. Negative ones, which some tools write for code without a place, become 0.
+/// A line number. What tools write for code without a place, such as a negative one, becomes 0.
 #[inline]
 fn line_number(text: &[u8]) -> io::Result<u64> {
     let digits = text.trim_ascii();
@@ -128,6 +130,7 @@ fn line_number(text: &[u8]) -> io::Result<u64> {
     });
     match number {
         Some(number) if !digits.is_empty() => Ok(if negative { 0 } else { number }),
+        _ if is_javascripts_nothing(text) => Ok(0),
         _ => Err(not_a("line number", text)),
     }
 }
@@ -138,13 +141,19 @@ fn ran(count: &[u8]) -> io::Result<bool> {
     match count {
         [b'0'] => Ok(false),
         [b'1'..=b'9', rest @ ..] if rest.iter().all(u8::is_ascii_digit) => Ok(true),
-        // Istanbul writes this for a statement whose counter it lost.
-        b"undefined" => Ok(false),
+        // Old releases of lcov pass on gcov's marks for a line that did not run.
+        b"=====" | b"#####" => Ok(false),
+        _ if is_javascripts_nothing(count) => Ok(false),
         _ => {
             let number = str::from_utf8(count).ok().and_then(|text| text.trim().parse::<f64>().ok());
             number.map(|number| number.abs() > 0.0).ok_or_else(|| not_a("count", count))
         }
     }
+}
+
+/// Istanbul writes these where a source map lost a statement's place or counter.
+fn is_javascripts_nothing(text: &[u8]) -> bool {
+    matches!(text, b"undefined" | b"null" | b"NaN")
 }
 
 #[cold]

@@ -20,11 +20,7 @@ pub fn read(path: &Path) -> io::Result<Measured> {
                 // The index lists each file too, with a link and no lines.
                 if link.is_empty() {
                     let file = format!("{folder}/{name}").replace('\\', "/");
-                    let file = file.trim_start_matches('/');
-                    if report.sources.is_empty() {
-                        report.roots.extend(path.ancestors().nth(file.split('/').count()).and_then(root_in));
-                    }
-                    source = Some(report.source(file)?);
+                    source = Some(report.source(file.trim_start_matches('/'))?);
                 }
             }
             ("line", _) => {
@@ -44,11 +40,10 @@ pub fn read(path: &Path) -> io::Result<Measured> {
     Ok(report)
 }
 
-/// The index also lists every test, so only its start is read.
-fn root_in(folder: &Path) -> Option<String> {
-    let index = Some(folder.join("index.xml")).filter(|index| index.is_file())?;
+/// The root that an `index.xml` names. It also lists every test, so only its start is read.
+pub fn source_folder(index: &Path) -> Option<String> {
     let mut root = None;
-    let head: Box<dyn Read> = Box::new(input::text(&index).ok()?.take(4096));
+    let head: Box<dyn Read> = Box::new(input::text(index).ok()?.take(4096));
     let _cut_off = each_node(io::BufReader::new(head), |node| {
         if let Node::Open(element) = node
             && element.name() == "project"
@@ -57,5 +52,5 @@ fn root_in(folder: &Path) -> Option<String> {
         }
         Ok(())
     });
-    root
+    root.filter(|root| !root.is_empty())
 }

@@ -68,6 +68,8 @@ struct Owner {
     /// Its attributes or reruns say that it failed, whether or not a `failure` element does.
     said_to_fail: Option<String>,
     holds_failure: bool,
+    /// Its last case is the one without names that pytest writes for a test that was cut short.
+    interrupted: bool,
 }
 
 #[derive(Default)]
@@ -107,7 +109,8 @@ impl Cleaner {
         if let Some(&part @ (Part::Failure | Part::Retry | Part::Output)) = self.open.last() {
             return Ok(part);
         }
-        let name = element.name();
+        // A `<Failure>` that was passed over would read as a pass.
+        let name = &*element.name().to_ascii_lowercase();
         if matches!(name, "testsuites" | "testsuite" | "testrun" | "testcase") {
             self.owners.push(Owner::new(element, self.owners.last())?);
             return Ok(Part::Owner);
@@ -118,8 +121,8 @@ impl Cleaner {
                 owner.failure.get_or_insert_default().add(element)?;
                 Part::Failure
             }
-            "flakyFailure" | "flakyError" | "rerun" | "rerunFailure" | "rerunError" => {
-                if matches!(name, "rerunFailure" | "rerunError") {
+            "flakyfailure" | "flakyerror" | "rerun" | "rerunfailure" | "rerunerror" => {
+                if matches!(name, "rerunfailure" | "rerunerror") {
                     owner.said_to_fail = Some("it failed on every attempt".into());
                 }
                 owner.retry.insert(Problem::default()).add(element)?;
@@ -148,6 +151,11 @@ impl Cleaner {
             owner.holds_failure || owner.failure.is_some() || owner.retry.is_some() || owner.said_to_fail.is_some();
         if let Some(parent) = self.owners.last_mut() {
             parent.holds_failure |= holds_failure;
+            let unnamed = owner.is_case && owner.name.is_empty() && owner.classname.is_empty();
+            parent.interrupted = parent.name == "pytest" && unnamed && !holds_failure;
+            if parent.interrupted {
+                return;
+            }
         }
         let failure = owner.take_failure();
         if owner.is_case {
@@ -177,7 +185,7 @@ impl Owner {
             return Err(invalid(format_args!("a name is longer than the limit of {} MiB", MAX_NAME_BYTES >> 20)));
         }
         let mut owner = Self {
-            is_case: element.name() == "testcase",
+            is_case: element.name().eq_ignore_ascii_case("testcase"),
             classname: if classname.is_empty() { class } else { classname }.into_owned(),
             file: clip(&file, MAX_ATTRIBUTE_CHARS).into_owned(),
             origin: parent.map_or(Origin { writes_retries: true, ..Origin::default() }, |parent| parent.origin),
@@ -217,6 +225,7 @@ impl Owner {
             return None;
         }
         let unexplained = self.said_to_fail.take().filter(|_| self.is_case || !self.holds_failure);
+        let unexplained = unexplained.or(self.interrupted.then(|| "the run was interrupted during a test".into()));
         let mut problem = self.failure.take().or_else(|| {
             let message = unexplained?;
             self.retry.take().or(Some(Problem { message, ..Problem::default() }))

@@ -6,17 +6,20 @@
 pub mod spelling;
 
 use std::cmp::{Ordering, Reverse};
+use std::collections::HashMap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use self::spelling::{ancestors, is_absolute, is_dependency, is_python_install, is_within, normalise};
+use self::spelling::{ancestors, is_absolute, is_dependency, is_python_install, is_within, last_part, normalise};
 use super::measured::Source;
 use crate::Result;
 use crate::git::Snapshot;
 
 /// More files than this with one ending are ambiguous without a closer look.
 const MAX_CANDIDATES: usize = 64;
+/// Up to this many source folders, each is tried for every path.
+const FEW_ROOTS: usize = 8;
 
 /// Finds the repository's file that a path in a report or a stack frame means.
 pub struct PathResolver<'a> {
@@ -96,10 +99,15 @@ impl<'a> PathResolver<'a> {
         let base = if roots.iter().any(|root| !normalise(root).is_empty()) { None } else { self.base(sources, folder) };
         let known = sources.iter().map(|source| self.in_go_module(&source.path).or_else(|| self.under(base?, source)));
         let known = known.collect_vec();
+        let roots = roots.iter().map(String::as_str).filter(|root| !root.is_empty()).unique().collect_vec();
+        let by_name = roots.iter().copied().into_group_map_by(|root| last_part(root));
         let spell = |(source, known): (&Source, &Option<_>)| {
-            let roots = if known.is_some() || is_absolute(&source.path) { &[] } else { roots };
-            let rooted =
-                roots.iter().filter(|root| !root.is_empty()).map(|root| normalise(&format!("{root}/{}", source.path)));
+            let roots = match roots.len() {
+                _ if known.is_some() || is_absolute(&source.path) => &Vec::new(),
+                0..=FEW_ROOTS => &roots,
+                _ => &self.likely_roots(&source.path, &by_name),
+            };
+            let rooted = roots.iter().map(|root| normalise(&format!("{root}/{}", source.path)));
             rooted.chain(known.is_none().then(|| normalise(&source.path))).unique().collect_vec()
         };
         let spellings = sources.iter().zip(&known).map(spell).collect_vec();
@@ -120,6 +128,13 @@ impl<'a> PathResolver<'a> {
                 known.map_or_else(|| self.choose(source, found, &votes, folder), Resolved::File)
             })
             .collect()
+    }
+
+    /// The roots that are named like a folder which holds `path`.
+    fn likely_roots<'r>(&self, path: &str, by_name: &HashMap<&str, Vec<&'r str>>) -> Vec<&'r str> {
+        let path = normalise(path);
+        let names = self.ending_in(&path).map(|file| last_part(&file[..file.len() - path.len()])).unique();
+        names.filter_map(|name| by_name.get(name)).flatten().copied().take(MAX_CANDIDATES + 1).collect()
     }
 
     /// The folder, at or above the report's, under which most of its relative paths exist.

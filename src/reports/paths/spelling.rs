@@ -24,10 +24,8 @@ const DEPENDENCY_FOLDERS: &[&str] = &[
 
 /// With `/` between parts, no drive or scheme, and no `.` or `..`. It starts with `/` if it is absolute.
 pub fn normalise(path: &str) -> String {
-    let path = match path.strip_prefix("file://") {
-        Some(url) => percent_encoding::percent_decode_str(url).decode_utf8_lossy(),
-        None => path.into(),
-    };
+    let absolute = is_absolute(path);
+    let path = in_url(path).map_or(path.into(), |path| percent_encoding::percent_decode_str(path).decode_utf8_lossy());
     let mut parts = Vec::new();
     for part in path.split(['/', '\\']) {
         match part {
@@ -37,11 +35,19 @@ pub fn normalise(path: &str) -> String {
             _ => parts.push(part),
         }
     }
-    if is_absolute(&path) { format!("/{}", parts.join("/")) } else { parts.join("/") }
+    if absolute { format!("/{}", parts.join("/")) } else { parts.join("/") }
 }
 
 pub fn is_absolute(path: &str) -> bool {
-    path.starts_with(['/', '\\']) || path.starts_with("file://") || path.get(..2).is_some_and(is_drive)
+    path.starts_with(['/', '\\']) || in_url(path).is_some() || path.get(..2).is_some_and(is_drive)
+}
+
+/// The part of a URL that ends in a file's path. Source Link writes Azure's as `items?path=/src/A.cs`.
+fn in_url(url: &str) -> Option<&str> {
+    let is_scheme = |text: &str| text.len() > 1 && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
+    let (_, rest) = url.split_once("://").filter(|(scheme, _)| is_scheme(scheme))?;
+    let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
+    Some(query.split('&').find_map(|part| part.strip_prefix("path=")).unwrap_or(path))
 }
 
 fn is_drive(part: &str) -> bool {
@@ -67,4 +73,8 @@ pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
 
 pub fn is_within(path: &str, folder: &str) -> bool {
     folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}
+
+pub fn last_part(path: &str) -> &str {
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or_default()
 }

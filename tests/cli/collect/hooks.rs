@@ -7,6 +7,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::{journal, only_manifest, program, project, result, run_folders, tests};
+use crate::reports::fuzz;
 use crate::support::{Project, Run};
 
 fn pytest(project: &Project, script: &str) -> Run {
@@ -115,6 +116,28 @@ fn a_go_test_is_shown_as_without_verbose_output() {
     let quiet = "printed--- FAIL: TestB (0.00s)\n    --- FAIL: TestB/x (0.00s)\n        a_test.go:9: shown\nFAIL\n";
     assert_eq!(run.exits(1).stdout, quiet);
     assert_eq!((&tests(&project)["passed"], &tests(&project)["failed"]), (&1.into(), &1.into()));
+}
+
+#[test]
+fn mutated_output_of_a_failed_test_program_never_passes() {
+    let go = "=== RUN   TestA\n=== PAUSE TestA\n=== RUN   TestB/x\n    a_test.go:9: log\n=== CONT  TestA\n\
+        --- PASS: TestA (0.01s)\n    --- FAIL: TestB/x (0.00s)\npanic: 1\ncoverage: 5%\nFAIL\n";
+    let rust = "running 2 tests\ntest a - should panic ... ok\ntest b ... FAILED\nfailures:\n---- b stdout ----\n\
+        thread 'b' panicked\nfailures:\n    b\ntest result: FAILED. 1 passed\n";
+    let project = project();
+    program(&project, "a.test", "cat output; exit 1");
+    for (hook, transcript) in [("go-test run", go), ("rustdoc", rust)] {
+        for batch in 0..fuzz::cases(200).div_ceil(100) {
+            let output = (0..100).flat_map(|number| fuzz::mutate(transcript.as_bytes(), 100 * batch + number));
+            project.write("output", output.collect::<Vec<_>>());
+            // The script hides the status, so that only what was parsed can fail the run.
+            let script = format!("'{}' collect --hook {hook} ./a.test --test; true", env!("CARGO_BIN_EXE_patchgate"));
+            let run = pytest(&project, &script).exits(0);
+            let tests = tests(&project);
+            let red = tests["failed"] != 0 || tests["suite_errors"] != json!([]);
+            assert!(red && !run.stderr.contains("panicked at"), "{hook}, batch {batch}: {tests} {}", run.stderr);
+        }
+    }
 }
 
 proptest! {

@@ -45,6 +45,12 @@ fn paths_of_other_machines_find_their_files() {
             &[],
         ),
         (&["/w/src/lib.rs", "/w/api/main.py", "/w/build/gen/util.py"], &["api/main.py", "src/lib.rs"]),
+        (
+            &["https://git.example/o/r/1a2b/src/Menu.cs", "webpack://shop/./web/index.js?4f"],
+            &["src/Menu.cs", "web/index.js"],
+        ),
+        (&["https://git.example/items?api-version=1.0&path=%2Fsrc%2FMenu.cs&version=1a2b"], &["src/Menu.cs"]),
+        (&["/_/src/Menu.cs", r"\\?\C:\w\src\lib.rs"], &["src/Menu.cs", "src/lib.rs"]),
         (&["/home/other/project/cart.py"], &[]),
     ] {
         let run = reports(project.write("lcov.info", lcov(listed)), &["--coverage", "lcov.info"]);
@@ -66,15 +72,26 @@ fn an_ambiguous_path_is_reported_unless_the_report_settles_it() {
     assert_eq!(files(&read(&project, "b/coverage/lcov.info", &lcov(&["src/index.js"])).json()), ["b/src/index.js"]);
 }
 
-#[cfg(unix)]
 #[test]
-fn no_path_leads_outside_the_repository() {
-    let project = with_files(&["a.py"]);
-    std::fs::write(project.outside("private.py"), "x\n").unwrap();
-    std::os::unix::fs::symlink(project.outside("private.py"), project.root().join("link.py")).unwrap();
-    project.commit("Link");
-    let report = lcov(&["a.py", "../private.py", "link.py", project.outside("private.py").to_str().unwrap()]);
-    assert_eq!(files(&read(&project, "lcov.info", &report).json()), ["a.py"]);
+fn a_path_finds_its_source_folder_among_hundreds() {
+    let project = with_files(&["libs/p7/io/read.py", "old/io/read.py", "libs/p8/util.py", "libs/p9/util.py"]);
+    let roots: String = (0..300).map(|number| format!("<source>/ci/libs/p{number}</source>")).collect();
+    let class = |path| format!("<class filename='{path}'><line number='1' hits='1'/></class>");
+    let report = format!("<coverage>{roots}{}{}</coverage>", class("io/read.py"), class("util.py"));
+    let read = read(&project, "coverage.xml", &report).logs("util.py could be libs/p8/util.py, libs/p9/util.py");
+    assert_eq!(files(&read.json()), ["libs/p7/io/read.py"]);
+}
+
+#[test]
+fn phpunits_index_says_where_its_paths_start() {
+    let project = with_files(&["src/Cart/Item.php", "legacy/Cart/Item.php"]);
+    let document = |inside| format!("<phpunit xmlns='https://schema.phpunit.de/coverage/1.0'>{inside}</phpunit>");
+    project.write("xml/index.xml", document("<project source='/ci/src'/>"));
+    let file = "<file name='Item.php' path='/Cart'><line nr='3'><covered by='A::b'/></line></file>";
+    project.write("xml/Cart/Item.php.xml", document(file));
+    assert_eq!(files(&reports(&project, &["--coverage", "xml"]).json()), ["src/Cart/Item.php"]);
+    // No file is opened on a report's word.
+    reports(&project, &["--coverage", "xml/Cart"]).logs("ambiguous");
 }
 
 #[test]
@@ -106,6 +123,7 @@ fn dialects_are_read() {
     for report in [
         "SF:a.rb\nDA:1,0\nend_of_recordSF:a.rb\nDA:2,1,checksum\nDA:0,1\nDA:-1,1\nDA:3,undefined\nLF:2\nLH:1\n",
         r#"<coverage><class filename="a.rb"><methods><method><lines><line number="2" hits="1"/></lines></method></methods></class></coverage>"#,
+        "SF:a.rb\nDA:undefined,1\nDA:NaN,1\nDA:1,=====\nDA:2,1\nDA:3,null\nend_of_record\n",
         r#"{"RSpec": {"coverage": {"/w/a.rb": [0, 1]}}, "Minitest": {"coverage": {"/w/a.rb": [0, 0]}}}"#,
         r#"{"meta": {"simplecov_version": "0.22"}, "coverage": {"/w/a.rb": {"lines": [0, 2, "ignored"]}}}"#,
         r#"{"a.rb": {"data": {"statementMap": {"0": {"start": {"line": 2}}}, "s": {"0": 1}}}}"#,

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{GREEN, RED, counts, reports, with_files};
 use crate::support::Project;
 
-fn age(project: &Project, path: &str, minutes: u64) {
+pub fn age(project: &Project, path: &str, minutes: u64) {
     let file = File::options().write(true).open(project.root().join(path)).unwrap();
     file.set_modified(SystemTime::now() - Duration::from_secs(60 * minutes)).unwrap();
 }

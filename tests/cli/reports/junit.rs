@@ -32,6 +32,7 @@ fn a_failure_is_not_hidden() {
         "<testsuite><testcase name='t' line='3'><failure/></testcase><testcase name='t' line='9'/></testsuite>".into(),
         "<testsuite><testcase name='t'><failure/><skipped/></testcase></testsuite>".into(),
         "<testsuite><testcase name='t'><rerunFailure/></testcase></testsuite>".into(),
+        "<TestSuite><TestCase name='t'><Failure/></TestCase></TestSuite>".into(),
         "<testsuite><testcase name='t' status='FAILED'/></testsuite>".into(),
         "<testsuite><testcase name='t' status='notrun'><skipped message='Unable to find executable'/></testcase></testsuite>".into(),
         "<j:testsuite xmlns:j='urn:j'><j:testcase name='a & b &nbsp;'><j:error>x & y</j:error></j:testcase></j:testsuite>".into(),
@@ -54,6 +55,14 @@ fn what_is_allowed_to_fail_does_not() {
 fn a_failure_that_only_the_header_counts_is_a_suite_error() {
     let xml = "<testsuites errors='1'><testsuite name='db' errors='1'><testcase name='t'/></testsuite></testsuites>";
     assert_eq!(read(&Project::new(), xml).json()["tests"]["suite_errors"], json!(["db"]));
+}
+
+#[test]
+fn an_interrupted_pytest_run_is_not_green() {
+    let xml =
+        "<testsuite name='pytest' tests='1'><testcase classname='c' name='t'/><testcase time='0.000'/></testsuite>";
+    let read = read(&Project::new(), xml).json();
+    assert_eq!((counts(&read), &read["tests"]["suite_errors"]), ([1, 0, 0, 0], &json!(["pytest"])));
 }
 
 #[test]

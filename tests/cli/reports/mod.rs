@@ -3,8 +3,11 @@
 mod changed_lines;
 mod coverage;
 mod finding;
+pub mod fuzz;
 mod junit;
 mod limits;
+#[cfg(unix)]
+mod outside;
 mod runs;
 mod samples;
 

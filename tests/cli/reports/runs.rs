@@ -3,6 +3,7 @@
 use patchgate::reports::{Request, load};
 use serde_json::{Value, json};
 
+use super::finding::age;
 use super::{GREEN, RED, counts, reports, with_files};
 use crate::support::Project;
 
@@ -10,6 +11,7 @@ fn run(project: &Project, folder: &str, junit: Option<&str>, fields: Value) {
     let mut manifest =
         json!({"version": 1, "runner": "pytest", "attempt": 1, "started": "2020-01-01T00:00:00Z", "exit_status": 0});
     manifest.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    project.write("patchgate-reports/.gitignore", "*\n");
     project.write(format!("patchgate-reports/{folder}/patchgate-run.json"), manifest.to_string());
     if let Some(junit) = junit {
         project.write(format!("patchgate-reports/{folder}/junit.xml"), junit);
@@ -66,6 +68,19 @@ fn a_run_takes_precedence_over_loose_reports_unless_it_has_none() {
     run(&project, "a", Some(GREEN), json!({}));
     assert_eq!(counts(&reports(&project, &[]).exits(0).json()), [1, 0, 0, 0]);
     reports(project.write("junit.xml", RED.replace("adds", "other")), &[]).exits(2).logs("did not run under `collect`");
+}
+
+#[test]
+fn a_run_outlives_a_commit_of_its_edits_but_not_a_switch_of_branch() {
+    let project = with_files(&["a.py"]);
+    let tested = project.git(&["rev-parse", "HEAD"]);
+    age(project.branch("feature").write("a.py", "edited\n"), "a.py", 10);
+    run(&project, "a", Some(GREEN), json!({"commit": tested}));
+    let edited = project.commit("Edit");
+    reports(&project, &[]).exits(0);
+    run(&project, "a", Some(GREEN), json!({"commit": edited}));
+    age(&project, "patchgate-reports/a/patchgate-run.json", 5);
+    reports(project.switch("main"), &[]).exits(2).logs("a.py changed after the run of pytest");
 }
 
 #[test]

@@ -10,17 +10,17 @@ use serde_json::{Value, json};
 use super::{counts, reports, with_files};
 use crate::support::{Project, fixture};
 
-const ECOSYSTEMS: [&str; 9] = ["c", "go", "java", "jest", "php", "python", "ruby", "rust", "vitest"];
+pub const ECOSYSTEMS: [&str; 9] = ["c", "go", "java", "jest", "php", "python", "ruby", "rust", "vitest"];
 
-fn sample(folder: &str, path: &str) -> String {
+pub fn sample(folder: &str, path: &str) -> String {
     fixture(&format!("samples/{folder}/{path}")).to_str().unwrap().to_owned()
 }
 
-fn expected(folder: &str) -> Value {
+pub fn expected(folder: &str) -> Value {
     serde_json::from_slice(&fs::read(sample(folder, "expected.json")).unwrap()).unwrap()
 }
 
-fn project(ecosystem: &str) -> Project {
+pub fn project(ecosystem: &str) -> Project {
     let project = Project::new();
     project.copy(sample(ecosystem, "project").as_ref(), "").commit("Start");
     project
