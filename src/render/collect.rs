@@ -16,7 +16,12 @@ pub fn warnings(collected: &Collected) -> Vec<String> {
                 .push(format!("the test runner is not one that collect recognises; name it with --runner ({names})"));
         }
         Some(runner) if !collected.has_verdicts && warnings.is_empty() => {
-            warnings.push(format!("no test was recorded; if {} did run tests, {}", runner.name(), needs(runner)));
+            let (name, needs) = (runner.name(), needs(runner));
+            warnings.push(if collected.status.success() {
+                format!("no test was recorded; if {name} did run tests, {needs}")
+            } else {
+                format!("no test was recorded: the command failed first, as when the build breaks. If {name} did run tests, {needs}")
+            });
         }
         Some(_) => {}
     }

@@ -70,9 +70,10 @@ fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
 
 /// Calls `visit` with each line that is not blank, trimmed, and puts the line's number in its errors.
 pub fn each_line(mut text: Text, mut visit: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-    let mut number = 0_u64;
-    let mut visit = |line: &[u8]| {
-        number += 1;
+    let (mut number, mut previous_end) = (0_u64, 0);
+    let mut visit = |line: &[u8], end: u8| {
+        number += u64::from((previous_end, line.len(), end) != (b'\r', 0, b'\n'));
+        previous_end = end;
         match line.trim_ascii() {
             [] => Ok(()),
             line => visit(line).map_err(|cause| invalid(format_args!("line {number}: {cause}"))),
@@ -83,15 +84,15 @@ pub fn each_line(mut text: Text, mut visit: impl FnMut(&[u8]) -> io::Result<()>)
         let chunk = text.fill_buf()?;
         let read = chunk.len();
         if read == 0 {
-            return visit(&pending);
+            return visit(&pending, 0);
         }
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', chunk) {
+        for end in memchr::memchr2_iter(b'\n', b'\r', chunk) {
             if pending.is_empty() {
-                visit(&chunk[start..end])?;
+                visit(&chunk[start..end], chunk[end])?;
             } else {
                 pending.extend_from_slice(&chunk[start..end]);
-                visit(&pending)?;
+                visit(&pending, chunk[end])?;
                 pending.clear();
             }
             start = end + 1;

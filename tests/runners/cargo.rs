@@ -11,6 +11,7 @@ fn cargo_test_finds_the_fault_and_then_passes() {
     shop.write("tests/flags.rs", "#[test]\n#[allow(unexpected_cfgs)]\nfn kept() {\n    assert!(cfg!(own));\n}\n");
     shop.write("src/lib.rs", format!("//! ```\n//! assert!(true);\n//! ```\n{}", shop.read("src/lib.rs")));
     clean(shop.collect(&["--", "cargo", "test"]).exits(101)).prints("test result: FAILED");
+    shop.run(&["reports"]).prints("(assertion ");
     shop.has_tests(10, 2, 1).finds_the_fault().mend();
     clean(shop.collect(&["--", "cargo", "test", "--quiet", "--lib", "--tests"]).exits(0));
     shop.has_tests(11, 0, 1).is_green_and_covered();
@@ -37,4 +38,13 @@ fn a_test_that_aborts_is_a_failure() {
     assert_eq!(shop.fails("gives_up").reports()["tests"]["failed"], 1);
     shop.collect(&["--", "cargo", "nextest", "run"]).exits(100).logs("SIGABRT");
     shop.has_tests(11, 1, 0).fails("gives_up");
+}
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
+fn a_broken_build_is_a_suite_error() {
+    let shop = Shop::new("rust");
+    shop.write("src/lib.rs", "not Rust\n");
+    shop.collect(&["--", "cargo", "test"]).exits(101).logs("the command failed first");
+    shop.run(&["reports"]).prints("1 suite error");
 }

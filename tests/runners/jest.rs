@@ -41,6 +41,7 @@ fn a_file_that_does_not_load_and_a_test_that_exits_both_fail() {
     shop.write("test/broken.test.js", "test('stays', () => {});\ntest('leaves', () => process.exit(0));\n");
     shop.collect(&["--", "npx", "jest", "-i"]).exits(0);
     assert_eq!(shop.fails("leaves").reports()["tests"]["failed"], 1);
+    shop.run(&["reports"]).prints("process.exit(0) was called");
 }
 
 #[test]

@@ -72,7 +72,8 @@ impl Transcript {
             let panic = self.errors.text().find(&format!("thread '{name}'")).map(|start| &self.errors.text()[start..]);
             let panic = panic.map(|text| text.split("\nthread '").next().unwrap_or(text));
             let text = self.outputs.get(name).map(Tail::text).or(panic).filter(|_| status == Status::Failed);
-            let verdict = Verdict { status, text: text.unwrap_or_default().to_owned(), ..Verdict::default() };
+            let text = text.unwrap_or_default().to_owned();
+            let verdict = Verdict { status, message: panic_message(&text), text, ..Verdict::default() };
             session.record(&Event::Result { id: TestId::new(classname, name), verdict })?;
         }
         let explained = self.ended && self.statuses.values().any(|status| *status == Status::Failed);
@@ -84,6 +85,12 @@ impl Transcript {
         }
         Ok(self.statuses.keys().map(|name| TestId::new(classname, name)).collect())
     }
+}
+
+/// What a panic says, which follows the line with its thread and place.
+pub fn panic_message(output: &str) -> String {
+    let mut lines = output.lines().skip_while(|line| !(line.starts_with("thread '") && line.contains(" panicked at ")));
+    lines.nth(1).unwrap_or_default().to_owned()
 }
 
 /// Runs a test binary, records its verdicts, and returns its tests.

@@ -72,6 +72,7 @@ fn single_test(session: &Session, invocation: &Invocation, id: &TestId) -> Resul
         verdict.status = if retried { Status::Flaky } else { Status::Passed };
     } else {
         verdict.text = format!("{}{}{status}", errors.text(), output.text());
+        verdict.message = libtest::panic_message(&verdict.text);
     }
     session.record(&Event::Result { id: id.clone(), verdict })?;
     Ok(status)

@@ -65,7 +65,7 @@ fn coverage(name: &'static str, read: fn(&Path) -> io::Result<Measured>) -> Cont
 
 fn content_of(head: &str) -> Content {
     let has = |marks: &[&str]| marks.iter().any(|mark| head.contains(mark));
-    let first_record = head.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+    let first_record = head.split(['\n', '\r']).map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
     let opens_with = |marks: &[&str]| first_record.is_some_and(|line| marks.iter().any(|mark| line.starts_with(mark)));
     match head {
         "" => Content::Broken("the file is empty".into()),
@@ -106,8 +106,10 @@ fn xml_content(head: &str) -> Content {
         "testrun" => Content::Junit,
         name if ["testsuites", "testsuite"].iter().any(|suite| name.eq_ignore_ascii_case(suite)) => Content::Junit,
         "coverage" if xml.contains("<project") => coverage("Clover", clover::read),
-        "coverage" if xml.contains("<lineToCover") => Content::OtherXml("coverage".into()),
-        "coverage" => coverage("Cobertura", cobertura::read),
+        // SonarQube, NCover and others have this root too.
+        "coverage" if ["line-rate", "<package", "<source>", " filename="].iter().any(|mark| xml.contains(mark)) => {
+            coverage("Cobertura", cobertura::read)
+        }
         "report" if ["JACOCO", "<package", "<sessioninfo", "<group"].iter().any(|mark| xml.contains(mark)) => {
             coverage("JaCoCo", jacoco::read)
         }

@@ -124,6 +124,7 @@ fn dialects_are_read() {
         "SF:a.rb\nDA:1,0\nend_of_recordSF:a.rb\nDA:2,1,checksum\nDA:0,1\nDA:-1,1\nDA:3,undefined\nLF:2\nLH:1\n",
         r#"<coverage><class filename="a.rb"><methods><method><lines><line number="2" hits="1"/></lines></method></methods></class></coverage>"#,
         "SF:a.rb\nDA:undefined,1\nDA:NaN,1\nDA:1,=====\nDA:2,1\nDA:3,null\nend_of_record\n",
+        "TN:\rSF:a.rb\rDA:2,1\rend_of_record\r",
         r#"{"RSpec": {"coverage": {"/w/a.rb": [0, 1]}}, "Minitest": {"coverage": {"/w/a.rb": [0, 0]}}}"#,
         r#"{"meta": {"simplecov_version": "0.22"}, "coverage": {"/w/a.rb": {"lines": [0, 2, "ignored"]}}}"#,
         r#"{"a.rb": {"data": {"statementMap": {"0": {"start": {"line": 2}}}, "s": {"0": 1}}}}"#,
@@ -140,6 +141,8 @@ fn a_broken_report_is_refused_with_its_cause() {
     for (report, cause) in [
         ("SF:a.c\nDA:1,1\n", "ends early"),
         ("SF:a.c\nDA:1,many\nend_of_record\n", "line 2: `many` is not a count"),
+        ("SF:a.c\r\n\r\nDA:1,many\r\n", "line 3: "),
+        ("<coverage profilerVersion='1.5.8'><module/></coverage>", "not a coverage report"),
         ("mode: set\na.c:1.1,2\n", "line 2"),
         (r#"{"a.c": {"statementMap": {"#, "ends early"),
         (

@@ -2,7 +2,7 @@
 "use strict";
 
 const { afterEach, beforeEach, expect } = require("@jest/globals");
-const { follow, identify } = require("./journal.cjs");
+const { follow, identify, write } = require("./journal.cjs");
 
 const { begin, end } = follow(require("./counters.cjs")(() => globalThis.__coverage__));
 
@@ -11,5 +11,23 @@ function current() {
   return identify(testPath, currentConcurrentTestName?.() ?? currentTestName);
 }
 
-beforeEach(() => begin(current()));
-afterEach(() => end(current()));
+let running = 0;
+beforeEach(() => {
+  running++;
+  begin(current());
+});
+afterEach(() => {
+  running--;
+  end(current());
+});
+
+// Tests of a command line often fail this way, and Jest then reports nothing of them.
+const { exit } = process;
+process.exit = function (...status) {
+  if (running === 1) {
+    end(current());
+    const text = new Error(`process.exit(${status[0] ?? ""}) was called`).stack.replace(/\n.*jest-setup\.cjs.*/, "");
+    write("result", { ...current(), status: "failed", text });
+  }
+  return exit.apply(this, status);
+};
