@@ -26,7 +26,7 @@ pub mod flag {
     pub const COVERABLE: u8 = 8;
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct SourceId(u32);
 
 #[derive(Debug, Clone, Copy)]

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use super::{line_number, ran};
 use crate::reports::input;
 use crate::reports::measured::{MAX_NAME_BYTES, Measured};
@@ -12,7 +14,7 @@ pub fn read(path: &Path) -> io::Result<Measured> {
     let mut report = Measured::default();
     let (mut source, mut root) = (None, None::<String>);
     // Methods repeat their class's lines, and Istanbul adds signatures, so theirs count only if it has none.
-    let (mut method_lines, mut has_own_lines) = (Vec::new(), false);
+    let (mut method_lines, mut has_own_lines) = (FxHashSet::default(), false);
     let (mut depth, mut class_depth) = (0, 0);
     each_node(input::text(path)?, |node| {
         match node {
@@ -29,7 +31,7 @@ pub fn read(path: &Path) -> io::Result<Measured> {
                         let [number, hits] = element.attributes(["number", "hits"])?;
                         let (number, ran) = (line_number(number.as_bytes())?, ran(hits.as_bytes())?);
                         if depth > class_depth + 2 {
-                            method_lines.push((source, number, ran));
+                            method_lines.insert((source, number, ran));
                         } else {
                             has_own_lines = true;
                             report.line(source, number, ran, None)?;
@@ -43,7 +45,9 @@ pub fn read(path: &Path) -> io::Result<Measured> {
             }
             Node::Close => {
                 if depth == class_depth {
-                    for (source, number, ran) in method_lines.drain(..).filter(|_| !has_own_lines) {
+                    for (source, number, ran) in
+                        std::mem::take(&mut method_lines).into_iter().filter(|_| !has_own_lines)
+                    {
                         report.line(source, number, ran, None)?;
                     }
                 }

@@ -23,8 +23,8 @@ struct Document {
 
 #[derive(Deserialize)]
 struct File {
-    executed_lines: Vec<u32>,
-    missing_lines: Vec<u32>,
+    executed_lines: FxHashSet<u32>,
+    missing_lines: FxHashSet<u32>,
     #[serde(default)]
     contexts: Contexts,
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::json::{self, Entries, Entry, Ran};
@@ -30,10 +31,11 @@ struct Document {
 #[derive(Deserialize)]
 struct File {
     file: String,
-    lines: Vec<Line>,
+    /// A template's lines repeat for each instance.
+    lines: FxHashSet<Line>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, PartialEq, Eq, Hash)]
 struct Line {
     line_number: u64,
     count: Ran,

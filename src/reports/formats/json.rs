@@ -93,7 +93,7 @@ impl<'de, T: Entry> Visitor<'de> for Entries<T> {
 }
 
 /// Whether a count is above zero; `None` for `null` and for SimpleCov's `"ignored"`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Ran(pub Option<bool>);
 
 impl<'de> Deserialize<'de> for Ran {

@@ -51,6 +51,7 @@ pub fn read(path: &Path) -> io::Result<Measured> {
         report.label = Some(only.clone());
     }
     // Per-test writers save space by listing only what ran; a named whole-run report has totals.
-    report.omits_misses = !has_misses && !report.tests.is_empty() && !(has_totals && report.label.is_some());
+    let is_whole_run = report.tests.is_empty() || (has_totals && report.label.is_some());
+    report.omits_misses = !has_misses && !is_whole_run;
     Ok(report)
 }

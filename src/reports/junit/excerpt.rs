@@ -28,7 +28,7 @@ impl Excerpt {
     /// Starts a new line, unless there is no text yet.
     pub fn separate(&mut self) {
         if !self.text.is_empty() {
-            self.text.push('\n');
+            self.push("\n");
         }
     }
 

@@ -114,9 +114,8 @@ impl<'a> PathResolver<'a> {
         let candidates =
             spellings.iter().map(|paths| paths.iter().flat_map(|path| self.candidates(path)).collect_vec());
         let candidates = candidates.collect_vec();
-        let mut votes = Votes::default();
-        votes.paths =
-            spellings.iter().flatten().filter(|path| !is_dependency(path)).map(String::as_str).sorted().collect();
+        let own = spellings.iter().flatten().filter(|path| !is_dependency(path));
+        let mut votes = Votes { paths: own.map(String::as_str).sorted().collect(), ..Votes::default() };
         for found in &candidates {
             found.iter().for_each(|candidate| *votes.all.entry(candidate.movement()).or_default() += 1);
             if let [only] = found.iter().max_set_by_key(|candidate| candidate.shared)[..] {
