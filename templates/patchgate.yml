@@ -124,6 +124,7 @@ spec:
     - |
       # Check the change
       set -f
+      # shellcheck disable=SC2086
       set -- $PATCHGATE_ARGUMENTS
       # On the default branch the change has merged, and there are no approvals to show.
       case "${CI_MERGE_REQUEST_IID:-} $* " in

@@ -15,7 +15,7 @@ while IFS= read -r -d '' manifest; do
   jq '.attempt = 1' <"$manifest" >"$scratch" 2>/dev/null || continue
   jq --compact-output .suite "$scratch" >>"$suites"
   mv "$scratch" "$manifest"
-done < <(find patchgate-reports -type f -name patchgate-run.json -print0)
+done < <(find patchgate-reports -type f -name patchgate-run.json -size -1024k -print0)
 
 [ -n "$GAPS" ] || exit 0
 count=0

@@ -10,8 +10,8 @@ on:
     types: [opened, synchronize, reopened, edited, labeled, unlabeled, ready_for_review, converted_to_draft]
   pull_request_review:
     types: [submitted, edited, dismissed]
-  # Waivers are comments.
-  issue_comment:
+  # Waivers are comments. This event has a token that can write, so only `gate` may run on it.
+  issue_comment: # zizmor: ignore[dangerous-triggers]
   merge_group:
   # Fills the cache that pull requests read.
   push:
