@@ -2,19 +2,18 @@
 
 use std::borrow::Cow;
 
-use git2::{Delta, DiffDelta, DiffFile, DiffFindOptions, DiffOptions, FileMode, Oid, Sort};
+use git2::{DiffOptions, FileMode, Odb, Oid, Sort};
 use imara_diff::{Algorithm, Diff, InternedInput};
 use rayon::prelude::*;
 
-use super::snapshot::{MAX_FILE_BYTES, is_new_code, read_blob, workdir};
+use super::edits::{Edit, Side, join_renames};
+use super::snapshot::workdir;
 use super::{Change, Commit, Content, FileChange, Hunk, Repo, Revision, Status};
 use crate::syntax::{FileKinds, Kind, Language};
 use crate::{Result, files};
 
 /// git calls a file binary if it has a NUL byte this early.
 const BINARY_PROBE_BYTES: usize = 8000;
-/// Files held in memory at once.
-const BATCH: usize = 64;
 
 impl Repo {
     /// What `head` changes since its merge base with `base`.
@@ -32,7 +31,7 @@ impl Repo {
         let old = old.map(tree).transpose()?;
         let mut options = DiffOptions::new();
         options.include_typechange(true).skip_binary_check(true).update_index(false);
-        let mut diff = match new {
+        let diff = match new {
             Revision::Commit(new) => {
                 self.raw().diff_tree_to_tree(old.as_ref(), Some(&tree(new)?), Some(&mut options))?
             }
@@ -42,51 +41,12 @@ impl Repo {
                 self.raw().diff_tree_to_workdir_with_index(old.as_ref(), Some(&mut options))?
             }
         };
-        // An absent blob fails the search. A rename then counts as a deletion and an addition.
-        if let Err(error) = diff.find_similar(Some(DiffFindOptions::new().renames(true).for_untracked(true))) {
-            tracing::debug!(%error, "renames were not detected");
-        }
-        let deltas: Vec<DiffDelta> = diff
-            .deltas()
-            .filter(|delta| delta.status() != Delta::Untracked || is_new_code(&path_of(&delta.new_file())))
-            .collect();
-        let mut changed = Vec::with_capacity(deltas.len());
-        for batch in deltas.chunks(BATCH) {
-            let loaded: Vec<_> = batch.iter().filter_map(|delta| self.load(delta, new, kinds)).collect();
-            changed.par_extend(loaded.into_par_iter().map(|(file, sides)| match sides {
-                Some((old, new)) => with_hunks(file, &old, &new),
-                None => file,
-            }));
-        }
+        let on_disk = if new == Revision::WorkingTree { Some(workdir(self)?) } else { None };
+        let odb = self.raw().odb()?;
+        let edits = join_renames(&odb, diff.deltas().filter_map(|delta| Edit::of(&delta, on_disk)).collect());
+        let mut changed: Vec<_> = edits.par_iter().filter_map(|edit| load(&odb, edit, kinds)).collect();
         changed.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(changed)
-    }
-
-    fn load(&self, delta: &DiffDelta, head: Revision, kinds: &FileKinds) -> Option<(FileChange, Option<Sides>)> {
-        let (old, new) = (delta.old_file(), delta.new_file());
-        let mut file = describe(delta, kinds);
-        if file.content != Content::Text {
-            return Some((file, None));
-        }
-        let on_disk = head == Revision::WorkingTree;
-        let (Ok(before), Ok(mut after)) = (self.bytes_of(&old, false), self.bytes_of(&new, on_disk)) else {
-            file.content = Content::Unread;
-            return Some((file, None));
-        };
-        // With `core.autocrlf`, the files on disk end their lines differently from what is committed.
-        if on_disk && !before.contains(&b'\r') && !is_binary(&after) && after.contains(&b'\r') {
-            after = files::decode(&after).replace("\r\n", "\n").into_bytes();
-        }
-        let undone = on_disk && file.status == Status::Modified && !file.mode_changed && before == after;
-        (!undone).then_some((file, Some((before, after))))
-    }
-
-    fn bytes_of(&self, side: &DiffFile, on_disk: bool) -> Result<Vec<u8>> {
-        match (side.mode(), side.path()) {
-            (FileMode::Unreadable | FileMode::Link | FileMode::Commit | FileMode::Tree, _) => Ok(Vec::new()),
-            (_, Some(path)) if on_disk => files::read(&workdir(self)?.join(path), MAX_FILE_BYTES),
-            _ => read_blob(self, side.id()),
-        }
     }
 
     fn commits_between(&self, base: Oid, head: Oid) -> Result<Vec<Commit>> {
@@ -110,41 +70,51 @@ impl Repo {
     }
 }
 
-/// A file's bytes before and after.
-type Sides = (Vec<u8>, Vec<u8>);
-
-fn path_of(side: &DiffFile) -> String {
-    String::from_utf8_lossy(side.path_bytes().unwrap_or_default()).into_owned()
+fn load(odb: &Odb, edit: &Edit, kinds: &FileKinds) -> Option<FileChange> {
+    let mut file = describe(edit, kinds)?;
+    if file.content != Content::Text {
+        return Some(file);
+    }
+    let bytes = |side: &Option<Side>| side.as_ref().map_or(Ok(Vec::new()), |side| side.bytes(odb));
+    let (Ok(before), Ok(mut after)) = (bytes(&edit.old), bytes(&edit.new)) else {
+        file.content = Content::Unread;
+        return Some(file);
+    };
+    let on_disk = edit.new.as_ref().is_some_and(Side::is_on_disk);
+    // With `core.autocrlf`, the files on disk end their lines differently from what is committed.
+    if on_disk && !before.contains(&b'\r') && !is_binary(&after) && after.contains(&b'\r') {
+        after = files::decode(&after).replace("\r\n", "\n").into_bytes();
+    }
+    let undone = on_disk && file.status == Status::Modified && !file.mode_changed && before == after;
+    (!undone).then(|| with_hunks(file, &before, &after))
 }
 
-fn describe(delta: &DiffDelta, kinds: &FileKinds) -> FileChange {
-    let (old, new) = (delta.old_file(), delta.new_file());
-    let status = match delta.status() {
-        Delta::Added | Delta::Untracked | Delta::Copied => Status::Added,
-        Delta::Deleted => Status::Deleted,
-        Delta::Renamed => Status::Renamed,
-        _ => Status::Modified,
+fn describe(edit: &Edit, kinds: &FileKinds) -> Option<FileChange> {
+    let (status, present) = match (&edit.old, &edit.new) {
+        (None, None) => return None,
+        (None, Some(new)) => (Status::Added, new),
+        (Some(old), None) => (Status::Deleted, old),
+        (Some(old), Some(new)) => (if old.path == new.path { Status::Modified } else { Status::Renamed }, new),
     };
-    let present = if status == Status::Deleted { &old } else { &new };
-    let path = path_of(present);
-    let old_path = (status == Status::Renamed).then(|| path_of(&old));
+    let path = present.path.clone();
+    let old_path = edit.old.as_ref().filter(|_| status == Status::Renamed).map(|old| old.path.clone());
     // Moving code into `docs/` or `vendor/` still takes it out of the product.
     let weight = |kind: &Kind| [Kind::Source, Kind::Other, Kind::Test].iter().rev().position(|graver| graver == kind);
     let kind = old_path.iter().chain([&path]).map(|path| kinds.of(path)).max_by_key(weight);
-    FileChange {
+    Some(FileChange {
         kind: kind.unwrap_or(Kind::Other),
         language: Language::of(&path),
-        content: match present.mode() {
+        content: match present.mode {
             FileMode::Link => Content::Symlink,
             FileMode::Commit => Content::Submodule,
             _ => Content::Text,
         },
-        mode_changed: matches!(status, Status::Modified | Status::Renamed) && old.mode() != new.mode(),
+        mode_changed: edit.old.as_ref().is_some_and(|old| old.mode != present.mode),
         hunks: Vec::new(),
         path,
         old_path,
         status,
-    }
+    })
 }
 
 fn is_binary(bytes: &[u8]) -> bool {

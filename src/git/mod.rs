@@ -2,7 +2,9 @@
 
 mod change;
 mod diff;
+mod edits;
 mod fetch;
+pub(crate) mod renames;
 mod replay;
 mod repo;
 mod snapshot;

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use git2::{ErrorCode, ObjectType, Oid, StatusOptions};
+use git2::{ErrorCode, ObjectType, Odb, Oid, StatusOptions};
 
 use super::{Repo, Revision};
 use crate::files::{self, MIB};
@@ -45,7 +45,7 @@ impl Snapshot {
             Some(Ok(listing)) => listing.get(path).copied().flatten(),
             _ => blob_at(&repo, commit, path)?,
         };
-        id.map(|id| read_blob(&repo, id).context(format_args!("{path} at {}", self.revision))).transpose()
+        id.map(|id| read_blob(&repo.raw().odb()?, id).context(format_args!("{path} at {}", self.revision))).transpose()
     }
 
     /// Like [`Self::read`], decoded.
@@ -101,8 +101,7 @@ pub(super) fn workdir(repo: &Repo) -> Result<&Path> {
     })
 }
 
-pub(super) fn read_blob(repo: &Repo, id: Oid) -> Result<Vec<u8>> {
-    let odb = repo.raw().odb()?;
+pub(super) fn read_blob(odb: &Odb, id: Oid) -> Result<Vec<u8>> {
     let (size, _) = odb.read_header(id).map_err(|_| Error::new("its content is not in this clone"))?;
     if size as u64 > MAX_FILE_BYTES {
         return Err(Error::new(format!("larger than the limit of {} MiB", MAX_FILE_BYTES / MIB)));

@@ -1,17 +1,12 @@
 //! Joins a deleted file and an added one into a rename.
 
-use std::cmp::Reverse;
-
 use git2::Oid;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
 use super::{Objects, Pair, lines};
+use crate::git::renames::{self, Candidate};
 use crate::syntax::lexer::{Lexer, State};
 use crate::syntax::{Kind, Language};
-
-/// A line that more deleted files share says nothing of which one moved, and would make the search quadratic.
-const MOST_OWNERS: usize = 16;
 
 /// Sorts by path. A rename stays within one kind of file, so that a new test cannot claim a source file's past.
 pub(super) fn join(objects: &Objects, mut pairs: Vec<Pair>) -> Vec<Pair> {
@@ -34,35 +29,22 @@ pub(super) fn join(objects: &Objects, mut pairs: Vec<Pair>) -> Vec<Pair> {
 }
 
 fn identical(_: &Objects, pairs: &[Pair], deleted: &[usize], added: &[usize]) -> Vec<(usize, usize)> {
-    let mut sources = deleted.iter().rev().map(|&at| ((pairs[at].kind, pairs[at].old), at)).into_group_map();
-    added.iter().filter_map(|&at| Some((sources.get_mut(&(pairs[at].kind, pairs[at].new))?.pop()?, at))).collect()
+    renames::identical(deleted, added, |at| (pairs[at].kind, pairs[at].old.or(pairs[at].new)))
 }
 
-/// Files that share half their lines of code, the most alike first.
 fn similar(objects: &Objects, pairs: &[Pair], deleted: &[usize], added: &[usize]) -> Vec<(usize, usize)> {
-    let mut owners: FxHashMap<(Kind, u64), Vec<usize>> = FxHashMap::default();
-    let mut sizes = vec![0; pairs.len()];
     let kinds = |side: &[usize]| side.iter().map(|&at| pairs[at].kind).unique().collect_vec();
     let (deleted_kinds, added_kinds) = (kinds(deleted), kinds(added));
-    for &from in deleted.iter().filter(|&&at| added_kinds.contains(&pairs[at].kind)) {
-        for print in prints(objects, &pairs[from], pairs[from].old) {
-            owners.entry((pairs[from].kind, print)).or_default().push(from);
-            sizes[from] += 1;
-        }
-    }
-    owners.values().filter(|files| files.len() > MOST_OWNERS).flatten().for_each(|&from| sizes[from] -= 1);
-    let mut found = Vec::new();
-    for &to in added.iter().filter(|&&at| deleted_kinds.contains(&pairs[at].kind)) {
-        let prints = prints(objects, &pairs[to], pairs[to].new);
-        let owners = prints.iter().map(|&print| owners.get(&(pairs[to].kind, print)).map_or(&[][..], Vec::as_slice));
-        let telling = owners.filter(|files| files.len() <= MOST_OWNERS).collect_vec();
-        for (&from, shared) in telling.iter().copied().flatten().counts() {
-            let percent = 100 * shared / telling.len().max(sizes[from]);
-            let name = |at: usize| pairs[at].path.rsplit('/').next();
-            found.extend((percent >= 50).then(|| (Reverse(percent), name(from) != name(to), from, to)));
-        }
-    }
-    found.into_iter().sorted_unstable().map(|(.., from, to)| (from, to)).collect()
+    let candidate = |&at: &usize| {
+        let pair = &pairs[at];
+        let lines = || prints(objects, pair, pair.old.or(pair.new)).into_iter().map(|print| (pair.kind, print));
+        (deleted_kinds.contains(&pair.kind) && added_kinds.contains(&pair.kind)).then(|| Candidate {
+            at,
+            path: &pair.path,
+            lines: lines().collect(),
+        })
+    };
+    renames::similar(deleted.iter().filter_map(candidate), added.iter().filter_map(candidate))
 }
 
 fn prints(objects: &Objects, pair: &Pair, blob: Option<Oid>) -> Vec<u64> {

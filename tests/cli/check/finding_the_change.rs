@@ -55,3 +55,24 @@ fn binaries_links_submodules_and_modes_are_changes_too() {
     project.git(&["commit", "-qm", "Odd things"]);
     assert_eq!(decision(&project, &["--head", "HEAD"], 0)["change"]["added"], 0);
 }
+
+#[test]
+fn a_large_move_with_edits_is_renames() {
+    let project =
+        gated(&requiring("change.files.all(f, f.old_path == f.path.replace('lib/', 'app/') && f.added == 1)"));
+    let write = |folder: &str| {
+        for at in 0..1_200 {
+            let text = format!("import {folder}\n\ndef step_{at}():\n    total_{at} = 1\n    return total_{at}\n");
+            project.write(format!("{folder}/step{at}.py"), text);
+        }
+    };
+    project.switch("main");
+    write("app");
+    project.commit("Add steps");
+    project.branch("move");
+    std::fs::remove_dir_all(project.root().join("app")).unwrap();
+    write("lib");
+    assert_eq!(decision(&project, &[], 0)["change"]["files"], 1_200);
+    project.commit("Move the steps");
+    assert_eq!(decision(&project, &["--head", "HEAD"], 0)["change"]["files"], 1_200);
+}
