@@ -5,7 +5,6 @@ mod library;
 mod program;
 mod search;
 mod seeds;
-mod users;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -64,8 +63,6 @@ pub struct Slice {
     pub lines: Vec<(LineId, Reach)>,
     /// Statements that coverage does not list, by path and first line: constants, and the test's own code.
     pub unlisted: Vec<(String, u32, Reach)>,
-    /// Lines that ran at import, each with some lines of the slice that use what it defines. Ascending.
-    pub users: Vec<(LineId, LineId)>,
     /// `false` if no line to start from leads to an executed one, so that `lines` are just the executed lines.
     pub seeded: bool,
 }
@@ -106,7 +103,6 @@ impl<'a> Slicer<'a> {
         let mut slice = reached(&program, &all, &by_data);
         slice.seeded =
             slice.lines.iter().any(|line| !line.1.at_import) || criterion.executed.is_empty() && !all.is_empty();
-        slice.users = users::of_definitions(&program, &all);
 
         let kept_whole = |&&line: &&LineId| !slice.seeded || !program.has_column(line);
         let whole = Reach { distance: None, data_distance: None, at_import: false };
