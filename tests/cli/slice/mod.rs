@@ -1,5 +1,7 @@
 //! Slices against ones worked out from the definitions.
 
+mod dependences;
+mod outlines;
 mod project;
 
 use project::Project;

@@ -44,7 +44,7 @@ impl Project {
             let (in_test, ran_outside_tests) = match word.as_str() {
                 "slice" | "ran" | "throws" => (true, false),
                 "early" | "loaded" => (false, true),
-                "skipped" | "elsewhere" | "cached" => (false, false),
+                "skipped" => (false, false),
                 _ => continue,
             };
             if coverage.paths.last() != Some(path) {
@@ -104,7 +104,7 @@ impl Project {
         };
         assert!(slice.seeded);
         assert_eq!(found(false), self.lines(&["slice", "throws"]));
-        assert_eq!(found(true), self.lines(&["early", "cached"]));
+        assert_eq!(found(true), self.lines(&["early"]));
         let mut unlisted: Vec<_> = slice.unlisted.iter().map(|(path, line, _)| format!("{path}:{line}")).collect();
         unlisted.retain(|line| self.lines(&["constant", "unused"]).contains(line));
         assert_eq!(unlisted, self.lines(&["constant"]));
