@@ -86,6 +86,8 @@ impl Index {
         for routine in defines_function.filter(|&routine| !program.function(routine).is_closure) {
             self.callable.insert(key_of(program, routine));
         }
+        let exports = Name::of("exports");
+        let is_export = statement.uses().any(|used| used.name() == exports);
         for &(place, _) in &statement.writes {
             if statement.class == Some(place.name()) {
                 self.callable.insert(Key::of(at.file, place));
@@ -100,10 +102,10 @@ impl Index {
             if let Place::Member(name) = place
                 && statement.function.is_none()
             {
-                if name == Name::of("exports") || name == Name::of("default") {
+                if name == exports || name == Name::of("default") {
                     let module = Name::of(module_name(&program.files[at.file].path));
                     self.default_exports.entry(module).or_default().push(at);
-                } else if statement.uses().any(|used| used.name() == Name::of("exports")) {
+                } else if is_export {
                     self.setters.entry(Place::Global(name)).or_default().push(at);
                 }
             }
@@ -128,8 +130,10 @@ impl Index {
 
 /// The name by which a function is called.
 pub(super) fn key_of(program: &Program, routine: Routine) -> Key {
-    let name = Name::of(&program.function(routine).name);
-    let is_own = |place: &Place| !matches!(place, Place::Local(scope, _) if *scope == routine.function);
-    let mut written = program.statement(program.head(routine)).writes.iter().map(|write| write.0).filter(is_own);
-    written.find(|place| place.name() == name).map_or(Key::Shared(name), |place| Key::of(routine.file, place))
+    let (function, head) = (program.function(routine), program.statement(program.head(routine)));
+    let name = Name::of(&function.name);
+    let scopes =
+        std::iter::successors(function.parent, |&function| program.function(Routine { function, ..routine }).parent);
+    let local = scopes.map(|scope| Place::Local(scope, name)).find(|&place| head.writes_to(place).next().is_some());
+    local.map_or(Key::Shared(name), |place| Key::Local(routine.file, place))
 }

@@ -1,12 +1,12 @@
 //! Where a slice starts, and what the test's own code ran when coverage does not say.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Criterion;
 use super::library::module_name;
 use super::program::{At, Program, Ran, Routine};
 use crate::reports::TestCase;
-use crate::syntax::dependence::{Function, Name, StatementKind};
+use crate::syntax::dependence::{Function, Name, Place, StatementKind};
 use crate::syntax::{FileKinds, Kind, Language};
 
 /// Files that are searched for a test that no frame points at.
@@ -200,11 +200,15 @@ fn assume_helpers(program: &mut Program, test: Routine) {
     };
     let ran = program.statements().filter(|&at| unseen.contains(&at.file) && program.ran(at) == Ran::InTest);
     let mut names: Vec<_> = ran.chain([program.head(test)]).flat_map(|at| names_in(program, at)).collect();
+    let mut heads = FxHashSet::default();
     loop {
         called.extend(names.drain(..).filter_map(|name| by_name.remove(&name)).flatten());
         let Some(routine) = called.pop() else { return };
-        assume_called(program, routine);
         let head = program.head(routine);
+        if !heads.insert(head) {
+            continue;
+        }
+        assume_called(program, routine);
         let inside = head.statement..=program.statement(head).end;
         names.extend(inside.flat_map(|statement| names_in(program, At { statement, ..head })));
     }
@@ -212,7 +216,12 @@ fn assume_helpers(program: &mut Program, test: Routine) {
 
 fn is_set_up(program: &Program, routine: Routine, test: Routine) -> bool {
     let (function, head) = (program.function(routine), program.statement(program.head(routine)));
-    let is_hook = || head.calls.iter().any(|callee| HOOKS.iter().any(|hook| Name::of(hook) == callee.name()));
+    let is_hook = || {
+        let hooks = HOOKS.iter().map(|hook| Name::of(hook));
+        hooks
+            .flat_map(|hook| [Place::Global(hook), Place::Member(hook)])
+            .any(|hook| head.calls.binary_search(&hook).is_ok())
+    };
     if function.is_closure {
         let applies = |parent| routine.file == test.file && is_within(program, program.head(test), parent);
         return is_hook() && program.routine_around(program.head(routine)).is_none_or(applies);

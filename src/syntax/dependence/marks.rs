@@ -79,6 +79,8 @@ marks! {
     Name "name",
     /// A local variable if there is one of this name, or else a member of the current object.
     Loose "loose",
+    /// A name that never stands for a global in a function, unless it is declared to.
+    Local "local",
     /// A field, a method or an item of a module.
     Member "member",
     /// A type: only ever read.
@@ -97,6 +99,10 @@ marks! {
     Read "read",
     Ignore "ignore",
     Parameter "parameter",
+    /// Parameters through which an assignment reaches the caller's variable.
+    Reference "reference",
+    /// Variables that a bare `return` gives back.
+    Result "result",
     /// New variables.
     Declare "declare",
     /// Assigned, which makes them local to a function.

@@ -3,6 +3,7 @@
 //! A query file for each language marks the nodes of a syntax tree ([`marks`] lists the captures). One walk, which
 //! knows no language, turns the marked tree into an [`Outline`].
 
+mod aliases;
 mod grammar;
 mod marks;
 mod names;

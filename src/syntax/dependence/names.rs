@@ -12,6 +12,8 @@ pub(super) enum Role {
     Read,
     Ignore,
     Parameter,
+    Reference,
+    Result,
     Declare,
     Define,
     Write,
@@ -32,6 +34,7 @@ pub(super) enum Role {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Lookup {
     Variable,
+    Local,
     VariableOrMember,
     Member,
 }
@@ -44,11 +47,15 @@ pub(super) struct Mention {
     pub lookup: Lookup,
     pub statement: StatementId,
     pub scope: Option<FunctionId>,
+    /// A variable that is set from it stands for the same value, or for a part of it.
+    pub is_shared: bool,
 }
 
 const ROLES: &[(Mark, Role)] = &[
     (Mark::Ignore, Role::Ignore),
     (Mark::Read, Role::Read),
+    (Mark::Reference, Role::Reference),
+    (Mark::Result, Role::Result),
     (Mark::Parameter, Role::Parameter),
     (Mark::Declare, Role::Declare),
     (Mark::Define, Role::Define),

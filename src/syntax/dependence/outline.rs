@@ -100,8 +100,11 @@ pub struct Statement {
     pub values: Vec<StatementId>,
     /// The functions and closures that it is the head of.
     pub functions: Vec<FunctionId>,
+    /// One of those functions has a name to be called by.
+    pub names_function: bool,
     /// The class that it is the head of.
     pub class: Option<Name>,
+    /// This and the next two are sorted.
     pub reads: Vec<Place>,
     pub calls: Vec<Place>,
     pub writes: Vec<(Place, Write)>,
@@ -113,6 +116,12 @@ impl Statement {
     /// What it reads or calls.
     pub fn uses(&self) -> impl Iterator<Item = Place> + '_ {
         self.reads.iter().chain(&self.calls).copied()
+    }
+
+    /// The ways in which it sets `place`. One statement of minified code may set thousands of places.
+    pub fn writes_to(&self, place: Place) -> impl Iterator<Item = Write> + '_ {
+        let from = self.writes.partition_point(|write| write.0 < place);
+        self.writes[from..].iter().take_while(move |write| write.0 == place).map(|write| write.1)
     }
 }
 

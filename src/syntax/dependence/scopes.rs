@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::aliases::Aliases;
 use super::names::{Lookup, Mention, Role};
 use super::{Definition, FunctionId, Name, Outline, Place, StatementKind, Write};
 
@@ -10,8 +11,12 @@ pub(super) fn resolve(outline: &mut Outline, mentions: &[Mention]) {
     let variables = Variables::declared_by(outline, mentions);
     let bound: FxHashSet<_> =
         mentions.iter().filter(|m| m.role == Role::Bound).map(|bound| (bound.statement, bound.name)).collect();
+    let references: FxHashSet<_> =
+        mentions.iter().filter(|m| m.role == Role::Reference).map(|m| variables.place(outline, m)).collect();
+    let mut aliases = Aliases::default();
     for mention in mentions {
         let place = variables.place(outline, mention);
+        aliases.note(mention, place);
         let statement = &mut outline.statements[mention.statement];
         if mention.lookup != Lookup::Member && bound.contains(&(mention.statement, mention.name)) {
             match mention.role {
@@ -30,7 +35,10 @@ pub(super) fn resolve(outline: &mut Outline, mentions: &[Mention]) {
                 (false, None)
             }
             Role::Read => (true, None),
-            Role::Parameter => (false, Some(Write::Parameter)),
+            Role::Parameter | Role::Reference | Role::Result => (false, Some(Write::Parameter)),
+            Role::Define | Role::Write | Role::Update if references.contains(&place) => {
+                (mention.role == Role::Update, Some(Write::Change))
+            }
             Role::Write if mention.name == Name::OBJECT => (false, may_change.then_some(Write::Change)),
             Role::Declare | Role::Define | Role::Write => (false, Some(Write::Replace)),
             Role::Update => (true, Some(Write::Replace)),
@@ -42,12 +50,16 @@ pub(super) fn resolve(outline: &mut Outline, mentions: &[Mention]) {
         };
         statement.reads.extend(reads.then_some(place));
         statement.writes.extend(write.map(|write| (place, write)));
+        if mention.role == Role::Change && may_change {
+            statement.writes.extend(aliases.behind(place).map(|source| (source, Write::Change)));
+        }
     }
     for (id, statement) in outline.statements.iter_mut().enumerate() {
         tidy(&mut statement.reads);
         tidy(&mut statement.calls);
         tidy(&mut statement.writes);
         tidy(&mut statement.values);
+        statement.names_function = statement.functions.iter().any(|&id| !outline.functions[id].is_closure);
         for &(place, write) in statement.writes.iter().filter(|write| matches!(write.0, Place::Local(..))) {
             outline.definitions.entry(place).or_default().push(Definition { statement: id, write });
         }
@@ -66,13 +78,17 @@ impl Variables {
     fn declared_by(outline: &Outline, mentions: &[Mention]) -> Self {
         let in_functions = || {
             let variables = mentions.iter().filter(|mention| mention.lookup != Lookup::Member);
-            variables.filter_map(|mention| Some((mention.role, (mention.scope?, mention.name))))
+            variables.filter_map(|mention| {
+                // A call may be what first sets such a variable.
+                let is_output = mention.role == Role::Pass && mention.lookup == Lookup::Local;
+                Some((if is_output { Role::Define } else { mention.role }, (mention.scope?, mention.name)))
+            })
         };
         let outer: FxHashSet<_> = in_functions().filter(|found| found.0 == Role::Outer).map(|found| found.1).collect();
         let mut variables = Self(FxHashSet::default());
         for (role, (function, name)) in in_functions() {
             let is_new = match role {
-                Role::Parameter | Role::Declare => true,
+                Role::Parameter | Role::Reference | Role::Result | Role::Declare => true,
                 // A closure assigns to the variables around it; a function makes its own.
                 Role::Define | Role::Update if outer.contains(&(function, name)) => false,
                 Role::Define if outline.functions[function].is_closure => {

@@ -157,6 +157,56 @@ fn executed_lines_stand_in_for_other_languages_and_for_a_missing_seed() {
 }
 
 #[test]
+fn a_change_through_an_alias_counts_and_one_to_a_copy_does_not() {
+    expect(
+        "
+class Sheet:
+    def fill(self):
+        rows = self.rows      @@ slice
+        for row in rows:      @@ slice
+            row.append(1)     @@ slice
+def total(sheet):
+    table = {}                @@ slice
+    cell = table.setdefault(1, []) @@ slice
+    cell.append(2)            @@ slice
+    copy = table.copy()       @@ ran
+    copy.clear()              @@ ran
+    cell = [table]            @@ ran
+    cell.append(3)            @@ ran
+    return table, sheet.rows  @@ slice
+",
+    );
+}
+
+#[test]
+fn a_write_through_a_pointer_counts() {
+    for text in [
+        "--- a.rs\nfn f() {\n let mut n = 1; @@ slice\n let r = &mut n; @@ slice\n *r = 4; @@ slice\n fail(n); @@ throws\n}",
+        "--- a.go\nfunc f() {\n n := 1 @@ slice\n r := &n @@ slice\n *r = 4 @@ slice\n fail(n) @@ throws\n}",
+        "--- a.c\nvoid f() {\n int n = 1; @@ slice\n int *r = &n; @@ slice\n *r = 4; @@ slice\n fail(n); @@ throws\n}",
+    ] {
+        let project = Project::new(text);
+        project.expect(&project.slice());
+    }
+}
+
+#[test]
+fn a_php_match_sets_its_third_argument() {
+    let project = Project::new(
+        "--- a.php
+<?php
+function year($text) {
+    $pattern = '/(....)/';                       @@ slice
+    $other = preg_match('/a/', $text);           @@ ran
+    $found = preg_match($pattern, $text, $parts); @@ slice
+    return 1 / $parts[1] . $text;                @@ throws
+}
+",
+    );
+    project.expect(&project.slice());
+}
+
+#[test]
 fn a_chain_of_thousands_of_assignments_is_followed_to_its_start() {
     expect(&format!("\ndef total(n):\n{}    return n @@ slice\n", "    n += 1 @@ slice\n".repeat(3000)));
 }

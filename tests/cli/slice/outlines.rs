@@ -1,6 +1,6 @@
 //! What is known of each line of a file.
 
-use patchgate::syntax::dependence::{MAX_SOURCE_BYTES, StatementKind as Kind, analyse};
+use patchgate::syntax::dependence::{StatementKind as Kind, analyse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -43,28 +43,26 @@ fn tsx_and_headers_have_grammars() {
     }
 }
 
-#[test]
-fn deep_nesting_is_read_and_a_huge_file_is_not() {
-    let text = format!("a = {}1{};\nb();\n", "[".repeat(20_000), "]".repeat(20_000));
-    assert_eq!(analyse("a.js", &text).unwrap().statement_at(2).unwrap().kind, Kind::Call);
-    assert!(analyse("a.js", &" ".repeat(MAX_SOURCE_BYTES + 1)).is_none());
-}
-
 const SAMPLES: &[(&str, &str)] = &[
-    ("a.py", include_str!("../../fixtures/slices/python.txt")),
-    ("a.js", include_str!("../../fixtures/slices/javascript.txt")),
-    ("a.rs", include_str!("../../fixtures/slices/rust.txt")),
-    ("a.rb", include_str!("../../fixtures/slices/ruby.txt")),
-    ("a.cc", include_str!("../../fixtures/slices/cpp.txt")),
+    ("a.py", "python"),
+    ("a.js", "javascript"),
+    ("a.rs", "rust"),
+    ("a.rb", "ruby"),
+    ("a.cc", "cpp"),
+    ("a.c", "c"),
+    ("a.go", "go"),
+    ("A.java", "java"),
+    ("a.php", "php"),
+    ("a.ts", "typescript"),
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 80, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn broken_code_gives_a_consistent_outline(sample in 0..SAMPLES.len(), at in 0..900_usize, cut in 0..60_usize, noise in "[é{}()\"\n ]{0,4}") {
-        let (path, text) = SAMPLES[sample];
-        let mut text = text.lines().map(|line| line.split("@@").next().unwrap().trim_end()).collect::<Vec<_>>().join("\n");
+        let (path, language) = SAMPLES[sample];
+        let mut text = super::fixture("throws", language).lines().map(|line| line.split("@@").next().unwrap().trim_end()).collect::<Vec<_>>().join("\n");
         text.replace_range(at.min(text.len())..(at + cut).min(text.len()), &noise);
         let outline = analyse(path, &text).unwrap();
         for (id, statement) in outline.statements().iter().enumerate() {

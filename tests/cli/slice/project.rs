@@ -42,7 +42,7 @@ impl Project {
         let coverage = &mut project.coverage;
         for (path, number, word) in &project.words {
             let (in_test, ran_outside_tests) = match word.as_str() {
-                "slice" | "ran" | "throws" => (true, false),
+                "slice" | "extra" | "ran" | "throws" => (true, false),
                 "early" | "loaded" => (false, true),
                 "skipped" => (false, false),
                 _ => continue,
@@ -103,7 +103,7 @@ impl Project {
             slice.lines.iter().filter(|line| line.1.at_import == at_import).map(|line| self.name(line.0)).collect()
         };
         assert!(slice.seeded);
-        assert_eq!(found(false), self.lines(&["slice", "throws"]));
+        assert_eq!(found(false), self.lines(&["slice", "extra", "throws"]));
         assert_eq!(found(true), self.lines(&["early"]));
         let mut unlisted: Vec<_> = slice.unlisted.iter().map(|(path, line, _)| format!("{path}:{line}")).collect();
         unlisted.retain(|line| self.lines(&["constant", "unused"]).contains(line));

@@ -21,7 +21,7 @@ impl Search<'_> {
         let is_procedure = function.is_constructor() || !head.values.iter().any(is_result);
         let is_argument = |place: Place| {
             matches!(place, Place::Local(scope, _) if scope != routine.function)
-                || head.writes.binary_search(&(place, Write::Parameter)).is_ok() && place.name() != Name::OBJECT
+                || head.writes_to(place).any(|write| write == Write::Parameter) && place.name() != Name::OBJECT
         };
         // A field counts when it is read by name, or by a check that compares whole objects, which Python's do not.
         let compares_by_fields = Language::of(&program.files[routine.file].path) != Some(Language::Python);

@@ -15,7 +15,7 @@ impl Search<'_> {
         own.iter().for_each(|&at| self.setter(at));
         let is_defined_here = own.iter().map(|&at| program.statement(at)).any(|statement| {
             !matches!(statement.kind, StatementKind::Import | StatementKind::Declaration)
-                && statement.writes.contains(&(place, Write::Replace))
+                && statement.writes_to(place).any(|write| write == Write::Replace)
         });
         if is_defined_here {
             return;
@@ -30,8 +30,7 @@ impl Search<'_> {
     /// A function is entered by the call in hand. Shared state may have been set under any call.
     pub(super) fn setter(&mut self, at: At) {
         let statement = self.program.statement(at);
-        let is_named = |&function: &usize| !self.program.function(Routine { file: at.file, function }).is_closure;
-        let caller = if statement.functions.iter().any(is_named) { Caller::Known } else { Caller::Any };
+        let caller = if statement.names_function { Caller::Known } else { Caller::Any };
         let is_early = self.program.ran(at) == Ran::Before && statement.function.is_some();
         self.reach_from(caller, u32::from(is_early || self.program.ran(at) == Ran::No), Node::Value(at));
     }
@@ -43,7 +42,13 @@ impl Search<'_> {
                 self.reach(length, Node::Statement(at));
                 self.reach(length, Node::Entry(Routine { file, function }));
             }
-            _ => self.reach(length + u32::from(self.program.ran(at) == Ran::No), Node::Value(at)),
+            _ => {
+                // An inner function may have set the variable under any of its calls.
+                let is_inner =
+                    matches!(place, Place::Local(scope, _) if self.program.statement(at).function != Some(scope));
+                let caller = if is_inner { Caller::Any } else { self.caller };
+                self.reach_from(caller, length + u32::from(self.program.ran(at) == Ran::No), Node::Value(at));
+            }
         }
     }
 

@@ -25,7 +25,8 @@
 (preproc_arg) @words
 
 (function_definition) @function
-(function_declarator declarator: (_) @title)
+; In parentheses it is a pointer to a function.
+(function_declarator declarator: (_) @title (#not-match? @title "^[(]\\s*[*]"))
 (parameter_list) @parameter
 (type_definition) @declaration
 (enumerator name: (identifier) @declare)

@@ -16,6 +16,7 @@
   (#any-of? @_macro "TEST" "TEST_F" "TEST_P" "TYPED_TEST"))
 (class_specifier name: (_) @title body: (_)) @class
 (struct_specifier name: (_) @title body: (_)) @class
+(parameter_declaration declarator: (reference_declarator) @reference)
 (optional_parameter_declaration default_value: (_) @read)
 (field_declaration default_value: (_) @assignment)
 (field_initializer (field_identifier) @write) @body @assignment

@@ -21,6 +21,9 @@
 (type_spec name: (type_identifier) @title) @class
 [(field_declaration_list) (interface_type) (function_type)] @ignore
 (parameter_list) @parameter
+(function_declaration result: (parameter_list) @result)
+(method_declaration result: (parameter_list) @result)
+(func_literal result: (parameter_list) @result)
 
 [(var_declaration) (const_declaration) (var_spec) (const_spec)] @declaration
 (var_spec name: (identifier) @declare)

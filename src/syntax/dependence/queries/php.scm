@@ -34,11 +34,12 @@
 (enum_declaration name: (name) @title) @class
 (anonymous_class) @class
 (formal_parameters) @parameter
+(simple_parameter (reference_modifier) name: (_) @reference)
 (simple_parameter default_value: (_) @read)
 (property_promotion_parameter name: (variable_name) @member)
 [(named_type) (attribute_list) (namespace_name)] @ignore
 
-(property_element name: (_) @declare) @declaration
+(property_element name: (_) @member @declare) @declaration
 (property_element default_value: (_) @assignment)
 (const_element . (name) @declare) @assignment
 (enum_case name: (name) @declare) @assignment
@@ -48,8 +49,13 @@
 (augmented_assignment_expression left: (_) @update) @assignment
 (update_expression) @assignment @update
 (unset_statement) @update
+(function_call_expression
+  function: (name) @_callee
+  arguments: (arguments . (argument) . (argument) . (argument) @define)
+  (#any-of? @_callee "preg_match" "preg_match_all"))
 
-[(name) (variable_name)] @name
+(name) @name
+(variable_name) @local
 (variable_name (name) @ignore)
 (member_access_expression name: (name) @member) @access
 (nullsafe_member_access_expression name: (name) @member) @access

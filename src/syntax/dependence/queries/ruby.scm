@@ -42,8 +42,8 @@
 (binary left: (_) @change operator: "<<")
 
 [(identifier) (constant)] @loose
-[(self) (global_variable)] @name
-[(instance_variable) (class_variable)] @member
+(self) @name
+[(instance_variable) (class_variable) (global_variable)] @member
 (scope_resolution name: (constant) @member) @access
 (element_reference) @access
 (call) @call

@@ -11,6 +11,8 @@
 (match_pattern condition: (_) @read)
 [(while_expression) (loop_expression)] @loop
 (for_expression pattern: (_) @declare) @loop
+; It may be a borrowed iterator, which the loop advances.
+(for_expression value: (identifier) @change)
 
 (return_expression) @return
 (try_expression) @exit

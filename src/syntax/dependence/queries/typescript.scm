@@ -1,8 +1,8 @@
 ; Follows ecmascript.scm.
 
 [(type_annotation) (type_arguments) (type_parameters) (implements_clause)] @ignore
-[(interface_declaration) (type_alias_declaration) (function_signature) (abstract_method_signature) (ambient_declaration)]
-  @declaration @ignore
+[(interface_declaration) (type_alias_declaration) (ambient_declaration)] @declaration @ignore
+[(function_signature) (method_signature) (abstract_method_signature)] @declaration @ignore
 (abstract_class_declaration name: (_) @title) @class
 (enum_declaration name: (identifier) @declare) @assignment
 (public_field_definition name: (_) @declare) @declaration

@@ -5,15 +5,21 @@ use tree_sitter::Node;
 use super::{Open, Walk, Within};
 use crate::syntax::dependence::marks::Mark;
 use crate::syntax::dependence::names::{self, Inherited, Lookup, Mention, Role};
-use crate::syntax::dependence::{Name, StatementId};
+use crate::syntax::dependence::{Name, StatementId, aliases};
 
 impl Walk<'_> {
     /// Records the names that `node` itself stands for.
     pub(super) fn name(&mut self, node: Node, statement: StatementId, open: &Open) {
         let Inherited { marks, role, .. } = open.inherited;
         let (text, after, within) = (self.source(node), self.after(node), open.within);
-        let mut mention =
-            Mention { name: Name::COMPUTED, role, lookup: Lookup::Variable, statement, scope: within.function };
+        let mut mention = Mention {
+            name: Name::COMPUTED,
+            role,
+            lookup: Lookup::Variable,
+            statement,
+            scope: within.function,
+            is_shared: false,
+        };
         if marks.has(Mark::Title) {
             return self.title(text, mention, within);
         }
@@ -39,6 +45,7 @@ impl Walk<'_> {
         let Some(lookup) = marks.pick(&[
             (Mark::Member, Lookup::Member),
             (Mark::Loose, Lookup::VariableOrMember),
+            (Mark::Local, Lookup::Local),
             (Mark::Name, Lookup::Variable),
             (Mark::Type, Lookup::Variable),
         ]) else {
@@ -49,6 +56,7 @@ impl Walk<'_> {
         }
         self.outline.statements[statement].asserts |= names::is_assertion(text, lookup, after);
         mention.lookup = lookup;
+        mention.is_shared = aliases::is_shared(self.text.get(..node.start_byte()).unwrap_or_default(), after);
         mention.name = Name::of(if lookup == Lookup::Member { names::plain(text) } else { text });
         if lookup != Lookup::Member && (names::is_own_object(text) || self.receiver.is_some_and(|own| own.1 == text)) {
             (mention.name, mention.lookup) = (Name::OBJECT, Lookup::Variable);
@@ -58,6 +66,9 @@ impl Walk<'_> {
                 Role::Change | Role::ChangeField => mention.role = Role::Write,
                 _ => return,
             }
+        }
+        if let Some(function) = within.function.filter(|_| role == Role::Result) {
+            self.results.entry(function).or_default().push(mention);
         }
         self.mention(mention, within);
     }

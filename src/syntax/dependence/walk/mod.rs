@@ -45,6 +45,7 @@ struct Open {
     test_from: Option<u32>,
 }
 
+#[derive(Default)]
 struct Walk<'a> {
     text: &'a str,
     outline: Outline,
@@ -54,11 +55,14 @@ struct Walk<'a> {
     next_name: Option<(&'a str, bool)>,
     /// What the latest method calls its own object.
     receiver: Option<(FunctionId, &'a str)>,
+    /// What a bare `return` gives back.
+    results: FxHashMap<FunctionId, Vec<Mention>>,
+    /// The byte at which the latest import ends.
+    import_end: usize,
 }
 
 pub(super) fn outline(tree: &Tree, text: &str, marks: &FxHashMap<usize, Marks>) -> (Outline, Vec<Mention>) {
-    let (outline, cuts) = (Outline::default(), Cuts::default());
-    let mut walk = Walk { text, outline, mentions: Vec::new(), cuts, next_name: None, receiver: None };
+    let mut walk = Walk { text, ..Walk::default() };
     let mut cursor = tree.walk();
     let mut stack = vec![Open::default()];
     loop {

@@ -4,8 +4,11 @@ use tree_sitter::Node;
 
 use super::{Open, Walk, Within};
 use crate::syntax::dependence::marks::{Mark, Marks};
-use crate::syntax::dependence::names::{self, Inherited, Role, first_line, last_line};
+use crate::syntax::dependence::names::{self, Inherited, Mention, Role, first_line, last_line};
 use crate::syntax::dependence::{Name, Statement, StatementId, StatementKind as Kind};
+
+/// A bare `return` reads at most so many named results.
+const MAX_RESULTS: usize = 16;
 
 const KINDS: &[(Mark, Kind)] = &[
     (Mark::Import, Kind::Import),
@@ -79,7 +82,8 @@ impl Walk<'_> {
         let text = self.source(node);
         let statement = &mut self.outline.statements[id];
         statement.asserts |= marks.has(Mark::Assertion);
-        if marks.has(Mark::Import) {
+        if marks.has(Mark::Import) && node.start_byte() >= self.import_end {
+            self.import_end = node.end_byte();
             let words = text.split(|c| !names::is_word(c) && c != '-').filter(|word| !word.is_empty());
             statement.modules.extend(words.map(Name::of));
         }
@@ -101,8 +105,14 @@ impl Walk<'_> {
         if exits {
             self.cuts.exit = Some(id);
         }
-        let is_bare_return = marks.has(Mark::Return) && node.named_child_count() == 0;
-        if let Some(function) = open.within.function.filter(|_| (exits && !is_bare_return) || marks.has(Mark::Yield)) {
+        let Some(function) = open.within.function else { return };
+        let mut gives_value = exits || marks.has(Mark::Yield);
+        if marks.has(Mark::Return) && node.named_child_count() == 0 {
+            let results = self.results.get(&function).into_iter().flatten().take(MAX_RESULTS);
+            self.mentions.extend(results.map(|&result| Mention { role: Role::Read, statement: id, ..result }));
+            gives_value = self.results.contains_key(&function);
+        }
+        if gives_value {
             self.outline.statements[self.outline.functions[function].head].values.push(id);
         }
     }
