@@ -56,6 +56,7 @@ pub(super) struct Candidate<'a> {
     pub in_slice: bool,
     /// Dependences between it and the failure.
     pub distance: Option<u32>,
+    pub data: Option<u32>,
 }
 
 impl Candidate<'_> {
@@ -103,6 +104,7 @@ impl<'a> Sheet<'_, 'a> {
             edit: None,
             in_slice: false,
             distance: None,
+            data: None,
         }))
     }
 }
@@ -133,10 +135,11 @@ impl<'a> Finder<'_, 'a> {
         for (line, edit) in sample(&edits(file).into_iter().collect_vec(), most) {
             sheet.at(line).into_iter().for_each(|candidate| candidate.edit = candidate.edit.max(Some(edit)));
         }
-        for (&line, &distance) in group.slice.get(&file.path).into_iter().flatten() {
+        for (&line, reach) in group.slice.get(&file.path).into_iter().flatten() {
             if let Some(candidate) = sheet.at(line) {
                 candidate.in_slice = true;
-                candidate.distance = candidate.distance.into_iter().chain(distance).min();
+                candidate.distance = candidate.distance.into_iter().chain(reach.distance).min();
+                candidate.data = candidate.data.into_iter().chain(reach.data_distance).min();
             }
         }
         let frames = group.witnesses.iter().flat_map(|(failure, _)| &failure.frames);

@@ -184,6 +184,8 @@ impl<'a> Evidence<'a> {
         let ranks = Ranks::new(self.candidates.iter().map(near));
         for (candidate, signals) in self.each() {
             signals.in_slice = f64::from(candidate.in_slice);
+            signals.in_data = f64::from(candidate.data.is_some());
+            signals.data_near = candidate.data.map_or(0.0, |steps| 1.0 / (1.0 + f64::from(steps) / 4.0));
             signals.slice_near = near(candidate);
             signals.slice_rank = -ranks.of(near(candidate)).ln();
             signals.slice_log = -f64::from(candidate.distance.unwrap_or(30).min(30)).ln_1p();

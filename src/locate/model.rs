@@ -22,7 +22,7 @@ macro_rules! signals {
 signals! {
     spectrum_rank, spectrum, spectrum_log, failing_share, likelihood, guard, not_run, unseen, used, opens,
     changed, changed_rank, written, deletion, changed_function, breaks_old_test, recent, recent_old,
-    in_slice, slice_near, slice_rank, slice_log,
+    in_slice, in_data, data_near, slice_near, slice_rank, slice_log,
     on_stack, stack_depth, throws, stack_function, throw_names,
     own_name, near_name, scope_name, heads_name, function_name, path_title, scope_title, scope_body, own_body, heads_body, near_body, function_body, own_message,
     size, size_code, condition, looping, throw, definition, inert, call, returns, handler, top_level,

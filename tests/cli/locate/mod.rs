@@ -1,1 +1,7 @@
-//! `locate`.
+mod causes;
+mod change;
+mod command;
+mod degraded;
+mod samples;
+mod shop;
+mod test_code;

@@ -1,0 +1,100 @@
+//! What the diff and the history add to coverage.
+
+use super::shop::*;
+
+fn member_fails() -> Vec<Test> {
+    suite(&[fails("test_member", MEMBER_FAILS, &[MEMBER])])
+}
+
+#[test]
+fn a_changed_line_that_the_failure_ran_beats_one_that_it_did_not() {
+    let shop = Shop::new();
+    shop.edit("shop/pricing.py", "// 100", "// 1000").edit("shop/pricing.py", "price * quantity", "quantity * price");
+    let found = shop.locate(&member_fails());
+    found.puts_first("shop/pricing.py:17", "changed here");
+    assert!(!found.confident().contains(&"shop/pricing.py:7".to_owned()));
+}
+
+#[test]
+fn a_table_built_at_import_takes_the_suspicion_of_its_use() {
+    let shop = Shop::new();
+    shop.edit("shop/pricing.py", "\"member\": 5", "\"member\": 50").edit("shop/shipping.py", "fee = 4", "fee = 2 + 2");
+    shop.locate(&member_fails()).puts_first("shop/pricing.py:1", "feeds shop/pricing.py:16");
+}
+
+#[test]
+fn a_changed_signature_is_a_suspect() {
+    let shop = Shop::new();
+    shop.edit("shop/pricing.py", "discount(total, member)", "discount(member, total)");
+    shop.locate(&member_fails()).puts_first("shop/pricing.py:11", "its body is run by 1 of 1 failing");
+}
+
+#[test]
+fn the_place_of_a_deletion_is_a_suspect() {
+    let longer = PRICING.replace("    return total * rate", "    rate = min(rate, 12)\n    return total * rate");
+    let shop = Shop::with(|project| _ = project.write("shop/pricing.py", &longer));
+    shop.0.write("shop/pricing.py", PRICING);
+    let tests =
+        [fails("test_member", MEMBER_FAILS, &[MEMBER]), passes("test_small", &[MEMBER]), passes("test_sum", &[SUM])];
+    let mut confident = shop.locate(&tests).confident();
+    confident.sort();
+    assert_eq!(confident, ["shop/pricing.py:16", "shop/pricing.py:17"]);
+    shop.run(&tests, Covered::PerTest, &[]).prints("this change deleted code just above");
+}
+
+#[test]
+fn a_dependency_version_is_a_suspect_and_prose_is_not() {
+    let shop = Shop::with(|project| _ = project.write("requirements.txt", "attrs==23\nmoney==1.0\n"));
+    shop.edit("requirements.txt", "1.0", "2.0").0.write("README.md", "Members get a discount.\n").commit("Upgrade");
+    let found = shop.locate(&member_fails());
+    found.puts_first("requirements.txt:2", "coverage cannot see this line");
+    assert!(!found.places().iter().any(|place| place.starts_with("README")));
+}
+
+#[test]
+fn a_rewritten_lock_file_does_not_outweigh_changed_code() {
+    let versions = |version| (0..3000).map(|package| format!("package{package} = \"{version}\"\n")).collect::<String>();
+    let shop = Shop::with(|project| _ = project.write("uv.lock", versions(1)));
+    shop.edit("shop/pricing.py", "// 100", "// 1000").0.write("uv.lock", versions(2));
+    let found = shop.locate(&member_fails());
+    found.puts_first("shop/pricing.py:17", "changed here");
+    assert_eq!(found.confident()[0], "shop/pricing.py:17");
+}
+
+#[test]
+fn a_changed_line_in_the_innermost_frame_is_confident() {
+    let shop = Shop::new();
+    shop.edit(
+        "shop/pricing.py",
+        PRICING,
+        &PRICING.replace("rate", "percent").replace("RATES[\"bulk\"]", "RATES[\"big\"]"),
+    );
+    let trace = "tests/test_shop.py:6: in test_member\nshop/pricing.py:14: in discount\nE   KeyError: 'big'";
+    let found = shop.locate(&suite(&[fails("test_member", trace, &[("shop/pricing.py", &[12, 13, 14])])]));
+    found.puts_first("shop/pricing.py:14", "the innermost line of the stack trace");
+    assert!(found.confident().contains(&"shop/pricing.py:14".to_owned()));
+    assert!(found.confident().len() <= 3);
+}
+
+#[test]
+fn of_two_like_lines_the_newer_is_the_likelier() {
+    let tests = [fails("test_a", "E   wrong", &[("shop/a.py", &[2]), ("shop/b.py", &[2])]), passes("test_sum", &[SUM])];
+    for newer in ["shop/a.py", "shop/b.py"] {
+        let shop = Shop::with(|project| {
+            project
+                .write("shop/a.py", "def f(x):\n    return x + 1\n")
+                .write("shop/b.py", "def f(x):\n    return x + 1\n");
+            project.commit("Add two functions");
+            project.wait_days(400).write(newer, "def f(x):\n    return x + 2\n");
+        });
+        shop.locate(&tests).puts_first(&format!("{newer}:2"), "1 of 1 failing");
+    }
+}
+
+#[test]
+fn a_deleted_file_that_the_failure_mentions_is_named() {
+    let shop = Shop::new();
+    shop.0.git(&["rm", "-q", "shop/shipping.py"]);
+    let trace = "tests/test_shop.py:2: in <module>\nE   ModuleNotFoundError: No module named 'shop.shipping'";
+    shop.locate_with(&[fails("test_shop", trace, &[])], Covered::Not, &[]).notes("deletes or moves shop/shipping.py");
+}
