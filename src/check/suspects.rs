@@ -17,7 +17,7 @@ pub fn rank(
 ) -> Known<Ranking> {
     let Ok(tests) = &reports.tests else { return Ok(Ranking::default()) };
     let coverage = reports.coverage.as_ref().ok();
-    let inputs = Inputs { tests, coverage, sources: Some(sources), change: Some(change), kinds, repo: Some(repo) };
+    let inputs = Inputs { tests, coverage, sources: Some(sources), change: Some(change), kinds };
     let mut ranking = locate::locate(&inputs, &locate::Options::default())?;
     if target.tested.is_some() && !ranking.suspects.is_empty() {
         renumber(repo, target, kinds, &mut ranking)?;

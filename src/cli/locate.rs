@@ -1,13 +1,14 @@
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::options::{PageFormat, RepoOption, ReportOptions};
 use super::output;
 use crate::git::{Change, Repo, Revision, Snapshot};
 use crate::locate::cgan::{self, Balance, Ranker};
-use crate::locate::{self, Context, Inputs, Options, Preset};
+use crate::locate::{self, Context, Inputs, Options, Preset, Weights};
 use crate::reports::{self, Request};
 use crate::syntax::FileKinds;
-use crate::{Error, Result, render};
+use crate::{Context as _, Error, Result, files, render};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -74,9 +75,12 @@ struct Method {
     /// The most causes to split the failures into, with the default preset
     #[arg(long, value_name = "N", default_value_t = Options::default().causes as u8, value_parser = clap::value_parser!(u8).range(1..=50))]
     causes: u8,
-    /// Print the evidence about every candidate as JSON, before any weighing
-    #[arg(long, conflicts_with = "preset")]
+    /// Print the evidence about every candidate as JSON, before any weighing. For benches/fit_locate.py
+    #[arg(long, hide = true, conflicts_with = "preset")]
     signals: bool,
+    /// Weigh the evidence by this file. For benches/fit_locate.py
+    #[arg(long, hide = true, value_name = "FILE", conflicts_with = "preset")]
+    weights: Option<PathBuf>,
 }
 
 /// The tree that the tests ran on, and the change that leads to it.
@@ -103,7 +107,6 @@ impl Args {
             sources: tree.map(|tree| &tree.sources),
             change: tree.and_then(|tree| tree.change.as_ref()),
             kinds: &tree.map(|tree| tree.kinds.clone()).unwrap_or_default(),
-            repo: tree.map(|tree| &tree.repo),
         };
         match self.format {
             _ if self.method.signals => output::print_json(&locate::measure(&inputs, &options)?)?,
@@ -151,6 +154,11 @@ impl Method {
                 .with_help("add --preset paper"));
         }
         let method = cgan::Options { ranker, balance, epochs, ranker_epochs, seed };
-        Ok(Options { top, preset, context, causes: causes.into(), method })
+        let weights = self.weights.as_deref().map(read_weights).transpose()?.unwrap_or_default();
+        Ok(Options { top, preset, context, causes: causes.into(), method, weights })
     }
+}
+
+fn read_weights(path: &Path) -> Result<Weights> {
+    serde_json::from_str(&files::read_text(path, files::MIB)?).context(path.display())
 }

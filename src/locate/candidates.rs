@@ -53,15 +53,18 @@ pub(super) struct Candidate<'a> {
     pub statement: Statement,
     pub tie: Tie,
     pub edit: Option<Edit>,
-    pub in_slice: bool,
     /// Dependences between it and the failure.
     pub distance: Option<u32>,
-    pub data: Option<u32>,
 }
 
 impl Candidate<'_> {
     pub fn line(&self) -> u32 {
         self.statement.first_line
+    }
+
+    /// Whether the change touched it, and coverage does not clear it.
+    pub fn is_live_edit(&self) -> bool {
+        self.edit.is_some() && self.tie != Tie::NotRun
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -102,9 +105,7 @@ impl<'a> Sheet<'_, 'a> {
             statement,
             tie: Tie::Unseen,
             edit: None,
-            in_slice: false,
             distance: None,
-            data: None,
         }))
     }
 }
@@ -137,9 +138,7 @@ impl<'a> Finder<'_, 'a> {
         }
         for (&line, reach) in group.slice.get(&file.path).into_iter().flatten() {
             if let Some(candidate) = sheet.at(line) {
-                candidate.in_slice = true;
                 candidate.distance = candidate.distance.into_iter().chain(reach.distance).min();
-                candidate.data = candidate.data.into_iter().chain(reach.data_distance).min();
             }
         }
         let frames = group.witnesses.iter().flat_map(|(failure, _)| &failure.frames);

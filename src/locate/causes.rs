@@ -52,12 +52,17 @@ fn by_throw_site<'g, 'a>(failures: Vec<&'g Failure<'a>>, most: usize, fusion: &F
     kept.into_iter().map(|failures| Explained { suspects: fusion.rank(&failures).suspects, failures }).collect()
 }
 
-/// Groups with the same best suspect have one cause after all.
+/// A group whose best suspect is the best or a confident one of an earlier group has the same cause after all.
 fn join_alike<'g, 'a>(causes: Vec<Explained<'g, 'a>>) -> Vec<Explained<'g, 'a>> {
-    let best = |cause: &Explained| cause.suspects.first().map(|suspect| (suspect.path.clone(), suspect.line));
+    let points_at = |cause: &Explained, best: Option<&Suspect>| {
+        let mut likely = cause.suspects.iter().enumerate().filter(|(at, suspect)| *at == 0 || suspect.confident);
+        best.map_or(cause.suspects.is_empty(), |best| {
+            likely.any(|(_, one)| (&one.path, one.line) == (&best.path, best.line))
+        })
+    };
     let mut joined: Vec<Explained> = Vec::new();
     for cause in causes {
-        match joined.iter_mut().find(|earlier| best(earlier) == best(&cause)) {
+        match joined.iter_mut().find(|earlier| points_at(earlier, cause.suspects.first())) {
             Some(earlier) => earlier.failures.extend(cause.failures),
             None => joined.push(cause),
         }

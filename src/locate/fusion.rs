@@ -1,26 +1,23 @@
-//! Ranks the suspects of one group of failures, and decides which are worth an annotation.
+//! Ranks the suspects of one group of failures.
 
 use itertools::Itertools;
 
-use super::age::Past;
 use super::candidates::{Candidate, Tie};
 use super::cgan::Tally;
+use super::confidence::{MAX_CONFIDENT, mark_confident};
 use super::edits::Edit;
 use super::evidence::Evidence;
 use super::failure::{Failure, sample};
 use super::group::Group;
-use super::model::probabilities;
+use super::model::Signals;
 use super::program::Program;
 use super::reasons::reasons;
 use super::spectrum::count_passing;
 use super::{Inputs, Options, Suspect, test_code};
 use crate::reports::LineId;
 
-const MAX_CONFIDENT: usize = 3;
-/// Suspects are annotated if the first few together are this likely to hold the fault.
-const ENOUGH_TOGETHER: f64 = 0.5;
-/// One that is less likely than this is noise beside the others.
-const ENOUGH_ALONE: f64 = 0.05;
+/// One line that all failures ran is preferred to several faults, unless it is this many times less likely than the best.
+const ONE_FAULT_ODDS: f64 = 3.0;
 /// A suspect names so many of the tests that it explains.
 pub(super) const MAX_TESTS_NAMED: usize = 5;
 /// They are looked for among so many failures.
@@ -31,36 +28,40 @@ pub(super) struct Fusion<'a> {
     pub program: Program<'a>,
     pub options: &'a Options,
     passing: Tally,
-    past: Past,
 }
 
 /// The suspects of some failures, best first.
 pub(super) struct Ranked {
     pub suspects: Vec<Suspect>,
-    /// The line by which coverage ties the best suspect to the failures.
+    /// If the failures seem to have several causes, the line by which coverage ties the best suspect to some of them.
     pub pivot: Option<LineId>,
 }
 
 impl<'a> Fusion<'a> {
     pub fn new(program: Program<'a>, inputs: &Inputs<'a>, options: &'a Options) -> Self {
         let passing = count_passing(inputs.tests, program.coverage);
-        Self { program, options, passing, past: Past::new(inputs.repo, inputs.sources) }
+        Self { program, options, passing }
     }
 
     pub fn examine<'g>(&'g self, failures: &'g [&'g Failure<'a>]) -> (Group<'g, 'a>, Evidence<'a>) {
         let group = Group::new(failures, &self.program, &self.passing, self.options);
-        let evidence = Evidence::new(&group, &self.program, &self.past);
+        let evidence = Evidence::new(&group, &self.program);
         (group, evidence)
     }
 
     #[tracing::instrument(name = "rank", skip_all, fields(failures = failures.len()))]
     pub fn rank(&self, failures: &[&Failure<'a>]) -> Ranked {
         let (group, evidence) = self.examine(failures);
-        let chances = probabilities(&evidence.signals, group.spectrum.is_some());
+        let chances = self.options.weights.probabilities(&evidence.signals, group.spectrum.is_some());
         let place = |at: usize| (&evidence.candidates[at].file.path, evidence.candidates[at].line());
         let order = (0..chances.len())
             .sorted_by(|&a, &b| chances[b].total_cmp(&chances[a]).then_with(|| place(a).cmp(&place(b))));
-        let order = order.take(self.options.most().max(MAX_CONFIDENT + 1)).collect_vec();
+        // A changed line that throws is annotated however low it ranks.
+        let throws =
+            |at: usize| evidence.candidates[at].edit == Some(Edit::Written) && evidence.signals[at].innermost > 0.0;
+        let most = self.options.most().max(MAX_CONFIDENT + 1);
+        let order =
+            order.enumerate().filter(|&(rank, at)| rank < most || throws(at)).map(|found| found.1).collect_vec();
 
         let in_tests = test_code::suspects(&group, &self.program, &evidence.candidates);
         let left = 1.0 - in_tests.iter().map(|suspect| suspect.share).sum::<f64>();
@@ -80,7 +81,7 @@ impl<'a> Fusion<'a> {
                 path: candidate.file.path.clone(),
                 line: candidate.line(),
                 score: chances[at] * left,
-                confident: candidate.edit == Some(Edit::Written) && evidence.signals[at].throws > 0.0,
+                confident: throws(at),
                 source: source_of(candidate),
                 reasons: reasons(&evidence, at, &group, &self.program),
                 cause: 0,
@@ -99,22 +100,14 @@ impl<'a> Fusion<'a> {
         });
         let mut suspects = in_product.chain(in_tests).sorted_by(|a, b| b.score.total_cmp(&a.score)).collect_vec();
         mark_confident(&mut suspects);
-        Ranked { suspects, pivot: order.first().and_then(|&at| evidence.candidates[at].tie.line()) }
+        let explains_all = |(signals, &chance): (&Signals, &f64)| {
+            signals.partial + signals.not_run == 0.0 && chance * ONE_FAULT_ODDS >= chances[order[0]]
+        };
+        let best = order.first().filter(|_| !evidence.signals.iter().zip(&chances).any(explains_all));
+        Ranked { suspects, pivot: best.and_then(|&at| evidence.candidates[at].tie.line()) }
     }
 }
 
 fn source_of(candidate: &Candidate) -> Option<String> {
     candidate.file.is_read().then(|| candidate.file.line(candidate.line()).to_owned())
-}
-
-/// Keeps the marks of changed lines that throw, and adds the best suspects if they are likely enough.
-fn mark_confident(suspects: &mut [Suspect]) {
-    // Of lines that tie, none is more worth an annotation than the one left out.
-    let runner_up = suspects.get(MAX_CONFIDENT).map_or(0.0, |suspect| suspect.score);
-    let is_clear = |suspect: &Suspect| suspect.score > runner_up && suspect.score >= ENOUGH_ALONE;
-    let together: f64 = suspects.iter().filter(|suspect| is_clear(suspect)).map(|suspect| suspect.score).sum();
-    let throwing = suspects.iter().positions(|suspect| suspect.confident);
-    let best = suspects.iter().positions(|suspect| is_clear(suspect) && together >= ENOUGH_TOGETHER);
-    let chosen = throwing.chain(best).unique().take(MAX_CONFIDENT).collect_vec();
-    suspects.iter_mut().enumerate().for_each(|(at, suspect)| suspect.confident = chosen.contains(&at));
 }

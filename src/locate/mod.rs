@@ -2,12 +2,13 @@
 //!
 //! `failure` reads what each failure ran and where it stopped. `causes` splits the failures into groups.
 //! For each `group`, `candidates` lists the statements that could be wrong, `evidence` measures them,
-//! and `fusion` ranks them with the weights of `model`. `paper` is the published method alone.
+//! `fusion` ranks them with the weights of `model`, and `confidence` picks those to annotate.
+//! `paper` is the published method alone.
 
-mod age;
 mod candidates;
 mod causes;
 pub mod cgan;
+mod confidence;
 mod edits;
 mod evidence;
 mod failure;
@@ -21,6 +22,7 @@ mod paper;
 mod program;
 mod ranking;
 mod reasons;
+mod shape;
 pub mod slice;
 mod source;
 mod spectrum;
@@ -29,6 +31,7 @@ mod test_code;
 mod words;
 
 use itertools::Itertools;
+pub use model::Weights;
 pub use options::{Context, Options, Preset};
 pub use ranking::{Cause, Ranking, Suspect};
 use serde::Serialize;
@@ -36,7 +39,7 @@ use serde::Serialize;
 use self::fusion::Fusion;
 use self::program::Program;
 use crate::Result;
-use crate::git::{Change, Repo, Snapshot};
+use crate::git::{Change, Snapshot};
 use crate::reports::{Coverage, TestRun};
 use crate::syntax::FileKinds;
 
@@ -50,7 +53,6 @@ pub struct Inputs<'a> {
     /// The change that leads to that tree.
     pub change: Option<&'a Change>,
     pub kinds: &'a FileKinds,
-    pub repo: Option<&'a Repo>,
 }
 
 /// Ranks the lines that may have made tests fail. With no failure, the ranking is empty.

@@ -1,7 +1,5 @@
 //! The evidence about one statement as numbers, and the weights that turn it into a probability.
 
-use std::sync::LazyLock;
-
 use serde::{Deserialize, Serialize};
 
 macro_rules! signals {
@@ -9,7 +7,7 @@ macro_rules! signals {
         /// The evidence about one statement, or the weight of each piece.
         #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
-        pub struct Signals { $($(#[$doc])* pub(super) $name: f64,)+ }
+        pub(super) struct Signals { $($(#[$doc])* pub $name: f64,)+ }
 
         impl Signals {
             fn weighed(&self, weights: &Self) -> f64 {
@@ -20,28 +18,76 @@ macro_rules! signals {
 }
 
 signals! {
-    spectrum_rank, spectrum, spectrum_log, failing_share, likelihood, guard, not_run, unseen, used, opens,
-    changed, changed_rank, written, deletion, changed_function, breaks_old_test, recent, recent_old,
-    in_slice, in_data, data_near, slice_near, slice_rank, slice_log,
-    on_stack, stack_depth, throws, stack_function, throw_names,
-    own_name, near_name, scope_name, heads_name, function_name, path_title, scope_title, scope_body, own_body, heads_body, near_body, function_body, own_message,
-    size, size_code, condition, looping, throw, definition, inert, call, returns, handler, top_level,
+    /// The logarithm of its CGAN4FL score, as a share of the best.
+    spectrum,
+    /// Minus the logarithm of its rank by that score, so that a wide tie is worth less.
+    spectrum_rank,
+    /// Only some of the failures ran it, so the others would need a second fault.
+    partial,
+    not_run,
+    unseen,
+
+    /// For a changed statement, the logarithm of how far the diff narrows the search to it.
+    changed,
+    /// The change wrote it or deleted code beside it, rather than only moving it.
+    rewritten,
+    near_change,
+    /// It is changed, and a test that the change left alone fails.
+    breaks_old_test,
+
+    /// The share of the failures that have it as their innermost frame.
+    innermost,
+    /// 1 / its depth on the stack, averaged over the failures.
+    on_stack,
+    /// 1 / the least depth of a frame in its function.
+    function_on_stack,
+    /// It shares rare identifiers with an innermost frame.
+    innermost_names,
+
+    /// Minus the logarithm of the number of dependences between it and the failure.
+    slice,
+
+    /// Words of the tests' names, within a few lines.
+    name_nearby,
+    /// The same, anywhere in its function.
+    name_in_function,
+    /// Words of the tests' names, classes and files, in the names of its function, class and file.
+    title_in_scope,
+    /// Words of the checks that failed, in the statement itself.
+    check_words,
+
+    /// The logarithm of its number of tokens.
+    size,
+    /// It decides what runs next.
+    branch,
+    /// It throws on purpose, which is more often the report of a fault than the fault.
+    raises,
+    /// It computes nothing: a signature, an import, a bare declaration or an `else`.
+    inert,
+    /// It prints a value for a person. Test runners call such code to describe a failure that has already happened.
+    describes,
 }
 
-/// Written by `benches/fit_locate.py`.
-#[derive(Deserialize)]
-struct Weights {
+/// What each piece of evidence is worth. `benches/fit_locate.py` fits the default ones.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Weights {
     per_test: Signals,
     whole_run: Signals,
 }
 
-static WEIGHTS: LazyLock<Weights> =
-    LazyLock::new(|| serde_json::from_str(include_str!("weights.json")).expect("the weights are valid"));
+impl Default for Weights {
+    fn default() -> Self {
+        serde_json::from_str(include_str!("weights.json")).expect("the weights are valid")
+    }
+}
 
-/// The chance that each statement is the faulty one, if one of them is.
-pub(super) fn probabilities(signals: &[Signals], per_test: bool) -> Vec<f64> {
-    let weights = if per_test { &WEIGHTS.per_test } else { &WEIGHTS.whole_run };
-    let odds: Vec<f64> = signals.iter().map(|signals| signals.weighed(weights).exp()).collect();
-    let all: f64 = odds.iter().sum();
-    odds.into_iter().map(|odds| odds / all).collect()
+impl Weights {
+    /// The chance that each statement is the faulty one, if one of them is.
+    pub(super) fn probabilities(&self, signals: &[Signals], per_test: bool) -> Vec<f64> {
+        let weights = if per_test { &self.per_test } else { &self.whole_run };
+        let odds: Vec<f64> = signals.iter().map(|signals| signals.weighed(weights).exp()).collect();
+        let all: f64 = odds.iter().sum();
+        odds.into_iter().map(|odds| odds / all).collect()
+    }
 }

@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 
-use super::cgan;
+use super::{Weights, cgan};
 
 /// How to rank.
 #[derive(Debug, Clone)]
@@ -15,11 +15,19 @@ pub struct Options {
     pub causes: usize,
     /// The default preset heeds only whether the balance is the GAN's.
     pub method: cgan::Options,
+    pub weights: Weights,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { top: 10, preset: Preset::Default, context: Context::Slice, causes: 5, method: cgan::Options::default() }
+        Self {
+            top: 10,
+            preset: Preset::Default,
+            context: Context::Slice,
+            causes: 5,
+            method: cgan::Options::default(),
+            weights: Weights::default(),
+        }
     }
 }
 
@@ -32,7 +40,7 @@ impl Options {
 /// A whole method.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Preset {
-    /// Fuse coverage with the diff, stack traces, the slice, shared words and recency
+    /// Fuse coverage with the diff, stack traces, the slice and words shared with the test
     Default,
     /// CGAN4FL as published, on coverage alone
     Paper,

@@ -12,7 +12,7 @@ use super::words::{self, Word};
 
 /// Lines on each side of a statement that count as near it.
 const NEAR: u32 = 3;
-const MAX_BODY_LINES: usize = 60;
+const MAX_CHECK_LINES: usize = 60;
 
 /// A set of the tests' words, a bit for each.
 type Mask = u128;
@@ -23,15 +23,14 @@ pub(super) enum Part {
     Name,
     /// Its name, its class and its file.
     Title,
-    /// Its code, up to the line that failed.
-    Body,
-    Message,
+    /// The statement where it failed, and the line above, which often computes what is checked.
+    Check,
 }
 
 struct Term {
     spelling: String,
     /// For each [`Part`], the share of the tests that have the word there.
-    shares: [f64; 4],
+    shares: [f64; 3],
     /// 1 if no candidate has the word, 0 if all do.
     rarity: f64,
 }
@@ -41,10 +40,8 @@ struct Term {
 pub(super) struct Shared {
     pub own: Mask,
     pub near: Mask,
-    /// In the file's name, and the heads of the blocks around it: conditions, its function and its class.
+    /// In the names of its function, its class and its file.
     pub scope: Mask,
-    pub heads: Mask,
-    pub path: Mask,
     pub function: Mask,
 }
 
@@ -76,10 +73,6 @@ impl Overlap {
         self.weights(mask, part).map(|found| found.0).sum::<f64>().ln_1p()
     }
 
-    pub fn rarest(&self, mask: Mask, part: Part) -> f64 {
-        self.weights(mask, part).map(|found| found.0).fold(0.0, f64::max)
-    }
-
     /// The words that are rare enough to mention, the rarest first.
     pub fn telling(&self, mask: Mask, part: Part) -> Vec<&str> {
         let telling = self.weights(mask, part).filter(|found| found.0 >= 0.3).sorted_by(|a, b| b.0.total_cmp(&a.0));
@@ -100,16 +93,18 @@ fn vocabulary(group: &Group) -> Vec<(Word, Term)> {
     let mut terms: FxHashMap<Word, Term> = FxHashMap::default();
     for (failure, body) in &group.witnesses {
         let name = failure.case.map_or("", |case| &case.name);
-        let lines = body.iter().flat_map(|body| {
-            (*body.lines.start()..=body.failed_at).rev().take(MAX_BODY_LINES).map(|line| body.file.line(line))
+        let check = body.iter().flat_map(|body| {
+            let failed = body.file.statement_at(body.failed_at);
+            let (first, last) = failed.map_or((body.failed_at, body.failed_at), |at| (at.first_line, at.last_line));
+            let from = if first - 1 > *body.lines.start() { first - 1 } else { first };
+            (from..=last).take(MAX_CHECK_LINES).map(|line| body.file.line(line))
         });
         // A parameter's value follows the bracket.
         let without_values = |name: &str| name.split('[').next().unwrap_or_default().to_owned();
-        let parts =
-            [without_values(name), without_values(&failure.name), lines.collect_vec().join("\n"), failure.summary()];
+        let parts = [without_values(name), without_values(&failure.name), check.collect_vec().join("\n")];
         for (part, text) in parts.iter().enumerate() {
             for (word, spelling) in words::of(text).unique_by(|word| word.0) {
-                let new = || Term { spelling: spelling.to_lowercase(), shares: [0.0; 4], rarity: 0.0 };
+                let new = || Term { spelling: spelling.to_lowercase(), shares: [0.0; 3], rarity: 0.0 };
                 terms.entry(word).or_insert_with(new).shares[part] += 1.0 / group.witnesses.len() as f64;
             }
         }
@@ -135,10 +130,10 @@ fn shared_in_file(candidates: &[Candidate], bits: &FxHashMap<Word, Mask>) -> Vec
         let function = file.function_at(first).map(|function| function.1);
         let start = function.as_ref().map_or(first, |lines| *lines.start());
         let name = file.function_at(first).map_or(0, |function| mask(&mut words::of(function.0).map(|word| word.0)));
-        let heads = file.enclosing(first).map(line).fold(0, |all, mask| all | mask);
-        let scope = file.enclosing(first).filter(|&head| head < start).map(line).fold(name, |all, mask| all | mask);
+        let scope =
+            file.enclosing(first).filter(|&head| head < start).map(line).fold(name | path, |all, mask| all | mask);
         let function = function.map_or(own, |lines| *functions.entry(lines.clone()).or_insert_with(|| span(lines)));
-        Shared { own, near: span(first.saturating_sub(NEAR)..=last + NEAR), scope, heads, path, function }
+        Shared { own, near: span(first.saturating_sub(NEAR)..=last + NEAR), scope, function }
     };
     candidates.iter().map(shared).collect()
 }

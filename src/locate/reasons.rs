@@ -13,6 +13,7 @@ use super::spectrum::Runs;
 
 /// A dependence further away than this is not worth a mention.
 const NEAR_STEPS: u32 = 3;
+const MAX_REASONS: usize = 3;
 
 /// The reasons for the candidate at `at`, strongest first.
 pub(super) fn reasons(evidence: &Evidence, at: usize, group: &Group, program: &Program) -> Vec<String> {
@@ -23,12 +24,10 @@ pub(super) fn reasons(evidence: &Evidence, at: usize, group: &Group, program: &P
         Edit::DeletionBefore => "this change deleted code just above",
         Edit::DeletionAfter => "this change deleted code just below",
     });
-    let stack = match candidate.distance {
-        _ if signals.throws > 0.0 => Some("the innermost line of the stack trace"),
-        _ if signals.on_stack > 0.0 => Some("in the stack trace"),
-        Some(..=NEAR_STEPS) => Some("the failing line depends on it"),
-        _ => None,
-    };
+    let frame = if signals.innermost > 0.0 { "the innermost line of the stack trace" } else { "in the stack trace" };
+    let stack = (signals.on_stack > 0.0).then_some(frame);
+    let is_near = stack.is_none() && candidate.distance.is_some_and(|steps| steps <= NEAR_STEPS);
+    let dependence = is_near.then(|| "the failing line depends on it".to_owned());
     let counts = evidence.runs[at].zip(group.spectrum.as_ref()).map(|(runs, all)| run_by(runs, all.everywhere()));
     let coverage = match (candidate.tie, counts) {
         (Tie::Used(line), counts) => {
@@ -48,12 +47,10 @@ pub(super) fn reasons(evidence: &Evidence, at: usize, group: &Group, program: &P
     let shared = evidence.overlap.shared[at];
     let words = evidence.overlap.telling(shared.near | shared.scope, Part::Name);
     let words = (!words.is_empty()).then(|| {
-        format!(
-            "the test's name and the code here share {}",
-            words.iter().take(2).map(|word| format!("\"{word}\"")).join(" and ")
-        )
+        format!("shares {} with the test's name", words.iter().take(2).map(|word| format!("\"{word}\"")).join(" and "))
     });
-    let reasons = edit.into_iter().chain(stack).map(str::to_owned).chain(coverage).chain(words).collect_vec();
+    let reasons = edit.into_iter().chain(stack).map(str::to_owned).chain(coverage).chain(dependence).chain(words);
+    let reasons = reasons.take(MAX_REASONS).collect_vec();
     if reasons.is_empty() { vec!["in the backward slice of the failure".to_owned()] } else { reasons }
 }
 

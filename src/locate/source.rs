@@ -58,10 +58,6 @@ impl<'a> SourceFile<'a> {
         self.outline.is_some()
     }
 
-    pub fn last_line(&self) -> u32 {
-        self.lines.len() as u32
-    }
-
     /// Without its indentation.
     pub fn line(&self, number: u32) -> &str {
         self.lines.get((number as usize).wrapping_sub(1)).map_or("", |line| line.trim_start())

@@ -42,7 +42,7 @@ fn is_edited(body: &TestBody) -> bool {
 
 /// Test code is suspected only where the change touched it and nothing else that the failures depend on.
 pub(super) fn suspects(group: &Group, program: &Program, candidates: &[Candidate]) -> Vec<TestSuspect> {
-    let product_changed = candidates.iter().any(|candidate| candidate.edit.is_some() && candidate.tie != Tie::NotRun);
+    let product_changed = candidates.iter().any(Candidate::is_live_edit);
     let product_ran = candidates.iter().any(|candidate| candidate.edit.is_none() || candidate.tie != Tie::NotRun);
     let stops = group.witnesses.iter().filter_map(|(failure, _)| stop(failure, program, product_changed, product_ran));
     let mut found = stops.unique_by(|suspect| (suspect.path.clone(), suspect.line)).collect_vec();

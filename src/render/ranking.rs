@@ -20,15 +20,14 @@ const RED: Style = AnsiColor::Red.on_default().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 const CYAN: Style = AnsiColor::Cyan.on_default().bold();
 
-/// The best `most` suspects, one to a line, safe to print and without indentation.
+/// The best `most` suspects, safe to print: a line for the place and the source, and one for the reasons.
 pub fn top_lines(ranking: &Ranking, most: usize) -> Vec<String> {
-    let line = |(suspect, rank): (&Suspect, usize)| {
-        let source = suspect.source.as_deref().map(|source| clip(source, SHORT_SOURCE_CHARS).into_owned());
-        let parts =
-            [Some(format!("{rank}. {}:{}", suspect.path, suspect.line)), source, Some(suspect.reasons.join("; "))];
-        inert(&parts.into_iter().flatten().join("   "))
+    let lines = |(suspect, rank): (&Suspect, usize)| {
+        let source = suspect.source.as_deref().map(|source| format!("   {}", clip(source, SHORT_SOURCE_CHARS)));
+        let place = format!("{rank}. {}:{}{}", suspect.path, suspect.line, source.unwrap_or_default());
+        [inert(&place), format!("   {}", inert(&suspect.reasons.join("; ")))]
     };
-    ranking.suspects.iter().take(most).zip(1..).map(line).collect()
+    ranking.suspects.iter().take(most).zip(1..).flat_map(lines).collect()
 }
 
 /// Each cause with its tests and its suspects, then the notes.

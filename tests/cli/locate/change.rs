@@ -1,4 +1,4 @@
-//! What the diff and the history add to coverage.
+//! What the diff adds to coverage.
 
 use super::shop::*;
 
@@ -74,21 +74,6 @@ fn a_changed_line_in_the_innermost_frame_is_confident() {
     found.puts_first("shop/pricing.py:14", "the innermost line of the stack trace");
     assert!(found.confident().contains(&"shop/pricing.py:14".to_owned()));
     assert!(found.confident().len() <= 3);
-}
-
-#[test]
-fn of_two_like_lines_the_newer_is_the_likelier() {
-    let tests = [fails("test_a", "E   wrong", &[("shop/a.py", &[2]), ("shop/b.py", &[2])]), passes("test_sum", &[SUM])];
-    for newer in ["shop/a.py", "shop/b.py"] {
-        let shop = Shop::with(|project| {
-            project
-                .write("shop/a.py", "def f(x):\n    return x + 1\n")
-                .write("shop/b.py", "def f(x):\n    return x + 1\n");
-            project.commit("Add two functions");
-            project.wait_days(400).write(newer, "def f(x):\n    return x + 2\n");
-        });
-        shop.locate(&tests).puts_first(&format!("{newer}:2"), "1 of 1 failing");
-    }
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn the_text_gives_the_cause_the_line_and_the_reasons() {
 
       1. shop/pricing.py:16   likely
          │ rate = RATES["member"]
-         changed here; run by 1 of 1 failing and 0 of 3 passing tests
+         changed here; run by 1 of 1 failing and 0 of 3 passing tests; the failing line depends on it
     "#);
 }
 

@@ -1,0 +1,32 @@
+//! What a statement's own text says, whatever the tests do.
+
+use super::candidates::Candidate;
+use super::model::Signals;
+use crate::syntax::dependence::StatementKind::{Condition, Declaration, Definition, Handler, Import, Label, Throw};
+
+/// Past this many tokens, a statement is no likelier to be wrong.
+const MAX_TOKENS: usize = 40;
+/// Assumed of a statement whose text is not at hand.
+const USUAL_TOKENS: usize = 8;
+/// The methods by which test runners show a value.
+const DESCRIBERS: &[&str] = &["__repr__", "toString", "__toString", "inspect", "fmt", "GoString", "PrintTo"];
+
+pub(super) fn shape(candidate: &Candidate) -> Signals {
+    let (file, kind) = (&candidate.file, candidate.statement.kind);
+    let counted = file.code(&candidate.statement).take(MAX_TOKENS).map(tokens).sum::<usize>();
+    let size = if file.is_read() { counted.clamp(1, MAX_TOKENS) } else { USUAL_TOKENS };
+    Signals {
+        size: (size as f64).ln(),
+        branch: f64::from(matches!(kind, Condition | Handler)),
+        raises: f64::from(kind == Throw),
+        inert: f64::from(matches!(kind, Definition | Declaration | Import | Label)),
+        describes: f64::from(file.function_at(candidate.line()).is_some_and(|(name, _)| DESCRIBERS.contains(&name))),
+        ..Signals::default()
+    }
+}
+
+fn tokens(line: &str) -> usize {
+    let names = line.split(|character: char| !character.is_alphanumeric() && character != '_');
+    let marks = line.bytes().filter(|&byte| byte.is_ascii_punctuation() && byte != b'_');
+    names.filter(|name| !name.is_empty()).count() + marks.count()
+}
