@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fit the weights of `patchgate locate` on folders of cases, and print what each part adds. Needs SciPy.
+"""Fit the weights of `patchgate locate` on a folder of cases, and print what each part adds. Needs SciPy.
 
 Cases are as for cgan4fl.py, with "base" too. Every figure leaves one repository out of the fit and scores that one.
 """
@@ -25,9 +25,17 @@ Vector = NDArray[np.float64]
 Weights = dict[str, float]
 
 WEIGHTS = ROOT / "src/locate/weights.json"
-PARTS: dict[str, list[str]] = {}
-# Weights are drawn towards 0, or towards these where the cases say little.
-PRIORS: Weights = {}
+PARTS = {
+    "coverage": ["spectrum", "spectrum_rank", "partial", "not_run", "unseen"],
+    "the diff": ["changed", "rewritten", "near_change", "breaks_old_test"],
+    "stack traces": ["innermost", "guards_throw", "on_stack", "function_on_stack", "innermost_names"],
+    "the slice's distance": ["slice"],
+    "shared words": ["name_nearby", "name_in_function", "title_in_scope", "check_words"],
+    "the statement's shape": ["size", "branch", "raises", "inert", "describes"],
+}
+SIGNALS = [name for part in PARTS.values() for name in part]
+# Weights are drawn towards 0, or towards these, for what is usual in a pull request and rare among mined faults.
+PRIORS = {"breaks_old_test": 2.0, "not_run": -1.5, "partial": -1.5, "guards_throw": 1.0, "innermost": 0.5}
 SHRINKAGE = 1.0
 # A case whose fault no signal can find has only so much pull.
 FLOOR = 1e-3
@@ -35,11 +43,11 @@ FLOOR = 1e-3
 
 @dataclass(frozen=True)
 class Case:
-    folder: str
     repo: str
     faults: set[str]
     places: list[str]
     signals: dict[str, Vector]
+    command: list[str | Path]
 
     def matrix(self, names: Sequence[str]) -> Vector:
         return np.column_stack([self.signals[name] for name in names])
@@ -49,26 +57,31 @@ class Case:
         return Result.of(dict(zip(self.places, scores, strict=True)), self.faults)
 
 
+def ask(*command: str | Path) -> bytes:
+    return subprocess.run([*command, "--format=json"], stdout=subprocess.PIPE, check=True).stdout
+
+
 def load(bench: Bench, folder: Path) -> dict[str, Case]:
     """A case's candidates with per-test coverage, and with the same coverage for the whole run."""
     case = json.loads((folder / "case.json").read_text())
     repo, per_test = checkout(bench, case), next(folder.glob("coverage.*"))
 
-    def ask(*arguments: str | Path) -> Any:
-        return json.loads(subprocess.run([bench.binary, *arguments], stdout=subprocess.PIPE, check=True).stdout)
-
     def candidates(coverage: Path) -> Case:
-        reports = ["--junit", str(next(folder.glob("junit.*"))), "--coverage", str(coverage)]
-        found = ask("locate", "--signals", *repo, "--base", case["base"], *reports)
-        places = [f"{one['path']}:{one['line']}" for one in found]
-        signals = {name: np.array([one["signals"][name] for one in found]) for part in PARTS.values() for name in part}
-        return Case(folder.parent.name, case["repo"], set(case["faults"]), places, signals)
+        reports = [f"--junit={next(folder.glob('junit.*'))}", f"--coverage={coverage}"]
+        command: list[str | Path] = [bench.binary, "locate", *repo, f"--base={case['base']}", *reports]
+        found = json.loads(ask(*command, "--signals"))
+        signals = {name: np.array([one["signals"][name] for one in found]) for name in SIGNALS}
+        return Case(case["repo"], set(case["faults"]), list(map(place, found)), signals, command)
 
-    covered = ask("reports", *repo[:2], "--coverage", per_test, "--format=json")["covered"]
+    covered = json.loads(ask(bench.binary, "reports", *repo[:2], "--coverage", per_test))["covered"]
     records = (f"SF:{path}\n" + "".join(f"DA:{line},1\n" for line in lines) for path, lines in covered.items())
-    whole_run = bench.scratch / "whole-run.info"
+    whole_run = bench.scratch / f"{folder.name}.info"
     whole_run.write_text("".join(f"{record}end_of_record\n" for record in records))
     return {"per_test": candidates(per_test), "whole_run": candidates(whole_run)}
+
+
+def place(suspect: dict[str, Any]) -> str:
+    return f"{suspect['path']}:{suspect['line']}"
 
 
 def fit(cases: Sequence[Case], names: Sequence[str]) -> Weights:
@@ -88,50 +101,74 @@ def fit(cases: Sequence[Case], names: Sequence[str]) -> Weights:
         pull = SHRINKAGE * (weights - prior)
         return -np.log(found + FLOOR).sum() + pull @ (weights - prior) / 2, signals.T @ slope + pull
 
-    best = minimize(loss, prior, jac=True, method="L-BFGS-B", tol=1e-7).x
+    best = minimize(loss, prior, jac=True, method="L-BFGS-B", tol=1e-6).x
     return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
 
 
-def held_out(cases: Sequence[Case], names: Sequence[str]) -> list[str]:
-    """Top-1 and Top-5 for each folder of cases."""
-    repos = {case.repo for case in cases}
-    weights = {repo: fit([case for case in cases if case.repo != repo], names) for repo in repos}
-    cells = []
-    for folder in dict.fromkeys(case.folder for case in cases):
-        chances = [case.result(weights[case.repo]).chances for case in cases if case.folder == folder]
-        cells.append(" / ".join(f"{100 * fmean(one[top] for one in chances):.1f}" for top in (0, 1)))
-    return cells
+def fit_without_each(cases: Sequence[Case], names: Sequence[str]) -> dict[str, Weights]:
+    """For each repository, the weights that the others give."""
+    return {repo: fit([case for case in cases if case.repo != repo], names) for repo in {case.repo for case in cases}}
+
+
+def tops(results: Sequence[Result]) -> str:
+    return " / ".join(f"{100 * fmean(result.chances[top] for result in results):.1f}" for top in (0, 1))
+
+
+def report_parts(cases: dict[str, list[Case]]) -> None:
+    """The weighed signals alone, with all failures as one cause, fitted again without each part."""
+
+    def cell(cases: Sequence[Case], left_out: Sequence[str]) -> str:
+        weights = fit_without_each(cases, [name for name in SIGNALS if name not in left_out])
+        return tops([case.result(weights[case.repo]) for case in cases])
+
+    variants = {"everything": [], **{f"without {part}": names for part, names in PARTS.items()}}
+    rows = [[label, *(cell(some, names) for some in cases.values())] for label, names in variants.items()]
+    print_table(["Top-1 / Top-5, %", *cases], rows)
+
+
+def report_command(cases: dict[str, list[Case]], scratch: Path) -> None:
+    """The command itself, causes and annotations included."""
+    weights = {mode: fit_without_each(some, SIGNALS) for mode, some in cases.items()}
+
+    def row(mode: str, *flags: str) -> list[str]:
+        results, annotations = [], []
+        for case in cases[mode]:
+            (scratch / "weights.json").write_text(json.dumps({one: weights[one][case.repo] for one in weights}))
+            answer = ask(*case.command, "--top=0", f"--weights={scratch}/weights.json", *flags)
+            suspects = json.loads(answer)["suspects"]
+            results.append(Result.of({place(suspect): suspect["score"] for suspect in suspects}, case.faults))
+            if confident := [place(suspect) for suspect in suspects if suspect["confident"]]:
+                annotations.append(not case.faults.isdisjoint(confident[:3]))
+        shares = len(annotations) / len(results), fmean(annotations or [0])
+        return [" ".join([mode, *flags]), tops(results), *(f"{100 * share:.0f}" for share in shares)]
+
+    rows = [*map(row, cases), row("per_test", "--balance=none"), row("per_test", "--causes=1")]
+    print_table(["Run", "Top-1 / Top-5, %", "Annotated, %", "Of those, right, %"], rows)
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    options.add_argument("folders", nargs="+", type=Path, help="folders of cases from two or more repositories")
+    options.add_argument("folder", type=Path, help="a folder of cases from two or more repositories")
     options.add_argument("--clones", type=Path, required=True, help="a folder of clones, each named OWNER+NAME")
     options.add_argument("--bin", type=Path, default=ROOT / "target/release/patchgate")
     options.add_argument("--write", action="store_true", help=f"replace {WEIGHTS.relative_to(ROOT)}")
     args = options.parse_args()
-    files = [file for folder in args.folders for file in sorted(folder.resolve().glob("*/case.json"))]
+    files = sorted(args.folder.resolve().glob("*/case.json"))
     if len({json.loads(file.read_text()).get("repo") for file in files}) < 2:
-        options.error("the folders must hold cases from two or more repositories")
+        options.error(f"{args.folder} must hold cases from two or more repositories")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(args.bin.resolve(), Path(scratch), args.clones.resolve(), repeats=1)
         try:
             loaded = [load(bench, file.parent) for file in files]
         except Unavailable as problem:
             sys.exit(str(problem))
-    cases = {mode: [case[mode] for case in loaded] for mode in loaded[0]}
-
-    def row(label: str, left_out: Sequence[str]) -> list[str]:
-        names = [name for part in PARTS.values() for name in part if name not in left_out]
-        return [label, *(cell for some in cases.values() for cell in held_out(some, names))]
-
-    header = ["Top-1 / Top-5, %", *(f"{folder.resolve().name}, {mode}" for mode in cases for folder in args.folders)]
-    print_table(header, [row("everything", []), *(row(f"without {part}", names) for part, names in PARTS.items())])
-    everything = [name for part in PARTS.values() for name in part]
-    text = json.dumps({mode: fit(some, everything) for mode, some in cases.items()}, indent=2) + "\n"
-    print(text, end="")
-    if args.write:
-        WEIGHTS.write_text(text)
+        cases = {mode: [case[mode] for case in loaded] for mode in loaded[0]}
+        text = json.dumps({mode: fit(some, SIGNALS) for mode, some in cases.items()}, indent=2) + "\n"
+        print(text)
+        if args.write:
+            WEIGHTS.write_text(text)
+        report_command(cases, bench.scratch)
+        report_parts(cases)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ const MAX_EDITS_PER_FILE: usize = 5000;
 const MAX_HEAD_GAP: u32 = 200;
 /// A regex that is part of a pattern that is part of a table.
 const MAX_DEFINITION_HOPS: usize = 3;
+/// Files that only a type checker reads.
+const TYPES_ONLY: &[&str] = &[".d.ts", ".d.mts", ".d.cts", ".pyi", ".rbs"];
 
 /// What coverage says of a statement.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -158,6 +160,9 @@ impl<'a> Finder<'_, 'a> {
     }
 
     fn tie_of_unrecorded(&self, file: &SourceFile, statement: Statement) -> Tie {
+        if TYPES_ONLY.iter().any(|ending| file.path.ends_with(ending)) {
+            return Tie::NotRun;
+        }
         let (program, Statement { first_line, last_line, kind }) = (self.program, statement);
         let below = program
             .columns(&file.path, first_line, last_line + MAX_HEAD_GAP)
@@ -207,7 +212,8 @@ impl<'a> Finder<'_, 'a> {
 fn defined_names<'c>(candidate: &'c Candidate) -> impl Iterator<Item = &'c str> {
     let file = &candidate.file;
     let stem = file.path.rsplit('/').next().and_then(|name| names(name).next());
-    let is_setting = file.function_at(candidate.line()).is_none() && candidate.statement.kind != StatementKind::Import;
+    let has_value = !matches!(candidate.statement.kind, StatementKind::Import | StatementKind::Declaration);
+    let is_setting = has_value && file.function_at(candidate.line()).is_none();
     let set = defined_name(file.line(candidate.line())).filter(|_| is_setting);
     set.into_iter().chain(stem.filter(|_| file.kind == Kind::Other))
 }

@@ -12,6 +12,7 @@ use super::program::Program;
 use super::shape::shape;
 use super::spectrum::Runs;
 use super::test_code;
+use crate::syntax::dependence::StatementKind::Condition;
 
 /// Keeps the logarithm finite for a line that coverage clears.
 const LEAST_SCORE_SHARE: f64 = 0.02;
@@ -36,11 +37,12 @@ impl<'a> Evidence<'a> {
         let runs = candidates.iter().map(|found| Some(group.spectrum.as_ref()?.of(found.tie.line()?))).collect();
         let overlap = Overlap::new(group, &candidates);
         let mut evidence = Self { signals: candidates.iter().map(shape).collect(), candidates, runs, overlap };
-        let scores = evidence.scores(group);
+        evidence.add_stack(group);
+        let mut scores = evidence.scores(group, program);
+        evidence.credit_guards(&mut scores);
         evidence.add_spectrum(&scores, group);
         evidence.add_change(&scores, test_code::has_old_test(group, program));
         evidence.add_nearness_to_change();
-        evidence.add_stack(group);
         evidence.add_slice(group);
         evidence.add_words();
         evidence
@@ -50,14 +52,37 @@ impl<'a> Evidence<'a> {
         self.candidates.iter().zip(&mut self.signals)
     }
 
-    fn scores(&self, group: &Group) -> Vec<f64> {
-        let everywhere = group.spectrum.as_ref().map_or(1.0, |spectrum| spectrum.everywhere().score);
-        let score = |(candidate, runs): (&Candidate, &Option<Runs>)| match (runs, candidate.tie) {
-            (Some(runs), _) => runs.score,
-            (None, Tie::NotRun) => 0.0,
-            (None, _) => everywhere,
+    fn scores(&self, group: &Group, program: &Program) -> Vec<f64> {
+        let Some(spectrum) = &group.spectrum else {
+            return self.candidates.iter().map(|candidate| f64::from(candidate.tie != Tie::NotRun)).collect();
         };
-        self.candidates.iter().zip(&self.runs).map(score).collect()
+        let is_measured =
+            |found: &Candidate| function_of(found).is_some() && !program.all_columns(&found.file.path).is_empty();
+        let score = |((candidate, runs), signals): ((&Candidate, &Option<Runs>), &Signals)| match runs {
+            Some(runs) => runs.score,
+            None if candidate.tie == Tie::NotRun => 0.0,
+            // The tool missed the line that throws, and no passing test ran it. This is Ochiai's score for that.
+            None if signals.innermost > 0.0 && is_measured(candidate) => signals.innermost.sqrt(),
+            None => spectrum.everywhere().score,
+        };
+        self.candidates.iter().zip(&self.runs).zip(&self.signals).map(score).collect()
+    }
+
+    /// A line that throws on purpose did as it was told, so the condition around it is at least as suspicious.
+    fn credit_guards(&mut self, scores: &mut [f64]) {
+        for (at, thrower) in self.candidates.iter().enumerate() {
+            if self.signals[at].raises * self.signals[at].innermost == 0.0 {
+                continue;
+            }
+            let Some(head) = thrower.file.enclosing(thrower.line()).next() else { continue };
+            let is_guard = |found: &Candidate| {
+                found.line() == head && found.statement.kind == Condition && found.file.path == thrower.file.path
+            };
+            if let Some(guard) = self.candidates[..at].iter().rposition(is_guard) {
+                scores[guard] = scores[guard].max(scores[at]);
+                self.signals[guard].guards_throw = self.signals[at].innermost;
+            }
+        }
     }
 
     fn add_spectrum(&mut self, scores: &[f64], group: &Group) {

@@ -37,6 +37,8 @@ signals! {
 
     /// The share of the failures that have it as their innermost frame.
     innermost,
+    /// The same for a `throw` directly under it.
+    guards_throw,
     /// 1 / its depth on the stack, averaged over the failures.
     on_stack,
     /// 1 / the least depth of a frame in its function.

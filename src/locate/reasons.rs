@@ -26,6 +26,7 @@ pub(super) fn reasons(evidence: &Evidence, at: usize, group: &Group, program: &P
     });
     let frame = if signals.innermost > 0.0 { "the innermost line of the stack trace" } else { "in the stack trace" };
     let stack = (signals.on_stack > 0.0).then_some(frame);
+    let stack = stack.or((signals.guards_throw > 0.0).then_some("decides whether the error is thrown"));
     let is_near = stack.is_none() && candidate.distance.is_some_and(|steps| steps <= NEAR_STEPS);
     let dependence = is_near.then(|| "the failing line depends on it".to_owned());
     let counts = evidence.runs[at].zip(group.spectrum.as_ref()).map(|(runs, all)| run_by(runs, all.everywhere()));

@@ -83,3 +83,21 @@ fn a_deleted_file_that_the_failure_mentions_is_named() {
     let trace = "tests/test_shop.py:2: in <module>\nE   ModuleNotFoundError: No module named 'shop.shipping'";
     shop.locate_with(&[fails("test_shop", trace, &[])], Covered::Not, &[]).notes("deletes or moves shop/shipping.py");
 }
+
+#[test]
+fn a_changed_setting_takes_the_suspicion_of_the_line_that_reads_it() {
+    let settings = |member, retries| format!("member: {member}\nretries: {retries}\n");
+    let shop = Shop::with(|project| _ = project.write("settings.yml", settings(5, 1)));
+    shop.0.write("settings.yml", settings(50, 2));
+    shop.locate(&member_fails()).puts_first("settings.yml:1", "feeds shop/pricing.py:16");
+}
+
+#[test]
+fn a_file_of_types_is_cleared() {
+    let shop = Shop::new();
+    shop.edit("shop/pricing.py", "// 100", "// 1000").0.write("shop/pricing.pyi", "RATES: dict[str, int] = ...\n");
+    shop.0.commit("Add types");
+    let found = shop.locate(&member_fails());
+    found.puts_first("shop/pricing.py:17", "changed here");
+    assert_eq!(found.confident(), ["shop/pricing.py:17"]);
+}

@@ -72,23 +72,3 @@ fn text_from_the_change_cannot_steer_the_terminal_or_the_runner() {
     let run = shop.run(&tests, Covered::PerTest, &[]).exits(0).prints("// 1000");
     assert!(!run.stdout.contains('\u{1b}') && !run.stdout.contains("##["), "{}", run.stdout);
 }
-
-#[test]
-fn the_paper_ignores_the_diff_and_lists_its_context_first() {
-    let shop = Shop::new();
-    shop.edit("shop/pricing.py", "// 100", "// 1000");
-    let tests =
-        suite(&[fails("test_member", MEMBER_FAILS, &[MEMBER]), fails("test_both", MEMBER_FAILS, &[MEMBER, HEAVY])]);
-    let flags = ["--preset=paper", "--balance=resample", "--context=executed"];
-    let found = shop.locate_with(&tests, Covered::PerTest, &flags);
-    found.puts_first("shop/pricing.py:16", "in the failure context");
-    assert_eq!(found.places().iter().position(|place| place == "shop/shipping.py:4"), Some(6));
-    assert!(found.confident().is_empty());
-}
-
-#[test]
-fn the_paper_needs_per_test_coverage_and_its_flags_need_the_paper() {
-    let shop = Shop::new();
-    shop.run(&member_fails(), Covered::WholeRun, &["--preset=paper"]).exits(2).logs("needs per-test coverage");
-    shop.run(&member_fails(), Covered::PerTest, &["--ranker=mlp"]).exits(2).logs("add --preset paper");
-}

@@ -2,6 +2,8 @@ mod causes;
 mod change;
 mod command;
 mod degraded;
+mod frames;
+mod paper;
 mod samples;
 mod shop;
 mod test_code;
