@@ -26,7 +26,7 @@ Weights = dict[str, float]
 
 WEIGHTS = ROOT / "src/locate/weights.json"
 PARTS = {
-    "coverage": ["spectrum", "spectrum_rank", "partial", "not_run", "unseen"],
+    "coverage": ["spectrum", "spectrum_rank", "partial", "agreed", "not_run", "widely_used"],
     "the diff": ["changed", "rewritten", "near_change", "breaks_old_test"],
     "stack traces": ["innermost", "guards_throw", "on_stack", "function_on_stack", "innermost_names"],
     "the slice's distance": ["slice"],
@@ -35,7 +35,14 @@ PARTS = {
 }
 SIGNALS = [name for part in PARTS.values() for name in part]
 # Weights are drawn towards 0, or towards these, for what is usual in a pull request and rare among mined faults.
-PRIORS = {"breaks_old_test": 2.0, "not_run": -1.5, "partial": -1.5, "guards_throw": 1.0, "innermost": 0.5}
+PRIORS = {
+    "breaks_old_test": 2.0,
+    "not_run": -1.5,
+    "partial": -1.5,
+    "agreed": 3.0,
+    "guards_throw": 1.0,
+    "innermost": 0.5,
+}
 SHRINKAGE = 1.0
 # A case whose fault no signal can find has only so much pull.
 FLOOR = 1e-3

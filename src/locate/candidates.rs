@@ -23,6 +23,8 @@ const MAX_EDITS_PER_FILE: usize = 5000;
 const MAX_HEAD_GAP: u32 = 200;
 /// A regex that is part of a pattern that is part of a table.
 const MAX_DEFINITION_HOPS: usize = 3;
+/// The methods by which test runners show a value.
+const DESCRIBERS: &[&str] = &["__repr__", "toString", "__toString", "inspect", "fmt", "GoString", "PrintTo"];
 /// Files that only a type checker reads.
 const TYPES_ONLY: &[&str] = &[".d.ts", ".d.mts", ".d.cts", ".pyi", ".rbs"];
 
@@ -54,6 +56,8 @@ pub(super) struct Candidate<'a> {
     pub file: Arc<SourceFile<'a>>,
     pub statement: Statement,
     pub tie: Tie,
+    /// For [`Tie::Used`], the number of statements of which that line is the most suspicious.
+    pub users: usize,
     pub edit: Option<Edit>,
     /// Dependences between it and the failure.
     pub distance: Option<u32>,
@@ -67,6 +71,11 @@ impl Candidate<'_> {
     /// Whether the change touched it, and coverage does not clear it.
     pub fn is_live_edit(&self) -> bool {
         self.edit.is_some() && self.tie != Tie::NotRun
+    }
+
+    /// Whether it prints a value for a person. Test runners call such code once a test has already failed.
+    pub fn describes(&self) -> bool {
+        self.file.function_at(self.line()).is_some_and(|(name, _)| DESCRIBERS.contains(&name))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -106,6 +115,7 @@ impl<'a> Sheet<'_, 'a> {
             file: self.file.clone(),
             statement,
             tie: Tie::Unseen,
+            users: 0,
             edit: None,
             distance: None,
         }))
@@ -189,19 +199,21 @@ impl<'a> Finder<'_, 'a> {
         if defined.is_empty() {
             return false;
         }
-        let mut uses: FxHashMap<&str, Tie> = FxHashMap::default();
-        for (user, line) in found.iter().filter_map(|candidate| Some((candidate, candidate.tie.line()?))) {
-            for name in user.names().filter(|name| defined.contains_key(name)) {
-                let best = uses.entry(name).or_insert(Tie::Used(line));
+        let mut uses: FxHashMap<&str, (Tie, usize)> = FxHashMap::default();
+        let users = found.iter().filter(|candidate| !candidate.describes());
+        for (user, line) in users.filter_map(|candidate| Some((candidate, candidate.tie.line()?))) {
+            for name in user.names().filter(|name| defined.contains_key(name)).unique() {
+                let (best, count) = uses.entry(name).or_insert((Tie::Used(line), 0));
+                *count += 1;
                 if self.score(*best) < self.score(user.tie) {
                     *best = Tie::Used(line);
                 }
             }
         }
-        let ties = uses.iter().flat_map(|(name, &tie)| defined[name].iter().map(move |&at| (at, tie))).collect_vec();
-        for &(at, tie) in &ties {
+        let ties = uses.iter().flat_map(|(name, &used)| defined[name].iter().map(move |&at| (at, used))).collect_vec();
+        for &(at, (tie, users)) in &ties {
             if self.score(found[at].tie) < self.score(tie) {
-                found[at].tie = tie;
+                (found[at].tie, found[at].users) = (tie, users);
             }
         }
         !ties.is_empty()

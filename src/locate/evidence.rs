@@ -88,16 +88,21 @@ impl<'a> Evidence<'a> {
     fn add_spectrum(&mut self, scores: &[f64], group: &Group) {
         for (candidate, signals) in self.each() {
             signals.not_run = f64::from(candidate.tie == Tie::NotRun);
-            signals.unseen = f64::from(candidate.tie == Tie::Unseen);
+            signals.widely_used = (candidate.users.max(1) as f64).ln();
         }
         let Some(spectrum) = &group.spectrum else { return };
         let ranks = Ranks::new(scores.iter().copied());
         let best = scores.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         let failures = spectrum.everywhere().failing;
+        let is_partial = |runs: &Runs| runs.failing < failures;
+        let paths_differ = self.runs.iter().flatten().any(is_partial);
         for ((signals, runs), &score) in self.signals.iter_mut().zip(&self.runs).zip(scores) {
             signals.spectrum = (score / best + LEAST_SCORE_SHARE).ln();
             signals.spectrum_rank = -ranks.of(score).ln();
-            signals.partial = f64::from(runs.is_some_and(|runs| runs.failing < failures));
+            signals.partial = f64::from(runs.as_ref().is_some_and(is_partial));
+            if paths_differ && runs.is_some() && signals.partial + signals.describes == 0.0 {
+                signals.agreed = 1.0 / ranks.of(score);
+            }
         }
     }
 

@@ -24,8 +24,11 @@ signals! {
     spectrum_rank,
     /// Only some of the failures ran it, so the others would need a second fault.
     partial,
+    /// 1 / its rank, if the failures took different paths and all of them ran it.
+    agreed,
     not_run,
-    unseen,
+    /// The logarithm of the number of statements that use it, if it takes the score of the most suspicious one.
+    widely_used,
 
     /// For a changed statement, the logarithm of how far the diff narrows the search to it.
     changed,
@@ -66,7 +69,6 @@ signals! {
     raises,
     /// It computes nothing: a signature, an import, a bare declaration or an `else`.
     inert,
-    /// It prints a value for a person. Test runners call such code to describe a failure that has already happened.
     describes,
 }
 

@@ -4,23 +4,22 @@ use super::candidates::Candidate;
 use super::model::Signals;
 use crate::syntax::dependence::StatementKind::{Condition, Declaration, Definition, Handler, Import, Label, Throw};
 
-/// Past this many tokens, a statement is no likelier to be wrong.
+/// Between these numbers of tokens, a longer statement is likelier to be wrong.
+const MIN_TOKENS: usize = 6;
 const MAX_TOKENS: usize = 40;
 /// Assumed of a statement whose text is not at hand.
 const USUAL_TOKENS: usize = 8;
-/// The methods by which test runners show a value.
-const DESCRIBERS: &[&str] = &["__repr__", "toString", "__toString", "inspect", "fmt", "GoString", "PrintTo"];
 
 pub(super) fn shape(candidate: &Candidate) -> Signals {
     let (file, kind) = (&candidate.file, candidate.statement.kind);
     let counted = file.code(&candidate.statement).take(MAX_TOKENS).map(tokens).sum::<usize>();
-    let size = if file.is_read() { counted.clamp(1, MAX_TOKENS) } else { USUAL_TOKENS };
+    let size = if file.is_read() { counted.clamp(MIN_TOKENS, MAX_TOKENS) } else { USUAL_TOKENS };
     Signals {
         size: (size as f64).ln(),
         branch: f64::from(matches!(kind, Condition | Handler)),
         raises: f64::from(kind == Throw),
         inert: f64::from(matches!(kind, Definition | Declaration | Import | Label)),
-        describes: f64::from(file.function_at(candidate.line()).is_some_and(|(name, _)| DESCRIBERS.contains(&name))),
+        describes: f64::from(candidate.describes()),
         ..Signals::default()
     }
 }

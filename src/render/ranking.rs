@@ -3,15 +3,16 @@
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
+use indicatif::HumanCount;
 use itertools::Itertools;
 
 use super::terminal::inert;
-use super::words::{clip, count, some_of};
+use super::words::{clip, count};
 use crate::locate::{Ranking, Suspect};
 
 const SOURCE_CHARS: usize = 90;
 const SHORT_SOURCE_CHARS: usize = 60;
-const NAME_CHARS: usize = 80;
+const NAME_CHARS: usize = 110;
 const TESTS_NAMED: usize = 3;
 
 const BOLD: Style = Style::new().bold();
@@ -49,13 +50,13 @@ fn cause_block(ranking: &Ranking, at: usize) -> String {
     } else {
         String::new()
     };
-    let names = cause.tests.iter().map(|name| clip(name, NAME_CHARS)).collect_vec();
-    let mut block = format!(
-        "{RED}✗ {label}{}:{RED:#} {}\n  {DIM}{}{DIM:#}\n",
-        count(cause.tests.len(), "failure"),
-        inert(&cause.summary),
-        inert(&some_of(&names, TESTS_NAMED))
-    );
+    let mut block =
+        format!("{RED}✗ {label}{}:{RED:#} {}\n", count(cause.tests.len(), "failure"), inert(&cause.summary));
+    let named = cause.tests.iter().take(TESTS_NAMED).map(|name| inert(&clip(name, NAME_CHARS)));
+    let others = cause.tests.len().checked_sub(TESTS_NAMED).filter(|&others| others > 0);
+    for line in named.chain(others.map(|others| format!("and {} more", HumanCount(others as u64)))) {
+        let _ = writeln!(block, "  {DIM}{line}{DIM:#}");
+    }
     for (suspect, rank) in ranking.suspects.iter().filter(|suspect| suspect.cause == at).zip(1..) {
         let mark = if suspect.confident { format!("   {YELLOW}likely{YELLOW:#}") } else { String::new() };
         let _ = writeln!(block, "\n{rank:>3}. {BOLD}{}:{}{BOLD:#}{mark}", inert(&suspect.path), suspect.line);

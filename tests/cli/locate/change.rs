@@ -101,3 +101,12 @@ fn a_file_of_types_is_cleared() {
     found.puts_first("shop/pricing.py:17", "changed here");
     assert_eq!(found.confident(), ["shop/pricing.py:17"]);
 }
+
+#[test]
+fn a_name_without_a_value_feeds_nothing() {
+    let shop = Shop::new();
+    shop.edit("shop/pricing.py", "// 100", "// 1000").0.write("shop/order.py", "class Order:\n    member: bool\n");
+    shop.0.commit("Add orders");
+    let found = shop.locate(&member_fails());
+    assert_eq!(found.puts_first("shop/pricing.py:17", "changed here").confident(), ["shop/pricing.py:17"]);
+}

@@ -29,7 +29,8 @@
 (for_in_clause left: (_) @bound)
 (type) @ignore
 
-(assignment left: (_) @define) @assignment
+(assignment left: (_) @define right: (_)) @assignment
+(assignment left: (_) @define !right) @declaration
 (augmented_assignment left: (_) @update) @assignment
 (named_expression name: (identifier) @define)
 [(as_pattern_target) (case_pattern)] @define
