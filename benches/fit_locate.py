@@ -40,6 +40,7 @@ PRIORS = {
     "not_run": -1.5,
     "partial": -1.5,
     "agreed": 3.0,
+    "widely_used": -0.5,
     "guards_throw": 1.0,
     "innermost": 0.5,
 }

@@ -88,7 +88,7 @@ impl<'a> Evidence<'a> {
     fn add_spectrum(&mut self, scores: &[f64], group: &Group) {
         for (candidate, signals) in self.each() {
             signals.not_run = f64::from(candidate.tie == Tie::NotRun);
-            signals.widely_used = (candidate.users.max(1) as f64).ln();
+            signals.widely_used = (candidate.users as f64).ln_1p();
         }
         let Some(spectrum) = &group.spectrum else { return };
         let ranks = Ranks::new(scores.iter().copied());

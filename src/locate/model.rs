@@ -27,7 +27,7 @@ signals! {
     /// 1 / its rank, if the failures took different paths and all of them ran it.
     agreed,
     not_run,
-    /// The logarithm of the number of statements that use it, if it takes the score of the most suspicious one.
+    /// Grows with the number of statements that use it, if it takes the score of the most suspicious one.
     widely_used,
 
     /// For a changed statement, the logarithm of how far the diff narrows the search to it.
