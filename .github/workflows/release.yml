@@ -24,6 +24,7 @@ jobs:
       run:
         shell: bash
     env:
+      CARGO_PROFILE_RELEASE_STRIP: symbols
       TARGET: ${{ matrix.target }}
       PROGRAM: target/${{ matrix.target }}/release/patchgate${{ matrix.suffix }}
     steps:

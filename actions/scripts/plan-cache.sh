@@ -17,10 +17,11 @@ if [ "$GITHUB_REF" = "refs/heads/$DEFAULT_BRANCH" ]; then
   esac
 elif [ "${RUNS_THE_CHANGE:-}" = true ]; then
   output restore true
-elif ! own=$(api "actions/caches?key=patchgate-&per_page=1" --get --data-urlencode "ref=$GITHUB_REF" 2>/dev/null); then
+elif ! own=$(api "actions/caches?per_page=100" --get --data-urlencode "ref=$GITHUB_REF" 2>/dev/null); then
   echo "No cache is used: it takes the permission 'actions: read' to see who wrote it."
-elif [[ $own =~ \"total_count\":\ *0[^0-9] ]]; then
+# Keys may match in any case, so the API's own filter is not relied on. One page must hold them all.
+elif [[ $own =~ \"total_count\":\ *[0-9]{1,2}[^0-9] ]] && ! grep -qi '"key": *"patchgate-' <<<"$own"; then
   output restore true
 else
-  say warning "no cache is used: this ref has written an entry that starts with 'patchgate-'"
+  say warning "no cache is used: this ref has an entry that starts with 'patchgate-', or too many to tell"
 fi

@@ -30,6 +30,7 @@ class Front:
         self.releases = world.new_folder("releases")
         self.runs: list[Run] = []
         self.may_read_actions = True
+        self.artifact_facts = {"expired": False, "size_in_bytes": 1000}
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), handler(self))
         self.url = f"http://127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
@@ -58,14 +59,13 @@ class Front:
                 )
             case ["actions", "runs", run, "artifacts"]:
                 folders = sorted(self.store.glob(f"artifacts/{run}/*/*"))
-                facts = {"expired": False, "size_in_bytes": 1000}
+                facts = self.artifact_facts
                 return page("artifacts", ({"id": int(f.parent.name), "name": f.name, **facts} for f in folders))
             case ["actions", "runs", run, "jobs"]:
                 jobs = self.runs[int(run) - 1].jobs.items()
                 return page("jobs", ({"name": name, "conclusion": result} for name, result in jobs))
             case ["actions", "caches"]:
-                keys = self.cache_keys(query["ref"])
-                return page("actions_caches", ({"key": key} for key in keys if key.startswith(query["key"])))
+                return page("actions_caches", ({"key": key} for key in self.cache_keys(query["ref"])))
             case ["commits", commit, "status"]:
                 statuses = [status for status in self.world.state("statuses") if status["sha"] == commit]
                 return page("statuses", statuses[-1:])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from front import Front, Run
+from stand_ins import scope
 from world import BINARY, ROOT, Ran, World, write
 
 SHA = "a" * 40
@@ -91,6 +92,14 @@ def test_the_last_attempt_of_every_leg_counts(
     assert step.outputs == {"run": "1", "artifacts": chosen, "gaps": gaps, "PATCHGATE_TESTED": SHA}
 
 
+@pytest.mark.parametrize(("fact", "value", "gap"), [("expired", True, "expired"), ("size_in_bytes", 3 << 30, "4 GiB")])
+def test_what_cannot_be_downloaded_is_named(step: Step, front: Front, fact: str, value: int, gap: str) -> None:
+    ended_run(front, "test.0.2.1", "test.1.2.1")
+    front.artifact_facts[fact] = value
+    step.run("find-reports").exits(0)
+    assert (step.outputs["artifacts"], gap in step.outputs["gaps"]) == ("", True)
+
+
 def test_reports_are_found_past_later_runs_and_the_first_page(step: Step, front: Front) -> None:
     ended_run(front, *(f"test.{leg}.120.1" for leg in range(120)))
     ended_run(front, "patchgate-judging.1")
@@ -148,8 +157,8 @@ def test_a_job_that_stopped_for_another_reason_is_partial(
     step: Step, world: World, job: str, tests: int, state: str
 ) -> None:
     collect(world, tests)
-    step.run("name-reports", INPUT_NAME="test", JOB_STATUS=job).exits(0)
-    assert step.outputs["name"].startswith(f"patchgate-reports.test.0.1.1.{world.base}.{state}.")
+    step.run("name-reports", INPUT_NAME="test", LEG="2", INPUT_LEGS="3", JOB_STATUS=job).exits(0)
+    assert step.outputs["name"].startswith(f"patchgate-reports.test.2.3.1.{world.base}.{state}.")
 
 
 def test_a_release_must_be_of_the_actions_own_source(step: Step, world: World, front: Front) -> None:
@@ -190,6 +199,18 @@ def test_who_may_use_the_cache(
     front.may_read_actions = may_look
     step.run("plan-cache", INPUT_CACHE="true", GITHUB_EVENT_NAME=event, GITHUB_REF=ref).exits(0)
     assert step.outputs.keys() - {"day"} == allowed
+
+
+@pytest.mark.parametrize(
+    ("keys", "restores"),
+    [(["npm-patchgate-1"], True), (["PatchGate-model-1"], False), ([*map(str, range(101))], False)],
+)
+def test_a_pull_requests_own_entries_stop_the_restore(
+    step: Step, front: Front, keys: list[str], restores: bool
+) -> None:
+    write(scope(front.store, "refs/pull/7/merge"), dict.fromkeys(keys, ""))
+    step.run("plan-cache", INPUT_CACHE="true").exits(0)
+    assert ("restore" in step.outputs) == restores
 
 
 def test_inputs_stay_text(step: Step) -> None:

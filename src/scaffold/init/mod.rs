@@ -11,6 +11,7 @@ use std::path::Path;
 
 pub use host::Host;
 use itertools::Itertools;
+use toolchain::Toolchain;
 
 use crate::collect::{Runner, guess};
 use crate::git::Repo;
@@ -63,7 +64,9 @@ pub fn init(repo: &Repo, request: &Request) -> Result<Setup> {
         );
     }
     let tests = tests(top, request);
-    let project = workflows::Project { top, branch: &default_branch(repo), from: &request.from, tests: tests.as_ref() };
+    let toolchain = Toolchain::of(top, tests.as_ref().and_then(|tests| tests.runner))?;
+    let project =
+        workflows::Project { toolchain, branch: &default_branch(repo), from: &request.from, tests: tests.as_ref() };
     let mut files = match host {
         Host::Github => project.github(request.forks),
         Host::Gitlab => project.gitlab(),

@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
+use serde::de::IgnoredAny;
+
 use crate::collect::Runner;
 use crate::files::{self, MIB};
+use crate::{Context, Error, Result};
 
 const SETUP_PYTHON: &str = "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0";
 const SETUP_NODE: &str = "actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0";
@@ -27,25 +30,25 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    pub fn of(top: &Path, runner: Option<Runner>) -> Self {
+    pub fn of(top: &Path, runner: Option<Runner>) -> Result<Self> {
         let has = |name: &str| top.join(name).exists();
         let version = |language: &str, file: &str, otherwise: &str| match has(file) {
             true => format!("{language}-version-file: {file}"),
             false => format!("{language}-version: {otherwise}"),
         };
         let plain = Self { image: "buildpack-deps:stable", ..Self::default() };
-        let Some(runner) = runner else { return plain };
-        match runner {
+        let Some(runner) = runner else { return Ok(plain) };
+        Ok(match runner {
             Runner::Pytest => Self {
                 action: action(SETUP_PYTHON, &[&version("python", ".python-version", "3.x")]),
                 image: "python:3",
-                commands: python(top),
+                commands: python(top)?,
                 ..plain
             },
             Runner::Jest | Runner::Vitest => Self {
                 action: action(SETUP_NODE, &[&version("node", ".nvmrc", "lts/*")]),
                 image: "node:lts",
-                commands: node(top, runner),
+                commands: node(top, runner)?,
                 ..plain
             },
             Runner::Go => {
@@ -93,7 +96,7 @@ impl Toolchain {
                 commands: owned([if has("Gemfile") { "bundle install" } else { "gem install rspec" }]),
                 ..plain
             },
-        }
+        })
     }
 }
 
@@ -102,15 +105,16 @@ fn action(name: &str, inputs: &[&str]) -> String {
     format!("- uses: {name}{with}")
 }
 
-fn python(top: &Path) -> Vec<String> {
+fn python(top: &Path) -> Result<Vec<String>> {
     let has = |name: &str| top.join(name).exists();
     if has("uv.lock") {
-        return owned(["pip install uv", "uv sync --all-extras", "uv pip install pytest coverage"]);
+        return Ok(owned(["pip install uv", "uv sync --all-extras", "uv pip install pytest coverage"]));
     }
     if has("poetry.lock") {
-        return owned(["pip install poetry", "poetry install", "poetry run pip install pytest coverage"]);
+        return Ok(owned(["pip install poetry", "poetry install", "poetry run pip install pytest coverage"]));
     }
-    let project: serde_json::Value = toml::from_str(&text(top, "pyproject.toml")).unwrap_or_default();
+    let project: serde_json::Value = toml::from_str(&text(top, "pyproject.toml"))
+        .map_err(|error| Error::new("pyproject.toml: not TOML").with_details(error))?;
     let group =
         |table: &str| TEST_GROUPS.into_iter().find(|name| project.pointer(&format!("{table}/{name}")).is_some());
     let mut wanted = vec!["pytest coverage".to_owned()];
@@ -124,11 +128,15 @@ fn python(top: &Path) -> Vec<String> {
     });
     let lists = ["requirements.txt".to_owned()].into_iter().filter(|name| has(name));
     wanted.extend(lists.chain(for_tests.filter(|name| has(name)).take(1)).map(|name| format!("-r {name}")));
-    vec![format!("pip install {}", wanted.join(" "))]
+    Ok(vec![format!("pip install {}", wanted.join(" "))])
 }
 
-fn node(top: &Path, runner: Runner) -> Vec<String> {
+fn node(top: &Path, runner: Runner) -> Result<Vec<String>> {
     let has = |name: &str| top.join(name).exists();
+    let package = text(top, "package.json");
+    if has("package.json") {
+        serde_json::from_str::<IgnoredAny>(&package).context("package.json: not JSON")?;
+    }
     let corepack = "npm install --global --force corepack";
     let (install, add): (&[&str], _) = if has("pnpm-lock.yaml") {
         (&[corepack, "pnpm install"], "pnpm add --ignore-workspace-root-check --save-dev")
@@ -138,9 +146,9 @@ fn node(top: &Path, runner: Runner) -> Vec<String> {
         (&[if has("package-lock.json") { "npm ci" } else { "npm install" }], "npm install --no-save")
     };
     // Vitest measures nothing without a provider of its own version.
-    let lacks_provider = runner == Runner::Vitest && !text(top, "package.json").contains("@vitest/coverage-");
+    let lacks_provider = runner == Runner::Vitest && !package.contains("@vitest/coverage-");
     let provider = format!(r#"{add} "@vitest/coverage-istanbul@$(node -p 'require("vitest/package.json").version')""#);
-    owned(install.iter().copied().chain(lacks_provider.then_some(provider.as_str())))
+    Ok(owned(install.iter().copied().chain(lacks_provider.then_some(provider.as_str()))))
 }
 
 fn text(top: &Path, name: &str) -> String {

@@ -1,7 +1,5 @@
 //! The example workflows, with this project's tests, branch and toolchain put in.
 
-use std::path::Path;
-
 use itertools::Itertools;
 
 use super::toolchain::Toolchain;
@@ -24,7 +22,7 @@ const EXAMPLE_COMMAND: &str = "patchgate collect -- pytest";
 const NO_COMMAND: &str = "patchgate --version # To run tests: patchgate collect -- COMMAND";
 
 pub struct Project<'a> {
-    pub top: &'a Path,
+    pub toolchain: Toolchain,
     pub branch: &'a str,
     pub from: &'a str,
     pub tests: Option<&'a Tests>,
@@ -41,25 +39,21 @@ impl Project<'_> {
                 ("patchgate-gate", example!("forks/patchgate-gate.yml")),
             ],
         };
-        let Toolchain { action, on_github, commands, .. } = self.toolchain();
-        let commands = on_github.iter().chain(&commands).map(|command| format!("- run: {}", scalar(command)));
+        let Toolchain { action, on_github, commands, .. } = &self.toolchain;
+        let commands = on_github.iter().chain(commands).map(|command| format!("- run: {}", scalar(command)));
         let steps = action.lines().map(str::to_owned).chain(commands).collect_vec();
         let file = |(name, example): &(&str, &str)| (format!("{GITHUB_FOLDER}/{name}.yml"), self.fit(example, &steps));
         examples.iter().map(file).collect()
     }
 
     pub fn gitlab(&self) -> Vec<(String, String)> {
-        let Toolchain { image, on_gitlab, commands, .. } = self.toolchain();
-        let steps = on_gitlab.iter().chain(&commands).map(|command| format!("- {}", scalar(command))).collect_vec();
+        let Toolchain { image, on_gitlab, commands, .. } = &self.toolchain;
+        let steps = on_gitlab.iter().chain(commands).map(|command| format!("- {}", scalar(command))).collect_vec();
         let example = example!("gitlab-ci.yml").replace("image: python:3", &format!("image: {image}"));
         vec![
             (GITLAB_COMPONENT.to_owned(), include_str!("../../../templates/patchgate.yml").to_owned()),
             (GITLAB_PIPELINE.to_owned(), self.fit(&example, &steps)),
         ]
-    }
-
-    fn toolchain(&self) -> Toolchain {
-        Toolchain::of(self.top, self.tests.and_then(|tests| tests.runner))
     }
 
     fn fit(&self, example: &str, steps: &[String]) -> String {

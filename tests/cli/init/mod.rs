@@ -221,3 +221,12 @@ fn refuses_what_cannot_work() {
     assert_eq!(new_files(&project), "");
     project.run(&["init"]).exits(2).logs("cannot write .github/workflows/patchgate.yml");
 }
+
+#[test]
+fn a_broken_manifest_is_named_and_not_guessed_at() {
+    for (name, text) in [("pyproject.toml", "[project"), ("package.json", r#"{"devDependencies": {"jest": "30",}}"#)] {
+        let project = on_github(&[(name, text)]);
+        project.run(&["init"]).exits(2).logs(&format!("{name}: not "));
+        assert_eq!(new_files(&project), "");
+    }
+}
