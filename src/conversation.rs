@@ -21,6 +21,8 @@ pub trait Conversation {
     fn role(&self, user: &str) -> Known<Role>;
     /// Whether `user` belongs to `team`, written `org/team` or `group/subgroup`.
     fn is_member(&self, team: &str, user: &str) -> Known<bool>;
+    /// Whether `user` is the bot behind the job's token, as which anyone who can push may act.
+    fn is_job_account(&self, user: &str) -> bool;
     /// Makes a commit that a force push left behind readable in the clone, if the host still has it.
     fn fetch_commit(&self, id: &str) -> Known<()>;
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::codeowners::{CodeOwners, Owner, Requirement};
-use super::people::{People, is_for_current_diff, same_login, unattached};
+use super::people::{JOB_ACCOUNT, People, is_for_current_diff, same_login, unattached};
 use super::target::Setting;
 use crate::conversation::{Conversation, Review, ReviewState, Role};
 use crate::git::{Change, Snapshot, short};
@@ -60,6 +60,7 @@ fn reviews_that_count(
             continue;
         }
         let objection = match &commit {
+            _ if conversation.is_job_account(&user) => Some(JOB_ACCOUNT.to_owned()),
             _ if role < Role::Write => Some("they have no write access".to_owned()),
             None => Some("it is older than the diff".to_owned()),
             Some(commit) => match is_for_current_diff(people.repo, people.target, commit) {

@@ -25,9 +25,7 @@ pub fn parse(comment: &str) -> Vec<Command<'_>> {
         if let Some(found) = COMMAND.captures(line).filter(|_| !fenced && !hidden) {
             let part = |group| found.get(group).map(|part| part.as_str());
             let reason = part(3).unwrap_or_default();
-            if !is_placeholder(reason) {
-                commands.push(Command { rule: part(1), commit: found[2].to_lowercase(), reason });
-            }
+            commands.push(Command { rule: part(1), commit: found[2].to_lowercase(), reason });
         }
         fenced ^= ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
         if line.contains("<!--") || line.contains("-->") {
@@ -35,11 +33,6 @@ pub fn parse(comment: &str) -> Vec<Command<'_>> {
         }
     }
     commands
-}
-
-/// The line that patchgate itself prints must not waive anything, whoever's token posts it.
-fn is_placeholder(reason: &str) -> bool {
-    reason.trim_matches(['<', '>']).eq_ignore_ascii_case("reason")
 }
 
 #[cfg(test)]
@@ -64,7 +57,6 @@ mod tests {
             "<!--\npatchgate waive a abc1234: hidden\n-->",
             "do not write patchgate waive a abc1234: here",
             "patchgate waive a abc1234:",
-            "patchgate waive a abc1234: <reason>",
             "patchgate waive a abc: too short",
         ] {
             assert_eq!(parse(comment), [], "{comment}");

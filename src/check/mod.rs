@@ -92,7 +92,7 @@ fn decide(
     facts::complete(&mut facts, &approvals, &risk, &results, &ranking);
 
     let mut evaluation = tracing::info_span!("policy").in_scope(|| policy.evaluate(&facts));
-    facts.waivers = exceptions::find_waivers(&people, &evaluation.rules, &mut outcome.warnings);
+    facts.waivers = exceptions::find_waivers(&people, policy, &evaluation.rules, &mut outcome.warnings);
     if !facts.waivers.is_empty() {
         evaluation = policy.evaluate(&facts);
     }

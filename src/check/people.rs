@@ -7,6 +7,8 @@ use crate::policy::Needs;
 use crate::policy::facts::{Person, PullRequest};
 use crate::{Known, Unknown};
 
+pub const JOB_ACCOUNT: &str = "that is the job's own account, as which anyone who can push may act";
+
 pub struct People<'a> {
     pub repo: &'a Repo,
     pub target: &'a Target,

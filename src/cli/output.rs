@@ -5,13 +5,14 @@ use std::io::{ErrorKind, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
+use crate::render::secrets::redact;
 use crate::render::terminal::{inert, inert_json, inert_lines};
 use crate::{Context, Error, Result};
 
 /// Prints `text`, with its colours only on a terminal. A reader that has left is no error.
 pub fn print(text: &str) -> Result<()> {
     let mut out = anstream::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    match out.write_all(redact(text).as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }
@@ -41,7 +42,7 @@ pub fn note(message: &str) {
 pub fn error(error: &Error) {
     log("error", AnsiColor::Red, error.message());
     if let Some(details) = error.details() {
-        let _ = writeln!(anstream::stderr(), "{}", inert_lines(details));
+        let _ = writeln!(anstream::stderr(), "{}", inert_lines(&redact(details)));
     }
     if let Some(help) = error.help() {
         log("help", AnsiColor::Cyan, help);
@@ -51,5 +52,5 @@ pub fn error(error: &Error) {
 fn log(label: &str, colour: AnsiColor, message: &str) {
     let style = Style::new().bold().fg_color(Some(colour.into()));
     // With standard error closed there is nobody left to tell.
-    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", inert(message));
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", inert(&redact(message)));
 }

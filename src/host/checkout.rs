@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::transport::NAME_YOUR_CA;
 use super::upstream::Upstream;
 use super::{Options, Plan, Subject, Tested};
 use crate::git::{Fetcher, Health, Oid, Repo, Revision, parse_id};
@@ -142,7 +143,8 @@ impl Checkout {
 
     fn lacks(&self, what: &str) -> Error {
         let cause = self.failure.iter().map(|error| format!(", and {error}")).collect::<String>();
-        Error::new(format!("{what} is not in the clone{cause}")).with_help(self.upstream.whole_clone)
+        let help = if cause.contains("certificate") { NAME_YOUR_CA } else { self.upstream.whole_clone };
+        Error::new(format!("{what} is not in the clone{cause}")).with_help(help)
     }
 }
 
@@ -157,6 +159,6 @@ fn fetch(fetcher: &Fetcher, default_branch: Option<&str>, wanted: &Wanted) -> Re
     let commits: Vec<String> = wanted.commits.iter().map(Oid::to_string).collect();
     fetcher.fetch(&[refs(""), commits.clone()].concat()).or_else(|_| {
         let fetched = fetcher.fetch(&refs("*"))?;
-        Ok(commits.into_iter().filter_map(|id| fetcher.fetch(&[id]).ok()).last().unwrap_or(fetched))
+        Ok(commits.into_iter().fold(fetched, |so_far, id| fetcher.fetch(&[id]).unwrap_or(so_far)))
     })
 }

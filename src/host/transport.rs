@@ -29,6 +29,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
 const DEFAULT_MAX_WAIT: Duration = Duration::from_secs(90);
 const MAX_REPLY_BYTES: u64 = 64 * MIB;
 const CA_FILE_VARIABLES: [&str; 3] = ["PATCHGATE_CA_FILE", "CI_SERVER_TLS_CA_FILE", "NODE_EXTRA_CA_CERTS"];
+pub const NAME_YOUR_CA: &str = "name your CA's file in PATCHGATE_CA_FILE";
 
 pub type Reply<T> = Result<T, Failure>;
 
@@ -221,7 +222,7 @@ fn causes(error: &reqwest::Error) -> String {
 fn no_reply(error: &reqwest::Error) -> Failure {
     let cause = causes(error);
     if cause.contains("certificate") {
-        return Failure::new(format!("{cause}; name your CA's file in PATCHGATE_CA_FILE"));
+        return Failure::new(format!("{cause}; {NAME_YOUR_CA}"));
     }
     Failure::of(if error.is_builder() { Kind::Final } else { Kind::Uncertain }, format!("no reply ({cause})"))
 }

@@ -238,6 +238,11 @@ impl Rule {
         };
     }
 
+    pub(crate) fn is_waivable_by(&self, person: &super::facts::Person) -> crate::Known<bool> {
+        let answers = || self.waivable_by.iter().map(|who| who.includes(person));
+        answers().find(|answer| *answer == Ok(true)).or_else(|| answers().find(Result::is_err)).unwrap_or(Ok(false))
+    }
+
     fn apply_waivers(&self, facts: &Facts, result: &mut RuleResult) {
         if self.waivable_by.is_empty() {
             return;
@@ -246,7 +251,7 @@ impl Rule {
             waiver.rule.eq_ignore_ascii_case(&self.id)
                 && !waiver.reason.trim().is_empty()
                 && facts.pr.author.as_ref().is_ok_and(|author| !author.login.eq_ignore_ascii_case(&waiver.by.login))
-                && self.waivable_by.iter().any(|who| who.includes(&waiver.by) == Ok(true))
+                && self.is_waivable_by(&waiver.by) == Ok(true)
         };
         if let Some(waiver) = facts.waivers.iter().find(counts) {
             result.status = RuleStatus::Waived;

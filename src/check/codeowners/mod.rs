@@ -74,11 +74,14 @@ impl CodeOwners {
         if text.len() > MAX_BYTES {
             return Err(Error::new("larger than the limit of 3 MB"));
         }
-        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
         let sections = match platform {
             Platform::GitHub => vec![github::parse(lines)],
             Platform::GitLab => gitlab::parse(lines),
         };
+        if sections.iter().flat_map(|section| &section.entries).all(|entry| entry.owners.is_empty()) {
+            return Err(Error::new("no line of it names an owner"));
+        }
         let compile = |section: Section| {
             let globs = section
                 .entries

@@ -12,10 +12,10 @@ use super::pull::{Pull, PullData};
 use crate::host::comment::{Comments, Posted, is_marked};
 use crate::host::leg::Job;
 use crate::host::rest::Rest;
-use crate::host::transport::{Reply, Transport};
+use crate::host::transport::{Failure, Reply, Transport};
 
-/// The account behind `GITHUB_TOKEN`, which may not ask who it is.
-const ACTIONS_BOT: &str = "github-actions[bot]";
+/// An App's token, as `GITHUB_TOKEN` is, may not ask the REST API who it is.
+const ACCOUNT_QUERY: &str = "query { viewer { login } }";
 
 pub struct PullComments<'a> {
     repository: &'a Repository,
@@ -34,8 +34,8 @@ struct CommentData {
 }
 
 impl<'a> PullComments<'a> {
-    pub fn new(repository: &'a Repository, pull: &'a Pull, account: Option<&User>) -> Self {
-        let login = account.map_or_else(OnceCell::new, |account| account.login.clone().into());
+    pub fn new(repository: &'a Repository, pull: &'a Pull, account: Option<User>) -> Self {
+        let login = account.map_or_else(OnceCell::new, |account| account.login.into());
         Self { repository, pull, login, reread: OnceCell::new(), maybe_empty: Cell::new(pull.data.comments == Some(0)) }
     }
 
@@ -43,11 +43,9 @@ impl<'a> PullComments<'a> {
         if let Some(login) = self.login.get() {
             return Ok(login);
         }
-        let login = match self.repository.api.get::<User>("/user") {
-            Err(failure) if failure.is_denied() => ACTIONS_BOT.to_owned(),
-            account => account?.login,
-        };
-        Ok(self.login.get_or_init(|| login))
+        let data = self.repository.query(ACCOUNT_QUERY, &json!({}))?;
+        let login = data["viewer"]["login"].as_str().ok_or_else(|| Failure::new("the token's account is not known"))?;
+        Ok(self.login.get_or_init(|| login.to_owned()))
     }
 
     fn reread(&self) -> Reply<PullData> {

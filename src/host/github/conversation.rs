@@ -25,6 +25,7 @@ const RETARGET_EVENTS: [&str; 2] = ["base_ref_changed", "automatic_base_change_s
 const MAX_LISTED_COMMITS: usize = 250;
 /// The account that signs commits made through GitHub itself.
 const WEB_COMMITTER: &str = "web-flow";
+const ACTIONS_BOT: &str = "github-actions[bot]";
 const EDITS_QUERY: &str = "query($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequestReview { id lastEditedAt } } }";
 
 pub struct PullConversation {
@@ -234,6 +235,10 @@ impl Conversation for PullConversation {
     fn is_member(&self, team: &str, user: &str) -> Known<bool> {
         let key = (team.to_lowercase(), user.to_lowercase());
         self.members.borrow_mut().entry(key).or_insert_with(|| self.read_membership(team, user)).clone()
+    }
+
+    fn is_job_account(&self, user: &str) -> bool {
+        user == ACTIONS_BOT
     }
 
     fn fetch_commit(&self, id: &str) -> Known<()> {

@@ -8,6 +8,7 @@ mod event;
 mod prepare;
 mod publish;
 mod pull;
+mod refusals;
 mod runner;
 mod status;
 

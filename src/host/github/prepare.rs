@@ -48,8 +48,9 @@ impl GitHub {
             let base = checkout.base_of(head, &target.branch, Some(target.sha))?;
             subjects.push(self.subject(&checkout, pull, base, tested));
         }
-        let target = pulls.iter().zip(&subjects).map(|(pull, subject)| (pull.data.base.branch.as_str(), subject.base));
-        Ok(checkout.plan(checkout.trusted(target.last())?, subjects))
+        let target =
+            pulls.last().zip(subjects.last()).map(|(pull, subject)| (pull.data.base.branch.as_str(), subject.base));
+        Ok(checkout.plan(checkout.trusted(target)?, subjects))
     }
 
     /// The queue's commit also holds the pull requests ahead, and merging it merges them.

@@ -9,14 +9,14 @@ use super::check_run::{self, CheckRun};
 use super::comments::PullComments;
 use super::event::Trigger;
 use super::pull::Pull;
-use super::status::Record;
+use super::refusals::Refusals;
+use super::status::{Logged, Record};
 use super::{GitHub, runner};
 use crate::Error;
 use crate::git::Oid;
 use crate::host::comment::{self, Entry};
 use crate::host::leg::{self, Leg, State};
 use crate::host::rest::Rest;
-use crate::host::transport::Reply;
 use crate::host::{Judged, Published};
 use crate::policy::Verdict;
 use crate::render::findings::{Finding, findings};
@@ -132,7 +132,7 @@ impl GitHub {
             job.id += " in the merge queue";
         }
         let leg = Leg { job, state: post.state, read_at: post.pull.map_or_else(leg::now, |pull| pull.read_at) };
-        let mut refused = Refusals { warnings, permissions: Vec::new() };
+        let mut refused = Refusals::default();
 
         // A push must not set it: its commit may also be the head of a pull request that it knows nothing of.
         let is_push =
@@ -141,10 +141,15 @@ impl GitHub {
             let record = Record { leg: leg.clone(), pull: post.pull.map(|pull| pull.data.number) };
             self.repository.set_status(post.commit, &record, &post.headline)
         });
-        let account = status.and_then(|status| refused.note(status, "set the status", "statuses"));
-        let is_pending = account.is_some() && post.state == State::Waiting;
+        let logged = status.and_then(|status| refused.note(status, "set the status", "statuses"));
+        let is_pending = logged.is_some() && post.state == State::Waiting;
         let held =
             is_pending && post.pull.is_some_and(|pull| self.repository.requires_status(pull.data.number, post.commit));
+
+        let Logged { account, is_superseded } = logged.unwrap_or_default();
+        if is_superseded {
+            return Delivery { annotated: true, held };
+        }
 
         let created = self.repository.create_check_run(&CheckRun {
             commit: post.commit,
@@ -158,10 +163,10 @@ impl GitHub {
 
         if let Some(pull) = post.pull.filter(|pull| !pull.is_outdated() && pull.data.is_open()) {
             let entry = Entry { leg, head: pull.head.to_string(), lapses: self.is_queue(), text: post.comment };
-            let comments = PullComments::new(&self.repository, pull, account.flatten().as_ref());
+            let comments = PullComments::new(&self.repository, pull, account);
             refused.note(comment::post(&comments, &entry, post.is_news), "comment", "pull-requests");
         }
-        refused.finish();
+        warnings.extend(refused.warnings());
         Delivery { annotated, held }
     }
 
@@ -199,32 +204,5 @@ fn conclusion(post: &Post, held: bool) -> CheckRunConclusion {
         State::Waiting if held => CheckRunConclusion::Neutral,
         State::Waiting => CheckRunConclusion::ActionRequired,
         State::Undecided | State::Blocked => CheckRunConclusion::Failure,
-    }
-}
-
-/// Gathers missing permissions into one warning: a fork's token lacks them all.
-struct Refusals<'a> {
-    warnings: &'a mut Vec<String>,
-    permissions: Vec<(&'static str, &'static str)>,
-}
-
-impl Refusals<'_> {
-    fn note<T>(&mut self, reply: Reply<T>, action: &'static str, scope: &'static str) -> Option<T> {
-        match &reply {
-            Err(failure) if failure.is_denied() => self.permissions.push((action, scope)),
-            Err(failure) => self.warnings.push(format!("cannot {action}: {failure}")),
-            Ok(_) => {}
-        }
-        reply.ok()
-    }
-
-    fn finish(self) {
-        if !self.permissions.is_empty() {
-            let actions = self.permissions.iter().map(|(action, _)| action).join(" or ");
-            let scopes = self.permissions.iter().map(|(_, scope)| format!("`{scope}: write`")).join(", ");
-            self.warnings.push(format!(
-                "the token may not {actions}; that needs {scopes}, which a fork's pull request never has"
-            ));
-        }
     }
 }

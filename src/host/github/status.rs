@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::Repository;
 use super::api::User;
 use crate::git::Oid;
-use crate::host::leg::{self, Leg, State};
+use crate::host::leg::{self, Job, Leg, State};
 use crate::host::rest::Rest;
 use crate::host::transport::Reply;
 use crate::render::words::clip;
@@ -42,45 +42,67 @@ struct StatusData {
     target_url: Option<String>,
 }
 
+impl StatusData {
+    fn record(&self) -> Option<Record> {
+        leg::decode(self.target_url.as_ref()?.split_once(RECORD)?.1)
+    }
+}
+
+/// What setting the status brought to light.
+#[derive(Default)]
+pub struct Logged {
+    /// The token's account, if GitHub said.
+    pub account: Option<User>,
+    /// A later run of the same job has reported already.
+    pub is_superseded: bool,
+}
+
 impl Repository {
-    /// Adds `own` to the log on `commit` and shows the sum. Gives the token's account, if told.
+    /// Adds `own` to the log on `commit` and shows the sum. Every write is followed by a read,
+    /// since it may have covered another job's.
     #[tracing::instrument(name = "status", skip_all)]
-    pub fn set_status(&self, commit: Oid, own: &Record, headline: &str) -> Reply<Option<User>> {
-        let mut account = None;
+    pub fn set_status(&self, commit: Oid, own: &Record, headline: &str) -> Reply<Logged> {
+        let mut logged = Logged::default();
+        // Only a pass can do harm by showing for a moment, so only a pass reads first.
+        let mut may_skip_reading = own.leg.state != State::Pass;
         for _ in 0..ROUNDS {
-            let wrote = self.api.transport().retrying(|_| self.mend_status(commit, own, headline))?;
+            let wrote = self.api.transport().retrying(|may_exist| {
+                let log = if may_skip_reading && !may_exist { Vec::new() } else { self.read_log(commit)? };
+                let mut records = log.iter().filter_map(StatusData::record).collect_vec();
+                let is_logged = records.contains(own);
+                records.push(own.clone());
+                let standing = self.standing(&records, own, commit);
+                logged.is_superseded = !standing.contains(&own);
+                let shown = sum(&standing, own, headline);
+                if is_logged && log.first().is_some_and(|newest| newest.state == shown.state) {
+                    return Ok(None);
+                }
+                self.write_status(commit, own, &shown).map(Some)
+            })?;
             let Some(status) = wrote else { break };
-            account = User::deserialize(&status["creator"]).ok();
-            // A pass may have covered a failure that was posted since we read the log.
-            if own.leg.state != State::Pass {
-                break;
-            }
+            (logged.account, may_skip_reading) = (User::deserialize(&status["creator"]).ok(), false);
         }
-        Ok(account)
+        Ok(logged)
     }
 
-    /// Writes nothing if the log holds `own` and the state on show is right.
-    fn mend_status(&self, commit: Oid, own: &Record, headline: &str) -> Reply<Option<Value>> {
+    /// Newest first.
+    fn read_log(&self, commit: Oid) -> Reply<Vec<StatusData>> {
         let mut log: Vec<StatusData> = self.api.list(&self.route(format_args!("commits/{commit}/statuses")))?;
         log.retain(|status| status.context.eq_ignore_ascii_case(CONTEXT));
-        let record = |status: &StatusData| leg::decode::<Record>(status.target_url.as_ref()?.split_once(RECORD)?.1);
-        let mut records = log.iter().filter_map(record).collect_vec();
-        let is_logged = records.contains(own);
-        records.push(own.clone());
-        let standing = self.standing(&records, own, commit);
-        let (state, description, leg) = sum(&standing, own, headline);
-        if is_logged && log.first().is_some_and(|newest| newest.state == state) {
-            return Ok(None);
-        }
-        let page = self.run_url(&leg.job).unwrap_or_else(|| "http://localhost/".into());
+        Ok(log)
+    }
+
+    fn write_status(&self, commit: Oid, own: &Record, shown: &Sum) -> Reply<Value> {
+        let page = self.run_url(shown.job).unwrap_or_else(|| "http://localhost/".into());
+        // GitHub refuses characters outside the Basic Multilingual Plane here.
+        let description = shown.description.replace(|c: char| c.len_utf8() == 4, "?");
         let status = json!({
             "context": CONTEXT,
-            "state": state,
-            // GitHub refuses characters outside the Basic Multilingual Plane here.
-            "description": clip(&description.replace(|c: char| c.len_utf8() == 4, "?"), MAX_DESCRIPTION_CHARS),
+            "state": shown.state,
+            "description": clip(&description, MAX_DESCRIPTION_CHARS),
             "target_url": format!("{page}{RECORD}{}", leg::encode(own)),
         });
-        self.api.write(Method::POST, &self.route(format_args!("statuses/{commit}")), &status).map(Some)
+        self.api.write(Method::POST, &self.route(format_args!("statuses/{commit}")), &status)
     }
 
     /// The results that no later one replaces, less those of pull requests that have moved on.
@@ -93,7 +115,7 @@ impl Repository {
             records.iter().any(|new| (old.pull.is_none() || new.pull == old.pull) && new.leg.replaces(&old.leg))
         };
         let standing = records.iter().filter(|record| !gone.contains(&record.pull) && !is_replaced(record));
-        standing.unique_by(|record| leg::encode(record)).collect()
+        standing.unique_by(leg::encode).collect()
     }
 
     /// Whether a ruleset or a branch's protection is known to hold `pull` until the status is green.
@@ -106,8 +128,15 @@ impl Repository {
     }
 }
 
-/// GitHub's state for all results together, its description, and the result to link to.
-fn sum<'a>(standing: &[&'a Record], own: &'a Record, headline: &str) -> (&'static str, String, &'a Leg) {
+/// All results together, as GitHub shows them.
+struct Sum<'a> {
+    state: &'static str,
+    description: String,
+    /// The one to link to.
+    job: &'a Job,
+}
+
+fn sum<'a>(standing: &[&'a Record], own: &'a Record, headline: &str) -> Sum<'a> {
     let gravest = standing.iter().copied().max_by_key(|record| (record.leg.state, *record == own)).unwrap_or(own);
     let (state, word) = match gravest.leg.state {
         State::Pass => ("success", "passed"),
@@ -120,7 +149,8 @@ fn sum<'a>(standing: &[&'a Record], own: &'a Record, headline: &str) -> (&'stati
         standing.iter().map(|record| record.leg.job.legs.saturating_sub(reported(record.leg.job.family))).max();
     let description = match (missing, gravest.pull) {
         (Some(missing @ 1..), _) if gravest.leg.state == State::Pass => {
-            return ("pending", format!("waiting for {missing} more of the matrix's jobs"), &gravest.leg);
+            let description = format!("waiting for {missing} more of the matrix's jobs");
+            return Sum { state: "pending", description, job: &gravest.leg.job };
         }
         (_, Some(pull)) if gravest.pull != own.pull => {
             format!("{word} on pull request {pull}, which has the same head")
@@ -128,5 +158,5 @@ fn sum<'a>(standing: &[&'a Record], own: &'a Record, headline: &str) -> (&'stati
         _ if gravest != own => format!("{word} in {}", gravest.leg.job.id),
         _ => headline.to_owned(),
     };
-    (state, description, &gravest.leg)
+    Sum { state, description, job: &gravest.leg.job }
 }

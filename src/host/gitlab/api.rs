@@ -25,6 +25,9 @@ pub struct Api {
 pub struct User {
     pub id: u64,
     pub username: String,
+    /// Only an account's own page says.
+    #[serde(default)]
+    pub bot: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -47,6 +50,11 @@ impl Api {
         let may_write = own.is_some();
         let credential = own.or_else(|| Some(("job-token", var("CI_JOB_TOKEN")?)));
         Ok(Self { may_write, transport: Transport::new("CI_API_V4_URL", credential)?, runtime: rest::runtime()? })
+    }
+
+    /// Whose token it is.
+    pub fn account(&self) -> Reply<User> {
+        self.get("/user")
     }
 }
 

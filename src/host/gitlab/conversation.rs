@@ -166,11 +166,15 @@ impl MergeConversation {
         Ok(id)
     }
 
-    /// Anyone can choose a bot's name, but only such a name is worth the request that settles it.
     fn is_bot(&self, user: &User) -> bool {
-        let may_be = ["bot", "service_account"].iter().any(|word| user.username.to_lowercase().contains(word));
-        may_be && self.api.get::<Value>(&format!("/users/{}", user.id)).is_ok_and(|account| account["bot"] == true)
+        may_be_bot(&user.username)
+            && self.api.get::<User>(&format!("/users/{}", user.id)).is_ok_and(|account| account.bot)
     }
+}
+
+/// Anyone can choose a bot's name, but only such a name is worth the request that settles it.
+fn may_be_bot(name: &str) -> bool {
+    ["bot", "service_account"].iter().any(|word| name.to_lowercase().contains(word))
 }
 
 /// An approval names no commit: it is for the version of its time, unless the diff changed later.
@@ -256,6 +260,12 @@ impl Conversation for MergeConversation {
             Err(_) if names_a_user() => Ok(false),
             level => Ok(level? > 0),
         }
+    }
+
+    fn is_job_account(&self, user: &str) -> bool {
+        let is_it = |own: User| own.bot && own.username == user;
+        // If GitLab does not say whose the token is, it may be this bot's.
+        self.api.may_write && may_be_bot(user) && self.api.account().map_or(true, is_it)
     }
 
     fn fetch_commit(&self, id: &str) -> Known<()> {

@@ -6,7 +6,7 @@ use http::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::api::{Api, Note, User};
+use super::api::{Api, Note};
 use super::merge_request::{MergeData, MergeRequest};
 use crate::host::comment::{Comments, Posted, is_marked};
 use crate::host::leg::Job;
@@ -56,7 +56,7 @@ impl<'a> Discussions<'a> {
     }
 
     pub fn account(&self) -> Reply<u64> {
-        let id = self.account.get().copied().map_or_else(|| self.api.get::<User>("/user").map(|user| user.id), Ok)?;
+        let id = self.account.get().copied().map_or_else(|| self.api.account().map(|user| user.id), Ok)?;
         Ok(*self.account.get_or_init(|| id))
     }
 }
