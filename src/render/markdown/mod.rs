@@ -54,7 +54,15 @@ pub fn within(outcome: &Outcome, links: &Links, bytes: usize) -> String {
     let render = |detail: Detail| {
         let page = sections::Page { outcome, links, detail };
         let last = if detail.folded { page.folded() } else { LEFT_OUT.into() };
-        let blocks = [heading.clone(), page.overridden(), page.rules(), page.suspects(), page.risk(), page.preview()];
+        let blocks = [
+            heading.clone(),
+            page.overridden(),
+            page.rules(),
+            page.warnings(),
+            page.suspects(),
+            page.risk(),
+            page.preview(),
+        ];
         blocks.into_iter().chain([last]).filter(|block| !block.is_empty()).join("\n\n")
     };
     DETAILS.into_iter().map(render).find(|text| text.len() <= bytes).unwrap_or(heading)

@@ -7,9 +7,12 @@ use crate::git::short;
 use crate::locate::Suspect;
 use crate::outcome::Outcome;
 use crate::policy::{Level, RuleResult, RuleStatus, Verdict};
-use crate::render::words::count;
-use crate::risk::{FileRisk, Risk, RiskLevel};
+use crate::render::summary;
+use crate::render::words::{count, some_of};
+use crate::risk::{FileRisk, RiskLevel};
 
+const NAMED_TESTS: usize = 2;
+const REASONS: usize = 3;
 const SUSPECTS: usize = 3;
 const RISKY_FILES: usize = 3;
 const FOLDED_ITEMS: usize = 20;
@@ -30,11 +33,17 @@ impl Page<'_> {
 
     /// The rules that need attention, those that block first.
     pub fn rules(&self) -> String {
-        let shown = self.outcome.rules.iter().filter(|rule| needs_attention(rule));
-        let gravest_first = shown.sorted_by_key(|rule| {
-            (rule.status == RuleStatus::Waived, rule.level as u8, rule.advisory, rule.waits_for_people)
-        });
-        list(&gravest_first.collect_vec(), self.detail.rules, "- ", |rule| self.rule(rule))
+        list(&summary::worth_showing(&self.outcome.rules), self.detail.rules, "- ", |rule| self.rule(rule))
+    }
+
+    /// These say why an approval or a waiver did not count, so they are folded only on a pass.
+    pub fn warnings(&self) -> String {
+        let shown = self.outcome.warnings.iter().take(self.unfolded_warnings());
+        shown.map(|warning| format!("> ℹ️ {}", prose(warning))).join("\n>\n")
+    }
+
+    fn unfolded_warnings(&self) -> usize {
+        if self.outcome.enforced() == Verdict::Pass { 0 } else { self.detail.items }
     }
 
     fn rule(&self, rule: &RuleResult) -> String {
@@ -47,11 +56,14 @@ impl Page<'_> {
             _ if rule.waits_for_people => ("⏳", ""),
             _ => ("❌", ""),
         };
-        let said = rule.message.as_deref().map(prose).unwrap_or_else(|| self.condition(rule));
-        let mut lines = vec![format!("{icon} **{}**{label}: {said}", code(&rule.id))];
+        let to = if rule.level == Level::Block { "To unblock" } else { "To clear" };
+        let step = rule.unblock.as_ref().filter(|_| rule.status != RuleStatus::Waived);
+        let step = step.map(|step| format!("**{to}:** {}", prose(step)));
+        // The condition is in the details, unless there is nothing else to say.
+        let said = rule.message.as_deref().map(prose).or_else(|| step.is_none().then(|| self.condition(rule)));
+        let said = said.into_iter().chain(step).join(BREAK);
+        let mut lines = vec![format!("{icon} **{}**{label} · {said}", code(&rule.id))];
         if rule.status != RuleStatus::Waived {
-            let to = if rule.level == Level::Block { "To unblock" } else { "To clear" };
-            lines.extend(rule.unblock.iter().map(|step| format!("**{to}:** {}", prose(step))));
             let who = rule.waivable_by.iter().take(self.detail.items).map(|who| code(who)).join(" or ");
             lines.extend(rule.waiver_line.iter().map(|line| format!("Or {who} can comment {}", code(line))));
         }
@@ -71,13 +83,18 @@ impl Page<'_> {
 
     pub fn suspects(&self) -> String {
         let ranking = &self.outcome.ranking;
+        let named = |names: &[String]| some_of(&names.iter().map(|name| code(name)).collect_vec(), NAMED_TESTS);
         let failed = match &self.outcome.tests {
             Ok(tests) if !tests.failing.is_empty() => {
                 let ran = tests.passed + tests.flaky.len() + tests.failing.len() + tests.quarantined.len();
-                format!("**{} of {} failed.**", tests.failing.len(), count(ran, "test"))
+                format!("**{} of {} failed:** {}", tests.failing.len(), count(ran, "test"), named(&tests.failing))
             }
             Ok(tests) if !tests.suite_errors.is_empty() => {
-                format!("**{} failed to run.**", count(tests.suite_errors.len(), "test suite"))
+                format!(
+                    "**{} failed to run:** {}",
+                    count(tests.suite_errors.len(), "test suite"),
+                    named(&tests.suite_errors)
+                )
             }
             _ if ranking.suspects.is_empty() => return String::new(),
             _ => "**Tests failed.**".into(),
@@ -89,41 +106,33 @@ impl Page<'_> {
                 "The evidence is too weak to name a line, but these rank highest:".into(),
                 ranking.suspects.iter().take(SUSPECTS).collect(),
             ),
-            _ => ("Most suspicious:".into(), confident),
+            _ => ("**Most suspicious:**".into(), confident),
         };
         let ranked = shown.into_iter().take(self.detail.items).zip(1..);
         let ranked = ranked.map(|(suspect, rank)| format!("{rank}. {}", self.suspect(suspect))).join("\n");
-        lines_of([lines_of([failed, lead_in], " "), ranked], "\n\n")
+        lines_of([failed, lead_in, ranked], "\n\n")
     }
 
     fn suspect(&self, suspect: &Suspect) -> String {
         let source = suspect.source.as_deref().map(code).unwrap_or_default();
         let place = lines_of([self.link(&suspect.path, Some(suspect.line)), source], " ");
-        lines_of([place, prose(&sentence(&suspect.reasons.join("; ")))], BREAK)
+        lines_of([place, prose(&sentence(&suspect.reasons.iter().take(REASONS).join("; ")))], BREAK)
     }
 
     pub fn risk(&self) -> String {
         let Ok(risk) = &self.outcome.risk else { return String::new() };
-        let Risk { percentile, probability, base_rate, .. } = risk;
-        let (level, files) = match risk.level {
-            RiskLevel::Low => ("low", 0),
-            RiskLevel::Medium => ("medium", 1),
-            RiskLevel::High => ("high", RISKY_FILES),
+        let files = match risk.level {
+            RiskLevel::Low => 0,
+            RiskLevel::Medium => 1,
+            RiskLevel::High => RISKY_FILES,
         };
-        let summary = format!(
-            "**Risk: {level}.** Riskier than {:.0}% of changes. Of those that scored like this, {:.0}% later needed \
-             a fix (all changes: {:.0}%).",
-            percentile.floor().min(99.0),
-            probability * 100.0,
-            base_rate * 100.0
-        );
+        let summary = format!("**Risk:** {}", summary::risk(risk));
         let explained = risk.files.iter().filter(|file| !file.reasons.is_empty()).take(files.min(self.detail.items));
         lines_of([summary, explained.map(|file| format!("- {}", self.risky_file(file))).join("\n")], "\n\n")
     }
 
     fn risky_file(&self, file: &FileRisk) -> String {
-        let line = file.hunks.first().map(|hunk| hunk.line);
-        format!("{} {}", self.link(&file.path, line), prose(&file.reasons.iter().take(3).join("; ")))
+        format!("{} {}", self.link(&file.path, None), prose(&file.reasons.iter().take(REASONS).join("; ")))
     }
 
     pub fn preview(&self) -> String {
@@ -147,11 +156,11 @@ impl Page<'_> {
         let names =
             |title: &str, names: Option<&Vec<String>>| titled(title, names.map_or(&[], Vec::as_slice), |n| code(n));
         let risk = self.outcome.risk.as_ref().map_or_else(|why| format!("unknown: {why}"), |risk| risk.basis.clone());
-        let notes = self.outcome.warnings.iter().chain(&ranking.notes).collect_vec();
+        let notes = self.outcome.warnings.iter().skip(self.unfolded_warnings()).chain(&ranking.notes).collect_vec();
         let blocks = [
             titled("Rules", &self.outcome.rules, |rule| self.decision(rule)),
             titled("Failures", &ranking.causes, |cause| {
-                let tests = cause.tests.iter().take(3).map(|test| code(test)).join(", ");
+                let tests = some_of(&cause.tests.iter().map(|test| code(test)).collect_vec(), self.detail.items);
                 format!("{}{BREAK}in {}: {tests}", code(&cause.summary), count(cause.tests.len(), "test"))
             }),
             names("Failing tests", tests.filter(|_| ranking.causes.is_empty()).map(|tests| &tests.failing)),
@@ -169,7 +178,10 @@ impl Page<'_> {
                 change.deleted
             ),
         ];
-        format!("<details>\n<summary>Details</summary>\n\n{}\n\n</details>", lines_of(blocks, "\n\n"))
+        format!(
+            "<details>\n<summary>Every rule, and other details</summary>\n<br>\n\n{}\n\n</details>",
+            lines_of(blocks, "\n\n")
+        )
     }
 
     fn decision(&self, rule: &RuleResult) -> String {
