@@ -25,6 +25,8 @@ pub enum Effect {
         #[serde(default)]
         headers: Vec<(String, String)>,
     },
+    /// It is carried out, and the reply gains a header.
+    AddHeader(String, String),
     /// It is neither carried out nor answered.
     Hang,
     /// It is carried out, and then the connection drops.

@@ -32,7 +32,8 @@ pub fn serve(state: MutexGuard<State>, request: &Request) -> Reply {
     let basic = request.header("authorization").and_then(|value| BASE64_STANDARD.decode(value.split_once(' ')?.1).ok());
     let token = basic.and_then(|login| Some(String::from_utf8(login).ok()?.split_once(':')?.1.to_owned()));
     if !token.map_or(state.public, |token| state.tokens.contains_key(&token)) {
-        return Reply::error(401, "Authentication failed");
+        let headers = vec![("www-authenticate".into(), "Basic realm=\"mock\"".into())];
+        return Reply { headers, ..Reply::error(401, "Authentication failed") };
     }
     let (Some(folder), Some(tail)) =
         (state.git.clone(), request.path.strip_prefix(&format!("/{}.git", state.repository)))

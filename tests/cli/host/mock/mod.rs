@@ -83,6 +83,11 @@ impl Shared {
             Some(Effect::Refuse { status, message, headers }) => {
                 Reply { headers: headers.clone(), ..Reply::error(*status, message) }
             }
+            Some(Effect::AddHeader(name, value)) => {
+                let mut reply = self.answer(&request);
+                reply.headers.push((name.clone(), value.clone()));
+                reply
+            }
             Some(Effect::Hang) => {
                 self.state().log(&request, &Reply::error(0, "no reply"));
                 // This returns when the client gives up.

@@ -33,9 +33,7 @@ pub fn answer(state: &mut State, request: &Request, route: &[&str]) -> Reply {
         return state.violation(request, 403, "You have exceeded a secondary rate limit");
     }
     let found = match (request.method.as_str(), route) {
-        ("GET", ["user"]) if token.user.ends_with("[bot]") => Some(Reply::error(403, NOT_ACCESSIBLE)),
-        ("GET", ["user"]) => Some(Reply::json(200, &views::user(state, &token.user))),
-        ("POST", ["graphql"]) => Some(graphql(state, request)),
+        ("POST", ["graphql"]) => Some(graphql(state, request, &token)),
         ("GET", ["orgs", organization, "teams", slug, rest @ ..]) => {
             team(state, &format!("{organization}/{slug}"), rest).filter(|_| token.has("members"))
         }
@@ -105,7 +103,7 @@ fn team(state: &State, team: &str, route: &[&str]) -> Option<Reply> {
 }
 
 /// It knows a query by the field that it is after. `.ci/openapi` checks the rest against the schema.
-fn graphql(state: &mut State, request: &Request) -> Reply {
+fn graphql(state: &mut State, request: &Request, token: &Token) -> Reply {
     let body = request.json();
     let (query, variables) = (body["query"].as_str().unwrap_or_default(), &body["variables"]);
     let data = if query.contains("lastEditedAt") {
@@ -121,6 +119,8 @@ fn graphql(state: &mut State, request: &Request) -> Reply {
         let is_required = state.required.iter().any(|name| variables["context"] == **name);
         let status = state.statuses.iter().find(is_named).map(|_| json!({"context": {"isRequired": is_required}}));
         json!({"repository": {"object": {"status": status}}})
+    } else if query.contains("viewer") {
+        json!({"viewer": {"login": token.user}})
     } else {
         return state.violation(request, 400, "no such query");
     };
