@@ -34,7 +34,7 @@ def changes(repo: str, commits: list[str]) -> Iterator[tuple[str, list[str]]]:
     layout = "--format=%x01%H %ae %ad%n%B"
     options = ["--stdin", "--no-walk", "-p", "-U0", "--full-index", "--date=format:%H %a", layout]
     found = []
-    for entry in git(repo, "log", *options, stdin="\n".join(commits)).split("\x01")[1:]:
+    for entry in ("\n" + git(repo, "log", *options, stdin="\n".join(commits))).split("\n\x01")[1:]:
         head, *files = entry.split("\ndiff --git ")
         first, _, message = head.partition("\n")
         sha, *metadata = first.split()

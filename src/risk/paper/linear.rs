@@ -60,7 +60,7 @@ pub(super) fn tally<'a>(examples: impl IntoIterator<Item = &'a Example>, size: u
     counts
 }
 
-/// Examples with 12 terms, of which the first three go with bugs.
+/// Examples with 12 terms, of which the first three go with bugs and the last two repeat the first.
 #[cfg(test)]
 pub(super) fn random_examples(count: usize) -> (Vec<Example>, linfa::Dataset<f64, bool, ndarray::Ix1>) {
     use rand::{Rng, SeedableRng};
@@ -68,7 +68,9 @@ pub(super) fn random_examples(count: usize) -> (Vec<Example>, linfa::Dataset<f64
     let mut random = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(5);
     let example = |_| {
         let is_buggy = random.gen_bool(0.35);
-        let terms = (0..12).filter(|&term| random.gen_bool(if is_buggy && term < 3 { 0.7 } else { 0.2 })).collect();
+        let mut terms =
+            Vec::from_iter((0..10).filter(|&term| random.gen_bool(if is_buggy && term < 3 { 0.7 } else { 0.2 })));
+        terms.extend([10, 11].into_iter().filter(|_| terms.first() == Some(&0)).collect::<Vec<_>>());
         Example { terms, is_buggy }
     };
     let examples: Vec<_> = (0..count).map(example).collect();

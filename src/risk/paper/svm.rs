@@ -7,24 +7,58 @@ use itertools::Itertools;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
+use rustc_hash::FxHashMap;
 
 use super::linear::{Example, Linear};
 
 /// The paper's "standard values for slack".
 const C: f64 = 1.0;
-/// How far any margin may be from where the solution has it.
+/// How far any margin may be from where the solution has it. LIBLINEAR allows 0.1 between the two furthest.
 const TOLERANCE: f64 = 0.05;
 const MOST_PASSES: usize = 1000;
 
 pub(super) fn fit(examples: &[&Example], sizes: &[usize]) -> Vec<Linear> {
-    let mut alphas = vec![0.0; examples.len()];
-    sizes.iter().map(|&size| solve(examples, size, &mut alphas)).collect()
+    let leaders = leaders(examples, sizes.iter().copied().max().unwrap_or(0));
+    let merge = |example: &&Example| Example {
+        terms: example
+            .best(leaders.len())
+            .iter()
+            .copied()
+            .filter(|&rank| leaders[rank as usize] == rank as usize)
+            .collect(),
+        is_buggy: example.is_buggy,
+    };
+    let (merged, mut alphas) = (examples.iter().map(merge).collect_vec(), vec![0.0; examples.len()]);
+    let fit_size = |&size: &usize| {
+        let mut copies = vec![0.0; size];
+        leaders[..size].iter().for_each(|&leader| copies[leader] += 1.0);
+        let Linear { bias, weights } = solve(&merged, &copies, &mut alphas);
+        Linear { bias, weights: leaders[..size].iter().map(|&leader| weights[leader] / copies[leader]).collect() }
+    };
+    sizes.iter().map(fit_size).collect()
 }
 
-/// The bias is the weight of a term that every example has.
-fn solve(examples: &[&Example], size: usize, alphas: &mut [f64]) -> Linear {
-    let rows = examples.iter().map(|it| (it.best(size), if it.is_buggy { 1.0 } else { -1.0 })).collect_vec();
-    let mut model = Linear { bias: 0.0, weights: vec![0.0; size] };
+/// For each term, the first that exactly the same examples have. Most terms follow another, and get its weight.
+fn leaders(examples: &[&Example], size: usize) -> Vec<usize> {
+    let mut holders = vec![Vec::new(); size];
+    for (row, example) in examples.iter().enumerate() {
+        example.best(size).iter().for_each(|&rank| holders[rank as usize].push(row));
+    }
+    let mut first = FxHashMap::default();
+    holders.into_iter().enumerate().map(|(rank, rows)| *first.entry(rows).or_insert(rank)).collect()
+}
+
+/// Each term stands for so many copies, and gets the sum of their weights. The bias is the weight of a term that
+/// every example has.
+fn solve(examples: &[Example], copies: &[f64], alphas: &mut [f64]) -> Linear {
+    let rows = examples.iter().map(|it| (it.best(copies.len()), if it.is_buggy { 1.0 } else { -1.0 })).collect_vec();
+    let lengths =
+        rows.iter().map(|(terms, _)| terms.iter().fold(1.0, |sum, &rank| sum + copies[rank as usize])).collect_vec();
+    let shift = |model: &mut Linear, terms: &[u32], by: f64| {
+        model.bias += by;
+        terms.iter().for_each(|&rank| model.weights[rank as usize] += by * copies[rank as usize]);
+    };
+    let mut model = Linear { bias: 0.0, weights: vec![0.0; copies.len()] };
     rows.iter().zip(&*alphas).for_each(|(&(terms, sign), alpha)| shift(&mut model, terms, sign * alpha));
     let (mut random, mut active) = (Xoshiro256PlusPlus::seed_from_u64(0), Vec::from_iter(0..rows.len()));
     let mut worst_before = f64::INFINITY;
@@ -39,7 +73,7 @@ fn solve(examples: &[&Example], size: usize, alphas: &mut [f64]) -> Linear {
                 return gradient.abs() <= worst_before;
             }
             worst = worst.max(gradient.abs());
-            alphas[row] = (alpha - gradient / (terms.len() + 1) as f64).clamp(0.0, C);
+            alphas[row] = (alpha - gradient / lengths[row]).clamp(0.0, C);
             shift(&mut model, terms, sign * (alphas[row] - alpha));
             true
         });
@@ -50,11 +84,6 @@ fn solve(examples: &[&Example], size: usize, alphas: &mut [f64]) -> Linear {
         }
     }
     model
-}
-
-fn shift(model: &mut Linear, terms: &[u32], by: f64) {
-    model.bias += by;
-    terms.iter().for_each(|&rank| model.weights[rank as usize] += by);
 }
 
 #[cfg(test)]

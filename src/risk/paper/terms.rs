@@ -1,12 +1,12 @@
 //! The features of one file's change. Each is a name that the change has or lacks, such as `added:!=`.
 
 use chrono::{DateTime, Datelike, FixedOffset, Timelike};
-use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::git::FileChange;
 use crate::history::FilePast;
+use crate::render::terminal::inert;
 use crate::syntax::Complexity;
 
 /// Longer runs are data, such as keys and encoded images.
@@ -30,7 +30,7 @@ pub(super) fn of(file: &FileChange, text: &str, past: FilePast, log: &Log) -> Ve
     add("added", file.hunks.iter().flat_map(|hunk| &hunk.added).flat_map(|line| bow_plus(line)).collect());
     add("deleted", file.hunks.iter().flat_map(|hunk| &hunk.deleted).flat_map(|line| bow_plus(line)).collect());
     add("source", bow_plus(text).collect());
-    add("log", bow_plus(&message).filter(|term| term.starts_with(is_word)).collect());
+    add("log", bow_plus(&message).filter(|term| class(term.as_bytes()[0]) == Class::Word).collect());
     if let Some((address, time)) = &log.author {
         // Model files get committed, so they hold no address.
         names.push(format!("author:{:016x}", xxh3_64(address.to_lowercase().as_bytes())));
@@ -59,7 +59,7 @@ pub(super) fn of(file: &FileChange, text: &str, past: FilePast, log: &Log) -> Ve
 
 /// A name in words.
 pub(super) fn describe(name: &str) -> String {
-    match name.split_once(':').unwrap_or_default() {
+    match inert(name).split_once(':').unwrap_or_default() {
         ("added", term) => format!("adds `{term}`"),
         ("deleted", term) => format!("deletes `{term}`"),
         ("source", term) => format!("the file holds `{term}`"),
@@ -72,26 +72,32 @@ pub(super) fn describe(name: &str) -> String {
 
 /// Words and operators, in comments and strings too.
 fn bow_plus(text: &str) -> impl Iterator<Item = &str> {
-    let class = |c: char| {
-        (
-            is_word(c),
-            matches!(c, '+' | '-' | '*' | '/' | '%' | '=' | '!' | '<' | '>' | '&' | '|' | '^' | '~' | '?' | ':'),
-        )
-    };
-    let runs = text.char_indices().peekable().batching(move |rest| {
-        let (start, first) = rest.find(|&(_, c)| class(c) != (false, false))?;
-        while rest.next_if(|&(_, c)| class(c) == class(first)).is_some() {}
-        Some(&text[start..rest.peek().map_or(text.len(), |&(end, _)| end)])
-    });
-    runs.filter(|term| term.len() <= LONGEST_TERM)
+    let runs = text.as_bytes().chunk_by(|&a, &b| class(a) == class(b));
+    let terms = runs.filter(|run| class(run[0]) != Class::Separator && run.len() <= LONGEST_TERM);
+    terms.filter_map(|term| str::from_utf8(term).ok())
 }
 
-fn is_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
+#[derive(PartialEq)]
+enum Class {
+    Word,
+    Operator,
+    Separator,
+}
+
+fn class(byte: u8) -> Class {
+    match byte {
+        b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | 0x80.. => Class::Word,
+        b'+' | b'-' | b'*' | b'/' | b'%' | b'=' | b'!' | b'<' | b'>' | b'&' | b'|' | b'^' | b'~' | b'?' | b':' => {
+            Class::Operator
+        }
+        _ => Class::Separator,
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
     use crate::git::{Content, Hunk, Status};
     use crate::syntax::{Kind, Language};
