@@ -104,7 +104,7 @@ pub(super) fn judged_on(quality: &Quality) -> String {
 
 pub(super) fn conclusions(quality: Option<&Quality>) -> Vec<String> {
     let Some(quality) = quality else {
-        return vec!["Too few fixes are known to measure the risk score here.".to_owned()];
+        return vec!["Too few fixes are known to measure the risk score. See --fix-pattern and --labels.".to_owned()];
     };
     let mut lines = super::train::conclusions(quality.calibration_error, quality.model, quality.lines_added);
     if quality.buggy < FEW_BUGS {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 /// The plot's corners in a picture of 400 by 260.
 const LEFT: f64 = 52.0;
-const RIGHT: f64 = 384.0;
+const RIGHT: f64 = 374.0;
 const TOP: f64 = 12.0;
 const BOTTOM: f64 = 216.0;
 

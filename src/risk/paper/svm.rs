@@ -61,7 +61,7 @@ fn solve(examples: &[Example], copies: &[f64], alphas: &mut [f64]) -> Linear {
     let mut model = Linear { bias: 0.0, weights: vec![0.0; copies.len()] };
     rows.iter().zip(&*alphas).for_each(|(&(terms, sign), alpha)| shift(&mut model, terms, sign * alpha));
     let (mut random, mut active) = (Xoshiro256PlusPlus::seed_from_u64(0), Vec::from_iter(0..rows.len()));
-    let mut worst_before = f64::INFINITY;
+    let mut is_fresh = true;
     for _ in 0..MOST_PASSES {
         let (is_whole, mut worst) = (active.len() == rows.len(), 0.0_f64);
         active.shuffle(&mut random);
@@ -69,8 +69,8 @@ fn solve(examples: &[Example], copies: &[f64], alphas: &mut [f64]) -> Linear {
             let ((terms, sign), alpha) = (rows[row], alphas[row]);
             let gradient = sign * model.sum(terms) - 1.0;
             if (alpha == 0.0 && gradient >= 0.0) || (alpha == C && gradient <= 0.0) {
-                // A row held this firmly at its bound is left alone until the others have settled.
-                return gradient.abs() <= worst_before;
+                // After one pass over all, a row held at its bound is left alone until the others have settled.
+                return is_fresh;
             }
             worst = worst.max(gradient.abs());
             alphas[row] = (alpha - gradient / lengths[row]).clamp(0.0, C);
@@ -79,8 +79,8 @@ fn solve(examples: &[Example], copies: &[f64], alphas: &mut [f64]) -> Linear {
         });
         match (worst < TOLERANCE, is_whole) {
             (true, true) => break,
-            (true, false) => (active, worst_before) = ((0..rows.len()).collect(), f64::INFINITY),
-            (false, _) => worst_before = worst,
+            (true, false) => (active, is_fresh) = ((0..rows.len()).collect(), true),
+            (false, _) => is_fresh = false,
         }
     }
     model
