@@ -89,6 +89,9 @@ fn dates_a_limit_and_a_list_choose_the_changes() {
     assert_eq!(subjects(&["--since", "2021-01-01"]), "Fix a hang, Fix a crash, Add new");
     assert_eq!(subjects(&["--until", "2020-09-13", "--limit", "2"]), "Add tiny, Add cart");
     assert_eq!(subjects(&["--limit", "1"]), "Fix a hang, Add tiny");
-    project.write("list", project.git(&["log", "--oneline", "--reverse", "--", "shop/big.py"]));
-    assert_eq!(subjects(&["--commits", "list"]), "Fix a hang, Add big");
+    let list = project.git(&["log", "--oneline", "--reverse", "--", "shop/big.py"]);
+    for ending in ["\n", "\r\n", "\r"] {
+        project.write("list", list.replace('\n', ending));
+        assert_eq!(subjects(&["--commits", "list"]), "Fix a hang, Add big");
+    }
 }
