@@ -34,6 +34,8 @@ PARTS = {
     "the statement's shape": ["size", "branch", "raises", "inert", "describes"],
 }
 SIGNALS = [name for part in PARTS.values() for name in part]
+# Beside per-test coverage these add nothing.
+WHOLE_RUN_ONLY = ["on_stack", "name_in_function"]
 # Weights are drawn towards 0, or towards these, for what is usual in a pull request and rare among mined faults.
 PRIORS = {
     "breaks_old_test": 2.0,
@@ -51,6 +53,7 @@ FLOOR = 1e-3
 
 @dataclass(frozen=True)
 class Case:
+    mode: str
     repo: str
     faults: set[str]
     places: list[str]
@@ -74,18 +77,18 @@ def load(bench: Bench, folder: Path) -> dict[str, Case]:
     case = json.loads((folder / "case.json").read_text())
     repo, per_test = checkout(bench, case), next(folder.glob("coverage.*"))
 
-    def candidates(coverage: Path) -> Case:
+    def candidates(mode: str, coverage: Path) -> Case:
         reports = [f"--junit={next(folder.glob('junit.*'))}", f"--coverage={coverage}"]
         command: list[str | Path] = [bench.binary, "locate", *repo, f"--base={case['base']}", *reports]
         found = json.loads(ask(*command, "--signals"))
         signals = {name: np.array([one["signals"][name] for one in found]) for name in SIGNALS}
-        return Case(case["repo"], set(case["faults"]), list(map(place, found)), signals, command)
+        return Case(mode, case["repo"], set(case["faults"]), list(map(place, found)), signals, command)
 
     covered = json.loads(ask(bench.binary, "reports", *repo[:2], "--coverage", per_test))["covered"]
     records = (f"SF:{path}\n" + "".join(f"DA:{line},1\n" for line in lines) for path, lines in covered.items())
     whole_run = bench.scratch / f"{folder.name}.info"
     whole_run.write_text("".join(f"{record}end_of_record\n" for record in records))
-    return {"per_test": candidates(per_test), "whole_run": candidates(whole_run)}
+    return {"per_test": candidates("per_test", per_test), "whole_run": candidates("whole_run", whole_run)}
 
 
 def place(suspect: dict[str, Any]) -> str:
@@ -95,6 +98,8 @@ def place(suspect: dict[str, Any]) -> str:
 def fit(cases: Sequence[Case], names: Sequence[str]) -> Weights:
     """The weights under which a softmax over each case's candidates gives most to its faults."""
     cases = [case for case in cases if case.places]
+    names = [name for name in names if cases[0].mode == "whole_run" or name not in WHOLE_RUN_ONLY]
+    names = [name for name in names if name in PRIORS or any(case.signals[name].any() for case in cases)]
     signals = np.vstack([case.matrix(names) for case in cases])
     faulty = np.array([place in case.faults for case in cases for place in case.places])
     sizes = [len(case.places) for case in cases]

@@ -8,7 +8,7 @@ pub(super) const MAX_CONFIDENT: usize = 3;
 /// Suspects are annotated if the first few together are this likely to hold the fault.
 const ENOUGH_TOGETHER: f64 = 0.55;
 /// Once the annotated suspects are this likely to hold it, another would be noise.
-const PLENTY: f64 = 0.85;
+const PLENTY: f64 = 0.9;
 const ENOUGH_ALONE: f64 = 0.05;
 
 /// `suspects` are best first. Those already marked stay so, as far as there is room.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::program::Program;
 use super::source::SourceFile;
@@ -56,8 +57,27 @@ pub(super) fn failures<'a>(tests: &'a TestRun, program: &Program<'a>) -> Result<
         None => (!covered.is_empty()).then(|| PathResolver::among(covered.iter().map(String::as_str))),
     };
     failures.par_iter_mut().for_each(|failure| failure.read_stack(resolver.as_ref(), program));
+    fold_parents(&mut failures);
     failures.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(failures)
+}
+
+/// Go fails a test when its subtest `Test/case` fails, and coverage may be recorded for the parent alone.
+fn fold_parents<'a>(failures: &mut Vec<Failure<'a>>) {
+    let id = |failure: &Failure<'a>| failure.case.map(|case| (case.classname.as_str(), case.name.as_str()));
+    let rows: FxHashMap<_, _> = failures.iter().filter_map(|failure| Some((id(failure)?, failure.row))).collect();
+    let mut parents = FxHashSet::default();
+    for failure in failures.iter_mut() {
+        let Some((class, name)) = id(failure) else { continue };
+        for parent in name.rmatch_indices('/').map(|(at, _)| (class, &name[..at])) {
+            if let Some(&row) = rows.get(&parent) {
+                failure.row = failure.row.or(row);
+                parents.insert(parent);
+            }
+        }
+    }
+    // A parent with a frame of its own failed by itself too.
+    failures.retain(|failure| !failure.frames.is_empty() || id(failure).is_none_or(|id| !parents.contains(&id)));
 }
 
 impl<'a> Failure<'a> {
