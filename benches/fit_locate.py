@@ -99,7 +99,7 @@ def fit(cases: Sequence[Case], names: Sequence[str]) -> Weights:
     """The weights under which a softmax over each case's candidates gives most to its faults."""
     cases = [case for case in cases if case.places]
     names = [name for name in names if cases[0].mode == "whole_run" or name not in WHOLE_RUN_ONLY]
-    names = [name for name in names if name in PRIORS or any(case.signals[name].any() for case in cases)]
+    names = [name for name in names if any(case.signals[name].any() for case in cases)]
     signals = np.vstack([case.matrix(names) for case in cases])
     faulty = np.array([place in case.faults for case in cases for place in case.places])
     sizes = [len(case.places) for case in cases]
