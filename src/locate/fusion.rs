@@ -99,7 +99,7 @@ impl<'a> Fusion<'a> {
             tests: explained(None),
         });
         let mut suspects = in_product.chain(in_tests).sorted_by(|a, b| b.score.total_cmp(&a.score)).collect_vec();
-        mark_confident(&mut suspects);
+        mark_confident(&mut suspects, group.spectrum.is_some());
         let explains_all = |(signals, &chance): (&Signals, &f64)| {
             signals.partial + signals.not_run == 0.0 && chance * ONE_FAULT_ODDS >= chances[order[0]]
         };

@@ -69,7 +69,8 @@ fn stop(failure: &Failure, program: &Program, product_changed: bool, product_ran
     } else if product_changed {
         return None;
     } else if !hunk.deleted.is_empty() {
-        (0.7, "the change rewrote this line of the test, and nothing that the test runs")
+        // A corrected expectation may as well have found an old fault.
+        (0.45, "the change rewrote this line of the test, and nothing that the test runs")
     } else if !product_ran {
         (0.7, "a new line of the test, which fails before it reaches any other code")
     } else {
