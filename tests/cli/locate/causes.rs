@@ -4,7 +4,7 @@ use super::shop::*;
 
 #[test]
 fn one_failing_test_points_at_the_line_that_only_it_ran() {
-    let found = Shop::new().locate(&suite(&[fails("test_member", MEMBER_FAILS, &[MEMBER])]));
+    let found = Shop::new().locate(&suite(&[fails("test_member", MEMBER_FAILS, &[MEMBER])])).beside_the_table();
     found.puts_first("shop/pricing.py:16", "run by 1 of 1 failing and 0 of 3 passing tests");
     assert_eq!(found.suspects()[0]["source"], "rate += RATES[\"member\"]");
     assert_eq!(found.suspects()[0]["tests"][0], "tests.test_shop::test_member");
@@ -51,7 +51,7 @@ fn one_line_that_breaks_tests_in_different_ways_is_one_cause() {
 #[test]
 fn a_flaky_test_neither_fails_nor_clears_a_line() {
     let tests = [fails("test_member", MEMBER_FAILS, &[MEMBER]), flakes("test_slow", &[MEMBER, HEAVY])];
-    let found = Shop::new().locate(&suite(&tests));
+    let found = Shop::new().locate(&suite(&tests)).beside_the_table();
     found.puts_first("shop/pricing.py:16", "1 of 1 failing and 0 of 3 passing").notes("1 flaky or quarantined test");
     assert!(found.places().iter().all(|place| place.starts_with("shop/pricing.py")));
 }

@@ -175,6 +175,16 @@ impl Found {
         self
     }
 
+    /// With no diff, line 16 and the table that it reads are about as likely. This finds the table among the first
+    /// two suspects, and drops it.
+    #[track_caller]
+    pub fn beside_the_table(mut self) -> Self {
+        let at = self.places().iter().take(2).position(|place| place == "shop/pricing.py:1");
+        let at = at.unwrap_or_else(|| panic!("the table does not lead: {:#}", self.0));
+        self.0["suspects"].as_array_mut().unwrap().remove(at);
+        self
+    }
+
     #[track_caller]
     pub fn notes(&self, text: &str) -> &Self {
         assert!(self.0["notes"].to_string().contains(text), "no {text:?} in {:#}", self.0["notes"]);
