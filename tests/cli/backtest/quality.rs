@@ -41,17 +41,17 @@ fn each_change_scores_as_it_did_before_there_was_a_future() {
 
 #[test]
 fn the_figures_follow_from_the_changes_listed_and_random_labels_give_chance() {
-    let project = Past::new().changes(210).project();
-    let mined = backtest(&project, &["--limit", "60"]);
+    let project = Past::new().changes(280).project();
+    let mined = backtest(&project, &["--limit", "70", "--settle-days", "2"]);
     for (name, field) in [("model", "probability"), ("lines_added", "lines_added")] {
         assert!((mined["quality"][name]["roc_auc"].as_f64().unwrap() - auc(&mined, field)).abs() < 1e-9);
     }
     assert!(auc(&mined, "probability") > 0.85 && auc(&mined, "lines_added") < 0.8, "{}", mined["quality"]);
 
     let commits = project.git(&["rev-list", "main"]);
-    let drawn = commits.lines().choose_multiple(&mut Xoshiro256PlusPlus::seed_from_u64(3), 90);
+    let drawn = commits.lines().choose_multiple(&mut Xoshiro256PlusPlus::seed_from_u64(3), 120);
     project.write("labels.csv", format!("bug\n{}\n0123456789\n", drawn.join("\n")));
-    let random = backtest(&project, &["--labels", "labels.csv"]);
+    let random = backtest(&project, &["--labels", "labels.csv", "--limit", "200"]);
     assert!((auc(&random, "probability") - 0.5).abs() < 0.1, "{}", random["quality"]);
     assert_eq!(random["unmatched_labels"], 1);
     for change in changes(&random).iter().filter(|change| change["needed_fix"].is_boolean()) {
