@@ -55,6 +55,8 @@ pub struct Line {
     pub print: u64,
     pub role: Role,
     pub is_test: bool,
+    /// See [`Text::step`]. Moving a statement out of its block is no reformatting.
+    pub step: i8,
     pub marks: [u8; Mark::COUNT],
     /// If it was only moved or reformatted: the file, by its place in the change, and the line on the other side.
     pub twin: Option<(u32, u32)>,
@@ -81,7 +83,8 @@ pub(super) fn extend_print(print: u64, token: u64) -> u64 {
 struct Piece {
     hash: u64,
     kind: TokenKind,
-    is_parenthesis: bool,
+    /// A parenthesis or a step in indentation.
+    is_grouping: bool,
     /// Its line's place among the removed or the added ones.
     line: u32,
 }
@@ -117,7 +120,12 @@ fn read(sides: Sides, text: &Text, numbers: Range<u32>, lines: &mut Vec<Line>, p
     for number in numbers {
         let bytes = text.line(number);
         let is_test = sides.kind == Kind::Test || text.is_test(number);
-        let mut line = Line { number, role: Role::without_tokens(bytes), is_test, ..Line::default() };
+        let (role, step) = (Role::without_tokens(bytes), text.step(number));
+        let mut line = Line { number, role, is_test, step, ..Line::default() };
+        if step != 0 {
+            let kind = TokenKind::Punctuation;
+            pieces.push(Piece { hash: step as u64, kind, is_grouping: true, line: lines.len() as u32 });
+        }
         let mut after_name = false;
         text.tokens(sides.lexer, number, |token| {
             let (hash, kind, mark) = (hash(token), token.kind, mark_of(token, after_name));
@@ -127,8 +135,8 @@ fn read(sides: Sides, text: &Text, numbers: Range<u32>, lines: &mut Vec<Line>, p
                 line.marks[mark as usize] = line.marks[mark as usize].saturating_add(1);
             }
             after_name = kind == TokenKind::Word && mark.is_none() && token.text != b"return";
-            let is_parenthesis = matches!(token.text, b"(" | b")");
-            pieces.push(Piece { hash, kind, is_parenthesis, line: lines.len() as u32 });
+            let is_grouping = matches!(token.text, b"(" | b")");
+            pieces.push(Piece { hash, kind, is_grouping, line: lines.len() as u32 });
         });
         if line.role == Role::Code && is_import(bytes.trim_ascii_start()) {
             line.role = Role::Import;
@@ -198,7 +206,7 @@ fn pair_rewrapped(edit: &mut Edit, before: &[Piece], after: &[Piece], is_test: b
     // Formatters add and drop commas, semicolons and braces, and parentheses where they break a line.
     let same_breaks = span(before, &edit.removed) == span(after, &edit.added);
     let matters = |piece: &Piece, line: &Line| {
-        line.is_test == is_test && (piece.kind != TokenKind::Punctuation || (same_breaks && piece.is_parenthesis))
+        line.is_test == is_test && (piece.kind != TokenKind::Punctuation || (same_breaks && piece.is_grouping))
     };
     let old = before.iter().filter(|piece| matters(piece, &edit.removed[piece.line as usize]));
     let new = after.iter().filter(|piece| matters(piece, &edit.added[piece.line as usize]));

@@ -47,7 +47,7 @@ fn respaced(file: &FileEdit) -> Vec<(usize, usize)> {
         return found;
     }
     for hunk in edit.hunks.iter().filter(|hunk| !hunk.removed.is_empty() && !hunk.added.is_empty()) {
-        let key = |line: &Line| (line.print, line.is_test);
+        let key = |line: &Line| (line.print, line.is_test, line.step);
         let mut gone: FxHashMap<_, Vec<usize>> = FxHashMap::default();
         for from in hunk.removed.clone().rev().filter(|&from| is_loose(&edit.removed[from])) {
             gone.entry(key(&edit.removed[from])).or_default().push(from);

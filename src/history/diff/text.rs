@@ -51,6 +51,11 @@ impl Text {
         self.states.get(number as usize).is_some_and(|state| state.follows_test_line())
     }
 
+    /// The blocks that a line's indentation opens, or closes if negative.
+    pub fn step(&self, number: u32) -> i8 {
+        self.state_before(number + 1).depth() - self.state_before(number).depth()
+    }
+
     pub fn tokens<'a>(&'a self, lexer: Lexer, number: u32, visit: impl FnMut(Token<'a>)) -> State {
         lexer.line(self.line(number), self.state_before(number), visit)
     }

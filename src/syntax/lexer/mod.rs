@@ -1,9 +1,11 @@
 //! Splits code into tokens a line at a time. It is rough where a parser would be exact, and fast enough for
 //! every version of every file.
 
+mod blocks;
 mod dialect;
 mod inline_tests;
 
+use blocks::Blocks;
 use dialect::Dialect;
 use inline_tests::InlineTests;
 use memchr::memmem;
@@ -35,12 +37,18 @@ pub struct Token<'a> {
 pub struct State {
     open: Open,
     tests: InlineTests,
+    blocks: Blocks,
 }
 
 impl State {
     /// Whether the line that led to this state is test code inside a source file.
     pub fn follows_test_line(self) -> bool {
         self.tests.holds_line()
+    }
+
+    /// How deep in blocks the last statement is, where indentation alone says so.
+    pub fn depth(self) -> i8 {
+        self.blocks.depth()
     }
 }
 
@@ -68,6 +76,7 @@ impl Lexer {
 
     /// Calls `visit` on each token of a line, given without its ending, and returns the state after it.
     pub fn line<'a>(&self, line: &'a [u8], mut state: State, mut visit: impl FnMut(Token<'a>)) -> State {
+        let mut column = (state.open == Open::Nothing).then(|| line.len() - line.trim_ascii_start().len());
         let line = line.trim_ascii();
         let rust = self.0.rust;
         if rust {
@@ -83,6 +92,9 @@ impl Lexer {
             let Some(token) = token else { continue };
             if rust && token.kind == TokenKind::Punctuation {
                 state.tests.see(token.text[0], rest.is_empty());
+            }
+            if self.0.indented_blocks {
+                state.blocks.see(token, column.take());
             }
             after_value = match token.kind {
                 TokenKind::Operator => token.text == b"<",

@@ -103,6 +103,18 @@ fn swapping_two_statements_is_no_reformatting() {
 }
 
 #[test]
+fn in_python_moving_a_statement_out_of_its_block_is_no_reformatting() {
+    let project = shop();
+    let pay = "def pay(order):\n    if order.is_due(\n        today):\n        charge(order)\n        notify(order)\n";
+    project.switch("main").write("shop/pay.py", pay).commit("Add payment");
+    project.branch("indentation").write("shop/pay.py", pay.replace("    ", "  ").replace("  today", "today"));
+    project.commit("Indent by two");
+    assert_eq!(risk(&project)["files"], serde_json::json!([]));
+    project.write("shop/pay.py", pay.replace("    notify", "notify")).commit("Always notify");
+    assert_eq!(risk(&project)["files"][0]["hunks"][0]["line"], 5);
+}
+
+#[test]
 fn more_code_scores_higher_and_the_reasons_point_to_it() {
     let project = shop();
     edit(&project).commit("Add tax");
