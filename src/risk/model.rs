@@ -1,5 +1,6 @@
 //! The model file: JSON with a format name, a version and a checksum.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
@@ -43,19 +44,14 @@ impl Model {
             _ => return Err(refuse("not a patchgate model file")),
         }
         let model = Self::deserialize(&file["model"]).ok().filter(Self::is_sound);
-        let model = model.filter(|model| model.checksum().is_ok_and(|checksum| file["checksum"] == checksum));
-        model.ok_or_else(|| refuse("the model is damaged"))
+        model.filter(|_| file["checksum"] == checksum(&file["model"])).ok_or_else(|| refuse("the model is damaged"))
     }
 
     /// The file's bytes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let file = json!({"format": FORMAT, "version": VERSION, "checksum": self.checksum()?, "model": self});
+        let model = serde_json::to_value(self).context("cannot write the model")?;
+        let file = json!({"format": FORMAT, "version": VERSION, "checksum": checksum(&model), "model": model});
         Ok(format!("{file:#}\n").into_bytes())
-    }
-
-    /// Of the content rather than the text, so that line endings and formatters do no harm.
-    fn checksum(&self) -> Result<String> {
-        Ok(format!("{:016x}", xxh3_64(&serde_json::to_vec(self).context("cannot write the model")?)))
     }
 
     fn is_sound(&self) -> bool {
@@ -64,4 +60,16 @@ impl Model {
             Self::Paper(model) => model.is_sound(),
         }
     }
+}
+
+/// Of the values rather than their text or our types, so that neither a formatter nor a later release upsets it.
+fn checksum(value: &Value) -> String {
+    let content = match value {
+        Value::Object(fields) => fields.iter().map(|(name, field)| name.clone() + &checksum(field)).sorted().join(","),
+        Value::Array(items) => items.iter().map(checksum).join(","),
+        Value::Number(number) => (number.as_f64().unwrap_or_default() + 0.0).to_bits().to_string(),
+        Value::String(text) => text.clone(),
+        Value::Bool(_) | Value::Null => value.to_string(),
+    };
+    format!("{:016x}", xxh3_64(content.as_bytes()))
 }
