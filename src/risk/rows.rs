@@ -1,9 +1,10 @@
 //! Past changes with their labels, as they were known at one moment.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use crate::Result;
-use crate::history::{DAY, Features, History, Labels, Node};
+use crate::history::{DAY, Features, History, Labels, Link, Node};
 
 /// Younger changes have had too little time for their bugs to be found.
 const MATURE: i64 = 90 * DAY;
@@ -43,11 +44,19 @@ impl Rows {
     pub fn at(history: &mut History, tip: Node, labels: &Labels) -> Result<Self> {
         let all = history.landings(tip);
         let links = history.links(tip, labels)?;
-        let named = links.iter().map(|link| (link.bug, history[link.fix.unwrap_or(link.bug)].time));
+        let found_at = |link: &Link| history[link.fix.unwrap_or(link.bug)].time;
+        let named = links.iter().map(|link| (link.bug, found_at(link)));
         let fixes = all.iter().flatten().map(|&node| &history[node]).filter(|_| labels.is_empty());
         let rewritten = fixes.flat_map(|fix| fix.suspects.iter().map(|&suspect| (suspect, fix.time)));
         let suspected = named.clone().chain(rewritten).into_grouping_map().min();
         let found = named.into_grouping_map().min();
+        let landing_of: FxHashMap<Node, usize> =
+            all.iter().enumerate().flat_map(|(at, nodes)| nodes.iter().map(move |&node| (node, at))).collect();
+        // A bug that is fixed before its branch is merged never lands.
+        let landed =
+            links.iter().filter(|link| link.fix.is_none_or(|fix| landing_of.get(&fix) != landing_of.get(&link.bug)));
+        let found_in_landing =
+            landed.filter_map(|link| Some((*landing_of.get(&link.bug)?, found_at(link)))).into_grouping_map().min();
         let head = |landing: &[Node]| landing[landing.len() - 1];
         let by_people = |landing: &&Vec<Node>| {
             let mut brought = landing.iter().map(|&node| &history[node]).filter(|commit| !commit.is_merge).peekable();
@@ -59,22 +68,21 @@ impl Rows {
             merges <= MOST_MERGES
         };
         // The first commit is an import, not a change.
-        let recent =
-            all.iter().skip(1).rev().filter(by_people).take(MOST_LANDINGS).take_while(affordable).collect_vec();
-        history.measure_merges(&recent.iter().map(|landing| head(landing)).collect_vec())?;
+        let recent = all.iter().skip(1).rev().filter(by_people).take(MOST_LANDINGS).take_while(affordable);
+        let heads = recent.map(|landing| head(landing)).collect_vec();
+        history.measure_merges(&heads)?;
 
-        let row = |nodes: &[Node]| {
-            let commit = &history[head(nodes)];
-            let suspected = suspected.get(&head(nodes)).copied();
-            let found = nodes.iter().filter_map(|node| found.get(node).copied()).min();
+        let row = |node: Node, found: Option<&i64>| {
+            let (commit, found, suspected) = (&history[node], found.copied(), suspected.get(&node).copied());
             Some(Row { features: commit.features?, is_buggy: false, time: commit.time, found, suspected, exposed: 1.0 })
         };
         let commits = all.iter().skip(1).flatten().rev().filter(|&&node| !history[node].is_merge);
-        let commits = commits.filter_map(|&node| row(&[node])).filter(|row| !row.features.is_empty());
+        let commits = commits.filter_map(|&node| row(node, found.get(&node))).filter(|row| !row.features.is_empty());
         let mut commits = commits.take(MOST_COMMITS).collect_vec();
         commits.reverse();
         commits.sort_by_key(|row| row.time);
-        let landings = recent.iter().rev().filter_map(|landing| row(landing)).collect();
+        let landings = heads.iter().rev().filter_map(|&node| row(node, found_in_landing.get(&landing_of[&node])));
+        let landings = landings.collect();
         let start = commits.first().map_or(0, |row| row.time);
         Ok(Self { commits, landings, now: history[tip].time, start })
     }

@@ -87,6 +87,16 @@ fn the_percentile_is_among_merged_changes_rather_than_their_commits() {
 }
 
 #[test]
+fn a_bug_fixed_before_its_branch_is_merged_does_not_count_against_merged_changes() {
+    let base_rate = |past: Past| {
+        let project = past.merging(true).changes(200).project();
+        risk_of(&project, "a = 1\n")["base_rate"].as_f64().unwrap()
+    };
+    let (escaped, caught) = (base_rate(Past::new()), base_rate(Past::new().fixing_before_merging()));
+    assert!(escaped > 0.15 && caught < 0.06, "{escaped} {caught}");
+}
+
+#[test]
 fn bumps_by_bots_are_not_in_the_percentile() {
     let percentile = |author| {
         let project = Past::new().fixing_with("Borrow").changes(120).bumps_by(author, 200).project();

@@ -18,6 +18,7 @@ pub struct Past {
     main: usize,
     random: Xoshiro256PlusPlus,
     merges: bool,
+    fixes_before_merging: bool,
     fix_message: &'static str,
 }
 
@@ -32,6 +33,7 @@ impl Past {
             main: 0,
             random,
             merges: false,
+            fixes_before_merging: false,
             fix_message: "Fix a hang",
         };
         past.commit("Dev", "Start", "README.md", "A shop\n", &[]);
@@ -42,6 +44,10 @@ impl Past {
     /// Whether each change reaches `main` as a merge of three commits.
     pub fn merging(self, merges: bool) -> Self {
         Self { merges, ..self }
+    }
+
+    pub fn fixing_before_merging(self) -> Self {
+        Self { fixes_before_merging: true, ..self }
     }
 
     pub fn fixing_with(self, fix_message: &'static str) -> Self {
@@ -61,11 +67,12 @@ impl Past {
                 }
                 tip = self.commit_file("Add steps", file, &[tip]);
             }
+            if is_buggy && self.fixes_before_merging {
+                tip = self.fix(file, tip);
+            }
             self.main = if self.merges { self.commit_file("Merge the steps", file, &[self.main, tip]) } else { tip };
-            if is_buggy {
-                let line = self.files[file].iter_mut().find(|line| line.contains("lock(")).unwrap();
-                *line = line.replace("lock(", "borrow(");
-                self.main = self.commit_file(self.fix_message, file, &[self.main]);
+            if is_buggy && !self.fixes_before_merging {
+                self.main = self.fix(file, self.main);
             }
         }
         self
@@ -87,6 +94,12 @@ impl Past {
         project.git(&["reset", "-q", "--hard"]);
         project.wait_days(self.commits as i64 + 1);
         project
+    }
+
+    fn fix(&mut self, file: usize, parent: usize) -> usize {
+        let line = self.files[file].iter_mut().find(|line| line.contains("lock(")).unwrap();
+        *line = line.replace("lock(", "borrow(");
+        self.commit_file(self.fix_message, file, &[parent])
     }
 
     fn commit_file(&mut self, message: &str, file: usize, parents: &[usize]) -> usize {
