@@ -128,6 +128,8 @@ impl History {
             *unsaved += missing.len();
         }
         let reached = reached.into_iter().filter_map(|id| Some((id, store.node(id)?))).collect_vec();
+        // A warm cache must not answer for a window that a cold run refuses.
+        window::refuse_too_many(self.past(reached[0].1).len())?;
         let (files, absent) = self.files_and_absent(reached[0].1);
         if absent > 1 && absent * ABSENT_ONE_IN > files { Err(blobless()) } else { Ok(reached) }
     }

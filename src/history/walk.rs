@@ -15,6 +15,8 @@ use crate::{Result, progress};
 
 /// Commits whose changed lines are in memory at once.
 const BATCH: usize = 2048;
+/// A batch with more lines is tried again with fewer commits. A bot that rewrites a data file makes such batches.
+const BATCH_LINES: usize = if cfg!(test) { 100 } else { 3_000_000 };
 /// Neighbouring commits share most of their trees, so one thread takes several.
 const RUN: usize = 64;
 
@@ -39,7 +41,9 @@ pub(super) fn extend(
     check: impl Fn(&Store) -> Result<()>,
 ) -> Result<()> {
     let bar = progress::bar("reading history", missing.len());
-    for batch in missing.chunks(BATCH) {
+    let (mut left, mut size) = (missing, BATCH);
+    while !left.is_empty() {
+        let (batch, rest) = left.split_at(size.min(left.len()));
         let plan_run = |run: &[Header]| {
             let objects = readers.get();
             run.iter().map(|header| plan(&objects, rules, header)).collect_vec()
@@ -48,7 +52,12 @@ pub(super) fn extend(
         let mut planned: Vec<Planned> = planned.into_iter().try_collect()?;
         let counts = planned.iter().map(|plan| plan.requests.len()).collect_vec();
         let requests = planned.iter_mut().flat_map(|plan| plan.requests.drain(..)).collect();
-        let mut compared = diff::compare(readers, requests).into_iter();
+        let most_lines = if batch.len() > 1 { BATCH_LINES } else { usize::MAX };
+        let Some(mut compared) = diff::compare_within(readers, requests, most_lines).map(Vec::into_iter) else {
+            size = batch.len().div_ceil(8);
+            continue;
+        };
+        (left, size) = (rest, BATCH.min(size + size.div_ceil(2)));
 
         let mut added = Vec::with_capacity(batch.len());
         for ((header, plan), count) in batch.iter().zip(planned).zip(counts) {

@@ -81,9 +81,7 @@ impl<'a> Window<'a> {
                     open.extend(parents.map(|(at, &id)| Step::Enter { id, is_mainline: is_mainline && at == 0 }));
                 }
             }
-            if seen.len() > MOST_COMMITS {
-                return Err(Error::new(format!("the window of history holds more than {MOST_COMMITS} commits")));
-            }
+            refuse_too_many(seen.len())?;
         }
         Ok(order)
     }
@@ -103,6 +101,13 @@ impl<'a> Window<'a> {
         self.headers.insert(id, Rc::clone(&header));
         Ok(header)
     }
+}
+
+pub(super) fn refuse_too_many(commits: usize) -> Result<()> {
+    if commits > MOST_COMMITS {
+        return Err(Error::new(format!("the window of history holds more than the limit of {MOST_COMMITS} commits")));
+    }
+    Ok(())
 }
 
 enum Step {

@@ -9,6 +9,7 @@ mod text;
 mod trees;
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use git2::Oid;
 use itertools::Itertools;
@@ -97,22 +98,38 @@ pub(super) struct Hunk {
 }
 
 /// Compares the files of many changes.
+pub(super) fn compare(readers: &Readers, requests: Vec<Request>) -> Vec<Vec<FileEdit>> {
+    compare_within(readers, requests, usize::MAX).unwrap_or_default()
+}
+
+/// Like [`compare`], but gives up rather than hold more than `most_lines` in memory.
 ///
 /// The work goes file by file and newest first, not change by change. Each version is then read and lexed once,
 /// in the order in which git stores its deltas.
-pub(super) fn compare(readers: &Readers, requests: Vec<Request>) -> Vec<Vec<FileEdit>> {
+pub(super) fn compare_within(
+    readers: &Readers,
+    requests: Vec<Request>,
+    most_lines: usize,
+) -> Option<Vec<Vec<FileEdit>>> {
     /// Versions of one file in one task: a much-changed file must not keep a single thread busy.
     const RUN: usize = 256;
     let all = requests.iter().flat_map(|request| request.pairs.iter().map(|pair| (pair, request.detail)));
     let mut jobs = all.enumerate().collect_vec();
     jobs.par_sort_unstable_by(|(a, (first, _)), (b, (second, _))| first.path.cmp(&second.path).then(b.cmp(a)));
     let runs = jobs.chunk_by(|a, b| a.1.0.path == b.1.0.path).flat_map(|file| file.chunks(RUN)).collect_vec();
+    let held = AtomicUsize::new(0);
+    let fits = |edit: &Edit| {
+        let lines = edit.removed.len() + edit.added.len() + edit.probes.len();
+        held.fetch_add(lines, Ordering::Relaxed) + lines <= most_lines
+    };
     let compare_run = |run: &&[(usize, (&Pair, Detail))]| {
         let objects = readers.get();
         let mut texts = Texts::new(Language::of(&run[0].1.0.path));
-        run.iter().map(|&(at, (pair, detail))| (at, edit(&objects, &mut texts, pair, detail))).collect_vec()
+        let edits = run.iter().map(|&(at, (pair, detail))| (at, edit(&objects, &mut texts, pair, detail)));
+        edits.map(|(at, edit)| fits(&edit).then_some((at, edit))).collect()
     };
-    let mut edits: Vec<_> = runs.par_iter().with_max_len(4).flat_map_iter(compare_run).collect();
+    let edits: Vec<Vec<_>> = runs.par_iter().with_max_len(4).map(compare_run).collect::<Option<_>>()?;
+    let mut edits = edits.into_iter().flatten().collect_vec();
     edits.sort_unstable_by_key(|(at, _)| *at);
 
     let mut edits = edits.into_iter();
@@ -121,7 +138,7 @@ pub(super) fn compare(readers: &Readers, requests: Vec<Request>) -> Vec<Vec<File
     };
     let mut changes = requests.into_iter().map(&mut files_of).collect_vec();
     changes.par_iter_mut().for_each(|files| moves::mark(files));
-    changes
+    Some(changes)
 }
 
 fn edit(objects: &Objects, texts: &mut Texts, pair: &Pair, detail: Detail) -> Edit {
