@@ -12,7 +12,7 @@ use crate::files::{self, MIB};
 use crate::git::Repo;
 
 /// Raise it whenever the walk or the fit would give another answer.
-const FORMAT: u32 = 4;
+const FORMAT: u32 = 5;
 /// Several times what the largest window needs.
 const MAX_BYTES: u64 = 1024 * MIB;
 const CHECKSUM_BYTES: usize = size_of::<u128>();

@@ -14,12 +14,18 @@ use rayon::prelude::*;
 use super::gain::Ranked;
 use super::rows::Row;
 use super::scorer::{Scorer, Term};
+use crate::history::Feature;
 use crate::{Context, Result};
 
 /// Rows of each class in one SVM. `linfa-svm` builds a kernel of every pair, so many small fits beat a large one.
 const BAG: usize = 100;
 const SVM_C: f64 = 0.1;
 const SVM_SHARE: f64 = 0.85;
+/// Too few changes are larger than this, in tokens, to learn from. The weight of size is shared out among features
+/// that usually grow together, so without a step at each doubling a huge change of one kind would look ordinary.
+const BULK_FROM: f32 = 4_000.0;
+const BULK_DOUBLINGS: i32 = 6;
+const BULK_STEP: f64 = 0.3;
 
 /// The two classifiers' scores, averaged. The rows must have both classes.
 ///
@@ -39,7 +45,10 @@ pub(super) fn fit(rows: &[Row], selected: &[Ranked], bags: u64) -> Result<Scorer
     };
     let none = || Array1::zeros(selected.len());
     let (svm, bayes) = (scorer(svm(rows, selected, bags)?, none()), scorer(none(), bayes(rows, selected)?));
-    Ok(svm.blend(SVM_SHARE, &bayes))
+    let mut joined = svm.blend(SVM_SHARE, &bayes);
+    let bulk = |at| Term { feature: Feature::Code, slope: 0.0, cut: BULK_FROM * 2_f32.powi(at), step: BULK_STEP };
+    joined.terms.extend((0..BULK_DOUBLINGS).map(bulk));
+    Ok(joined)
 }
 
 fn table(rows: &[Row], selected: &[Ranked], cell: impl Fn(f32, &Ranked) -> f64) -> Array2<f64> {

@@ -137,6 +137,15 @@ fn more_code_scores_higher_and_the_reasons_point_to_it() {
 }
 
 #[test]
+fn a_huge_change_of_constants_alone_is_high() {
+    let project = shop();
+    let rates = |factor: usize| (1..9000).map(|at| format!("rate_{at}: {}\n", at * factor)).collect::<String>();
+    project.switch("main").write("shop/rates.py", rates(1)).commit("Add rates");
+    project.branch("rates").write("shop/rates.py", rates(10_000)).commit("Raise every rate");
+    assert_eq!(risk(&project)["level"], "high");
+}
+
+#[test]
 fn the_working_tree_scores_as_its_commit_will() {
     let project = shop();
     edit(&project).write("shop/new.py", functions("fresh", 3));
