@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use super::functions;
 use super::past::Past;
-use crate::support::{Project, Run};
+use crate::support::{Project, Run, fixture};
 
 fn score_with(project: &Project, model: &str) -> Run {
     project.write("model.json", model).run(&["score", "--base", "main~2", "--head", "main", "--model", "model.json"])
@@ -25,6 +26,24 @@ fn a_model_file_survives_an_editor_but_not_damage() {
     score_with(&project, &model.replace("\"version\": 1", "\"version\": 2"))
         .exits(2)
         .logs("model.json: model format 2 is newer");
+}
+
+/// Every later release has to open this file as it is, and give this change the same score.
+#[test]
+fn a_model_file_of_format_1_opens() {
+    let project = Project::new();
+    project.write("shop/pricing.py", functions("price", 6)).commit("Start");
+    project.branch("feature").write("shop/pricing.py", functions("price", 9).replace("> 2", ">= 2")).commit("Add");
+    let model = fs::read_to_string(fixture("risk/model-v1.json")).unwrap();
+    let mut sorted: serde_json::Value = serde_json::from_str(&model).unwrap();
+    sorted.sort_all_objects();
+    // The second is the file as a formatter such as jq leaves it.
+    for text in [model, sorted.to_string().replace(".0,", ",")] {
+        project.write("model.json", text);
+        let risk =
+            project.run(&["score", "--head", "HEAD", "--model", "model.json", "--format", "json"]).exits(0).json();
+        assert!((risk["probability"].as_f64().unwrap() - 0.084_753).abs() < 1e-6, "{risk}");
+    }
 }
 
 #[test]
