@@ -100,6 +100,6 @@ fn limit_libgit2_memory() {
     ONCE.call_once(|| unsafe {
         let _ = git2::opts::set_cache_max_size(8 * MIB as isize);
         let _ = git2::opts::set_mwindow_size(4 * MIB);
-        let _ = git2::opts::set_mwindow_mapped_limit(96 * MIB);
+        let _ = git2::opts::set_mwindow_mapped_limit(56 * MIB);
     });
 }
