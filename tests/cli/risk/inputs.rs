@@ -94,7 +94,7 @@ fn bad_input_is_named() {
     }
     project.run(&["train", "--fix-pattern", "("]).exits(2).logs("not a regular expression");
     project
-        .write("list", "main\n\nnonesuch\n")
+        .write("list", "main\r\nmain\rnonesuch\n")
         .run(&["score", "--commits", "list"])
         .exits(2)
         .logs("list:3: unknown revision `nonesuch`");
