@@ -136,7 +136,7 @@ def generated_commits() -> Iterator[str]:
         files[file][number % 13] = f"value_{number} = step({number})\n"
         message, text = "Fix a step" if number % 7 == 0 else "Add a step", "".join(files[file])
         yield (
-            f"commit refs/heads/main\ncommitter Dev <dev@example.com> {1_000_000_000 + 600 * number} +0000\n"
+            f"commit refs/heads/main\ncommitter Dev <dev@example.com> {1_000_000_000 + 2400 * number} +0000\n"
             f"data {len(message)}\n{message}\nM 644 inline part{file % 10}/file{file}.py\ndata {len(text)}\n{text}\n"
         )
         if number in GENERATED_COMMITS:
