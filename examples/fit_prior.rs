@@ -1,4 +1,4 @@
-//! Fits the built-in prior, and prints it. docs/risk.md lists the repositories.
+//! Fits the built-in prior, and prints it. docs/figures/risk.md lists the repositories.
 //!
 //!     cargo run --release --example fit_prior -- CLONES/* > prior.json && mv prior.json src/risk/
 

@@ -1,7 +1,7 @@
 //! SZZ: from a fix's lines to the commit that most likely brought the bug.
 //!
 //! Each line that the fix removes or stands near votes for the commit that wrote it. A multinomial logit, with
-//! "none of them" as one choice, turns the votes into a confidence. docs/figures/risk.md says how it was fitted.
+//! "none of them" as one choice, turns the votes into a confidence. docs/figures/risk.md measures it.
 
 use std::cmp::Reverse;
 
