@@ -107,7 +107,8 @@ class GitHub:
         elif event == "push":
             payload |= {"ref": MAIN, "after": world.base, "before": world.git("rev-parse", "main^")}
         elif after:
-            source = {"head_branch": "feature", "head_repository": {"owner": {"login": "author"}}}
+            branch = QUEUE.removeprefix("refs/heads/") if after.event == "merge_group" else "feature"
+            source = {"head_branch": branch, "head_repository": {"owner": {"login": "author"}}}
             payload["workflow_run"] = {**vars(after), **source, "path": f".github/workflows/{after.workflow}"}
         return payload
 

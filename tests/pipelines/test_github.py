@@ -105,6 +105,21 @@ def test_a_fork_gets_its_verdict_from_a_job_that_runs_none_of_its_code(
     assert not (front.store / "caches").exists()
 
 
+def test_the_split_set_ups_decide_in_the_queue(world: World, github: GitHub, front: Front) -> None:
+    github.add("ci.yml", example("approvals.yml"))
+    for name in ("patchgate-tests.yml", "patchgate-gate.yml"):
+        github.add(name, example(f"forks/{name}"))
+    world.push(passing=True)
+    world.approve()
+    github.fire("ci.yml", "merge_group", "checks_requested").exits(0).logs("tests: 2 passed")
+    assert (github.status(world.merge), github.status()) == ("success", None)
+
+    world.push(passing=False)
+    github.fire("patchgate-tests.yml", "merge_group", "checks_requested", token=READ_TOKEN).exits(1)
+    github.fire("patchgate-gate.yml", "workflow_run", "completed", after=front.runs[-1]).exits(1).logs("1 of 2 failed")
+    assert github.status(world.merge) == "failure"
+
+
 def test_the_last_job_sees_every_shard_and_the_other_jobs(world: World, github: GitHub, front: Front) -> None:
     rule = '  - {id: jobs-pass, require: \'facts.jobs.all(job, job.result in ["success", "skipped"])\'}\n'
     world.to_main({".patchgate.yml": POLICY + rule})
@@ -115,7 +130,7 @@ def test_the_last_job_sees_every_shard_and_the_other_jobs(world: World, github: 
     assert github.status() == "failure"
 
     front.runs[0].jobs = {"lint": "success", "gate": "failure"}
-    github.fire("ci.yml", "pull_request", "labeled").exits(0).logs("2 passed")
+    github.fire("ci.yml", "pull_request", "labeled").exits(0).logs("tests: 2 passed")
     assert github.status() == "success"
 
     lost = next(front.store.glob("artifacts/1/*/*/pytest-2of2-*")).parent
