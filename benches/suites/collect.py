@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Bench, Unavailable
+from harness import Bench, Sample, Unavailable
 
 MODULES = 100
 FUNCTIONS = 20
@@ -22,14 +22,17 @@ Files = Iterator[tuple[str, str]]
 
 @dataclass(frozen=True)
 class Suite:
-    """Every test calls into several modules. `rounds` sets how long a call takes."""
+    """Every test calls into several modules. `rounds` sets how long a call takes.
+
+    `warm_up` holds arguments that select next to no tests, to fill the build's cache. They go at `{}` in `ordinary`.
+    """
 
     files: Callable[[int, int], Files]
     tests: int
     rounds: int
     command: str
     ordinary: str
-    warm_up: bool = False
+    warm_up: str = ""
 
 
 def calls(test: int) -> list[tuple[int, int]]:
@@ -93,7 +96,7 @@ def rust(tests: int, rounds: int) -> Files:
 
 def with_llvm(command: str) -> str:
     return (
-        f"rm -rf raw; RUSTFLAGS=-Cinstrument-coverage LLVM_PROFILE_FILE=raw/%p-%m.profraw {command} --target-dir own"
+        f"rm -rf raw; RUSTFLAGS=-Cinstrument-coverage LLVM_PROFILE_FILE=raw/%p-%m.profraw {command} --target-dir own {{}}"
         " && llvm-profdata merge -sparse raw/* -o raw/all && llvm-cov export -format=lcov -instr-profile raw/all"
         " $(find own/debug/deps -type f -perm -u+x) >lcov.info"
     )
@@ -103,9 +106,9 @@ PYTEST = "pytest --cov=. --cov-report=xml --junitxml=junit.xml"
 SUITES = [
     Suite(python, 200, 40_000, "pytest", PYTEST),
     Suite(python, 3000, 500, "pytest", PYTEST),
-    Suite(javascript, 2000, 2000, "jest -i", "jest -i --coverage --coverageReporters=lcovonly", warm_up=True),
-    Suite(go, 1000, 1_000_000, "go test", "go test -count=1 -coverpkg=./... -coverprofile=cover.out", warm_up=True),
-    Suite(rust, 500, 400_000, "cargo nextest run", with_llvm("cargo nextest run"), warm_up=True),
+    Suite(javascript, 2000, 2000, "jest -i", "jest -i --coverage --coverageReporters=lcovonly {}", "-t none"),
+    Suite(go, 1000, 1_000_000, "go test", "go test -count=1 -coverpkg=./... -coverprofile=cover.out {}", "-run none"),
+    Suite(rust, 500, 400_000, "cargo nextest run", with_llvm("cargo nextest run"), "t499"),
 ]
 
 
@@ -123,10 +126,15 @@ def compare(bench: Bench, suite: Suite, project: Path) -> None:
     subprocess.run(["git", "init", "--quiet", project], check=True)
     # Without bytecode files, neither side's run warms the other's.
     environment = {"PYTHONDONTWRITEBYTECODE": "1", "RUST_BACKTRACE": "0", "TMPDIR": os.fspath(bench.scratch)}
-    ours: list[str | Path] = [bench.binary, "collect", "--", *suite.command.split()]
-    commands = (ours, ["sh", "-c", suite.ordinary])
-    for _ in range(2 if suite.warm_up else 1):
-        samples = [bench.measure(command, cwd=project, env=environment, repeats=1) for command in commands]
+
+    def both(arguments: str, repeats: int | None) -> list[Sample]:
+        ours: list[str | Path] = [bench.binary, "collect", "--", *suite.command.split(), *arguments.split()]
+        commands = (ours, ["sh", "-c", suite.ordinary.format(arguments)])
+        return [bench.measure(command, cwd=project, env=environment, repeats=repeats) for command in commands]
+
+    if suite.warm_up:
+        both(suite.warm_up, repeats=1)
+    samples = both("", repeats=None)
     if not any(project.glob("patchgate-reports/*/coverage-*")):
         raise Unavailable(f"`collect -- {suite.command}` left no coverage")
     bench.compare(f"collect -- {suite.command}, {suite.tests:,} tests", samples[0], "ordinary coverage", samples[1])

@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use itertools::Itertools;
+use patchgate::git::{Repo, Revision, Snapshot};
+use patchgate::reports::{Line, Request, TestStatus, load};
 use serde_json::Value;
 
 use crate::support::{Project, Run, fixture};
@@ -103,12 +106,22 @@ impl Shop {
     /// The fault is first, and on the evidence of per-test coverage: two failing tests and one passing test run it.
     #[track_caller]
     pub fn finds_the_fault(&self) -> &Self {
+        assert_eq!(self.tests_that_run_the_fault(), [TestStatus::Passed, TestStatus::Failed, TestStatus::Failed]);
         let ranking = self.run(&["locate", "--head", "HEAD", "--format", "json"]).exits(0).json();
         let (first, second) = (&ranking["suspects"][0], &ranking["suspects"][1]);
         assert_eq!((first["path"].as_str(), first["line"].as_u64()), (Some(&*self.path), Some(self.line)), "{ranking}");
         assert!(first["score"].as_f64() > second["score"].as_f64(), "a tie: {ranking}");
-        self.run(&["locate", "--head", "HEAD", "--top", "1"]).prints("2 of 2 failing and 1 of ");
         self
+    }
+
+    fn tests_that_run_the_fault(&self) -> Vec<TestStatus> {
+        let sources = Snapshot::new(&Repo::open(&self.root()).unwrap(), Revision::WorkingTree).unwrap();
+        let read = load(&Request { workdir: Some(self.root()), ..Request::default() }, Some(&sources)).unwrap();
+        let (run, coverage) = (read.tests.unwrap(), read.coverage.unwrap());
+        let is_fault =
+            |line: Line| coverage.paths[line.file as usize] == self.path && u64::from(line.number) == self.line;
+        let rows = coverage.rows.iter().filter(|row| row.lines().any(|id| is_fault(coverage.lines[id as usize])));
+        rows.map(|row| run.cases[row.test].status).sorted_by_key(|status| *status == TestStatus::Failed).collect()
     }
 
     /// A green run leaves the whole run's coverage, and spends nothing on each test's.
