@@ -47,8 +47,12 @@ def run(bench: Bench) -> None:
 
 def buggy_commits(bench: Bench, repo: Path) -> Path:
     """Both sides learn from one list, since the peer traces no fixes."""
-    flags = ["--rev", "HEAD", "--since", "1970-01-01", "--format", "json", "--cache-dir", str(bench.cache)]
-    printed = subprocess.run([bench.binary, "backtest", "--repo", repo, *flags], capture_output=True, check=True)
+    where: list[str | Path] = ["--repo", repo, "--rev", "HEAD", "--cache-dir", bench.cache, "--format", "json"]
+    # Only the labels are wanted, and a fixed model spares a fit for every month.
+    model = bench.scratch / "model.json"
+    subprocess.run([bench.binary, "train", *where, "--output", model], capture_output=True, check=True)
+    everything: list[str | Path] = ["--since", "1970-01-01", "--model", model]
+    printed = subprocess.run([bench.binary, "backtest", *where, *everything], capture_output=True, check=True)
     shas = [change["sha"] for change in json.loads(printed.stdout)["changes"] if change["needed_fix"]]
     labels = bench.scratch / "labels.csv"
     labels.write_text("\n".join(["bug", *shas]) + "\n")
