@@ -12,7 +12,7 @@ use std::sync::Arc;
 use self::index::Index;
 use self::library::Library;
 use self::program::{Program, Ran};
-use self::search::{Distances, Follow};
+use self::search::Distances;
 use crate::git::Snapshot;
 use crate::reports::{Coverage, LineId, TestCase};
 use crate::syntax::dependence::{Outline, StatementKind};
@@ -50,8 +50,6 @@ pub struct Criterion<'a> {
 pub struct Reach {
     /// Dependences between the line and the failure, which is at 0. `None` if its file could not be sliced.
     pub distance: Option<u32>,
-    /// The same along data dependences alone, if they lead to it.
-    pub data_distance: Option<u32>,
     /// It ran before the test did, as at import.
     pub at_import: bool,
 }
@@ -99,13 +97,13 @@ impl<'a> Slicer<'a> {
         let mut program = Program::new(&self.library, self.coverage, criterion.executed);
         let seeds = seeds::prepare(&mut program, criterion);
         let index = Index::new(&program, seeds.test);
-        let [all, by_data] = [Follow::All, Follow::Data].map(|follow| search::run(&program, &index, &seeds, follow));
-        let mut slice = reached(&program, &all, &by_data);
+        let all = search::run(&program, &index, &seeds);
+        let mut slice = reached(&program, &all);
         slice.seeded =
             slice.lines.iter().any(|line| !line.1.at_import) || criterion.executed.is_empty() && !all.is_empty();
 
         let kept_whole = |&&line: &&LineId| !slice.seeded || !program.has_column(line);
-        let whole = Reach { distance: None, data_distance: None, at_import: false };
+        let whole = Reach { distance: None, at_import: false };
         let rest: Vec<_> = criterion.executed.iter().filter(kept_whole).map(|&line| (line, whole)).collect();
         slice.lines.extend(rest);
         slice.lines.sort_by_key(|line| line.0);
@@ -115,17 +113,13 @@ impl<'a> Slicer<'a> {
 }
 
 /// The lines of the statements that a search reached.
-fn reached(program: &Program, all: &Distances, by_data: &Distances) -> Slice {
+fn reached(program: &Program, all: &Distances) -> Slice {
     let (mut lines, mut unlisted) = (BTreeMap::new(), BTreeMap::new());
     let mut nearest_first: Vec<_> = all.iter().map(|(&at, &distance)| (distance, at)).collect();
     nearest_first.sort_unstable();
     for (distance, at) in nearest_first {
         let (file, statement) = (&program.files[at.file], program.statement(at));
-        let reach = |ran| Reach {
-            distance: Some(distance),
-            data_distance: by_data.get(&at).copied(),
-            at_import: ran < Ran::InTest,
-        };
+        let reach = |ran| Reach { distance: Some(distance), at_import: ran < Ran::InTest };
         let columns = file.columns_of(at.statement);
         for &(_, line, ran) in columns {
             lines.entry(line).or_insert(reach(ran));

@@ -24,8 +24,8 @@ def total(n):
 ",
     );
     let slice = project.slice();
-    let distances: Vec<_> = slice.lines.iter().map(|line| (line.1.distance, line.1.data_distance)).collect();
-    assert_eq!(distances, [(Some(2), Some(2)), (Some(1), Some(1)), (Some(1), None), (Some(0), Some(0))]);
+    let distances: Vec<_> = slice.lines.iter().map(|line| line.1.distance).collect();
+    assert_eq!(distances, [2, 1, 1, 0].map(Some));
 }
 
 #[test]

@@ -22,12 +22,6 @@ const GUESS: u32 = 2;
 
 pub(super) type Distances = FxHashMap<At, u32>;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Follow {
-    All,
-    Data,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Node {
     /// That a statement ran, and with what inputs.
@@ -65,7 +59,6 @@ enum Caller {
 struct Search<'a> {
     program: &'a Program<'a>,
     index: &'a Index,
-    follow: Follow,
     queue: BinaryHeap<Reverse<(u32, Caller, Node)>>,
     done: FxHashSet<(Caller, Node)>,
     distances: Distances,
@@ -74,9 +67,9 @@ struct Search<'a> {
     caller: Caller,
 }
 
-pub(super) fn run(program: &Program, index: &Index, seeds: &Seeds, follow: Follow) -> Distances {
+pub(super) fn run(program: &Program, index: &Index, seeds: &Seeds) -> Distances {
     let (queue, done, distances) = Default::default();
-    let mut search = Search { program, index, follow, queue, done, distances, distance: 0, caller: Caller::Known };
+    let mut search = Search { program, index, queue, done, distances, distance: 0, caller: Caller::Known };
     search.start(seeds);
     while let Some(Reverse((distance, caller, node))) = search.queue.pop() {
         if !search.is_done(caller, node) {

@@ -1,6 +1,6 @@
 //! What one statement depends on: the names that it uses, what decides whether it runs, and what is nested in it.
 
-use super::{Caller, Follow, GUESS, Node, Search};
+use super::{Caller, GUESS, Node, Search};
 use crate::locate::slice::index::Key;
 use crate::locate::slice::program::{At, Ran, Routine};
 use crate::syntax::dependence::{Place, StatementKind};
@@ -14,9 +14,7 @@ impl Search<'_> {
         {
             return;
         }
-        if self.follow == Follow::All {
-            self.control(at, u32::from(ran > Ran::No && statement.kind != StatementKind::Label));
-        }
+        self.control(at, u32::from(ran > Ran::No && statement.kind != StatementKind::Label));
         if ran == Ran::No {
             return;
         }
