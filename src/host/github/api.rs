@@ -40,7 +40,7 @@ impl Api {
     }
 
     /// Waits for one of octocrab's calls.
-    pub fn call<T>(&self, call: impl Future<Output = octocrab::Result<T>>) -> Reply<T> {
+    fn call<T>(&self, call: impl Future<Output = octocrab::Result<T>>) -> Reply<T> {
         self.runtime.block_on(call).map_err(|error| match error {
             octocrab::Error::Service { source, .. } => source.downcast().map_or_else(Failure::new, |failure| *failure),
             other => {

@@ -1,10 +1,10 @@
 //! The check run, which carries the annotations.
 
-use http::StatusCode;
+use http::{Method, StatusCode};
 use octocrab::params::checks::{
     CheckRunConclusion, CheckRunOutput, CheckRunOutputAnnotation, CheckRunOutputAnnotationLevel, CheckRunStatus,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Repository;
 use crate::git::Oid;
@@ -66,7 +66,8 @@ impl Repository {
                 annotations: findings.iter().map(annotation).collect(),
                 images: Vec::new(),
             });
-            self.api.call(request.send()).map(drop)
+            // Not `send`: a reply that does not fit octocrab's model would pass for a failure to post.
+            self.api.write(Method::POST, &self.route("check-runs"), &json!(request)).map(drop)
         })
     }
 }

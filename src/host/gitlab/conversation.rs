@@ -140,11 +140,13 @@ impl MergeConversation {
         Ok(reviews)
     }
 
-    /// The access level of `user` in a project or a group, inherited or direct; 0 for none.
+    /// The access level of `user` in a project or a group; 0 for none.
     fn access_level(&self, place: &str, what: &str, user: &str) -> Known<u64> {
         let read = || {
             let Some(id) = self.user_id(user)? else { return Ok(0) };
-            match self.api.find::<Value>(&format!("{place}/members/all/{id}"))? {
+            // Everyone in `acme` inherits a place in `acme/dba`, so only a group's direct members count.
+            let members = if place == self.request.project { "members/all" } else { "members" };
+            match self.api.find::<Value>(&format!("{place}/{members}/{id}"))? {
                 Some(member) if member["state"] == "active" => Ok(member["access_level"].as_u64().unwrap_or(0)),
                 // A group that the token cannot see gives the same 404 as someone who is not in it.
                 None if place != self.request.project => {

@@ -95,27 +95,6 @@ pub fn status(posted: &Value) -> Value {
 }
 
 pub fn check_run(posted: &Value) -> Value {
-    let (output, url) = (&posted["output"], "http://localhost/");
-    json!({
-        "id": posted["id"],
-        "node_id": format!("CR_{}", posted["id"]),
-        "name": posted["name"],
-        "head_sha": posted["head_sha"],
-        "external_id": posted["external_id"],
-        "details_url": posted["details_url"],
-        "url": url,
-        "html_url": url,
-        "status": posted["status"],
-        "conclusion": posted["conclusion"],
-        "started_at": timestamp(0),
-        "completed_at": timestamp(0),
-        "pull_requests": [],
-        "output": {
-            "title": output["title"],
-            "summary": output["summary"],
-            "text": output["text"],
-            "annotations_count": output["annotations"].as_array().map_or(0, Vec::len),
-            "annotations_url": url,
-        },
-    })
+    let shown = ["id", "name", "head_sha", "external_id", "status", "conclusion"];
+    shown.into_iter().map(|field| (field, posted[field].clone())).collect()
 }

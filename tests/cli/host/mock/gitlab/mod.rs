@@ -43,14 +43,12 @@ fn read(state: &mut State, request: &Request, route: &[&str], token: &Token) -> 
         }
         ["users", id] => one(views::account(state, account(id)?.0)),
         ["groups", group] => state.has_team(&decoded(group)).then(|| one(json!({"full_path": decoded(group)})))?,
-        ["groups", group, "members", "all", id] => {
+        ["groups", group, "members", id] => {
             let (login, _) = account(id).filter(|(_, user)| user.teams.contains(&decoded(group)))?;
             one(views::member(state, login, "write")?)
         }
-        ["projects", PROJECT, "members", "all"] => {
-            list(state.users.iter().filter_map(|(login, user)| views::member(state, login, &user.role)).collect())
-        }
-        ["projects", PROJECT, "members", "all", id] => {
+        // Roles are given in the top group, and all below it inherit them.
+        ["projects", PROJECT, "members", "all", id] | ["groups", _, "members", "all", id] => {
             one(account(id).and_then(|(login, user)| views::member(state, login, &user.role))?)
         }
         ["projects", PROJECT, "repository", "commits", id] => one(json!({"id": git::commit(state, id)?})),
