@@ -20,7 +20,7 @@ from statistics import fmean, median
 from typing import Any
 
 from harness import ROOT, Bench, Unavailable
-from scipy.stats import wilcoxon  # type: ignore[import-untyped]
+from scipy.stats import wilcoxon
 
 RANKERS = {
     "ochiai": "Ochiai",

@@ -19,7 +19,7 @@ import numpy as np
 from cgan4fl import Result, checkout, print_table
 from harness import ROOT, Bench, Unavailable
 from numpy.typing import NDArray
-from scipy.optimize import minimize  # type: ignore[import-untyped]
+from scipy.optimize import minimize
 
 Vector = NDArray[np.float64]
 Weights = dict[str, float]
