@@ -88,8 +88,11 @@ fn awaiting_owners(
     let owners = CodeOwners::read(trusted, conversation.map(Conversation::platform))?
         .ok_or_else(|| Unknown::because("the default branch has no CODEOWNERS file"))?;
     let mut needed: BTreeMap<Requirement, Vec<&str>> = BTreeMap::new();
-    for path in change.files.iter().flat_map(|file| file.old_path.iter().chain([&file.path])) {
-        owners.requirements(path).for_each(|requirement| needed.entry(requirement).or_default().push(path));
+    for file in &change.files {
+        for path in file.old_path.iter().chain([&file.path]) {
+            let requirements = owners.requirements(path, file.content.may_be_folder());
+            requirements.for_each(|requirement| needed.entry(requirement).or_default().push(path));
+        }
     }
     let (mut awaiting, mut doubt) = (Vec::new(), None);
     for (requirement, paths) in needed {

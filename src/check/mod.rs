@@ -18,7 +18,6 @@ mod facts;
 mod people;
 mod preview;
 mod request;
-
 mod suites;
 mod suspects;
 mod target;
@@ -71,7 +70,7 @@ fn decide(
 ) -> Result<()> {
     let policies = trusted.policies(repo, request, target, &mut outcome.warnings)?;
     let policy = &policies.combined;
-    let proposal = Proposal::of(repo, change, &policies)?;
+    let proposal = Proposal::of(repo, change, &trusted.files, &policies)?;
     let needs = preview::needs(policy, proposal.as_ref());
     let settings = trusted.risk_settings(policy.risk(), request.cache_dir.clone())?;
 
@@ -81,10 +80,11 @@ fn decide(
 
     let sources = Snapshot::new(repo, target.tested_revision())?;
     let tested = target.tested_change(repo, change, &trusted.kinds)?;
+    let own_part = target::own_part(&tested, change);
     let own_repo = repo.reopen()?;
     let (risk, results) = thread::scope(|scope| {
         let risk = scope.spawn(move || risk::assess(&own_repo, change, &settings));
-        let results = TestResults::read(repo, request, policy, &facts, &sources, &tested);
+        let results = TestResults::read(repo, request, policy, &facts, &sources, &own_part);
         (risk.join().unwrap_or_else(|panic| panic::resume_unwind(panic)), results)
     });
     let results = results?;
@@ -106,7 +106,7 @@ fn decide(
     outcome.warnings.extend(people.caveat());
     results.record(repo, outcome);
     if let Some(proposal) = proposal {
-        proposal.record(policy, &facts, outcome);
+        proposal.record(policy, target, facts, outcome);
     }
     Ok(())
 }

@@ -1,10 +1,11 @@
 //! A change that edits the policy: its version is validated and tried, and decides nothing.
 
-use super::trusted::{Policies, own_policy, policy_at};
+use super::Target;
+use super::trusted::{Policies, own_policy, policy_at, read_risk_settings};
 use crate::git::{Change, Repo, Snapshot};
 use crate::outcome::{Outcome, Preview};
 use crate::policy::{self, Facts, Level, Needs, Policy, PolicyLine, RuleResult, RuleStatus, Verdict};
-use crate::{Error, Result};
+use crate::{Error, Result, Unknown};
 
 /// Each team costs requests, and anyone can open a pull request.
 const MOST_PREVIEWED_TEAMS: usize = 10;
@@ -16,13 +17,15 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    pub fn of(repo: &Repo, change: &Change, current: &Policies) -> Result<Option<Self>> {
+    pub fn of(repo: &Repo, change: &Change, trusted: &Snapshot, current: &Policies) -> Result<Option<Self>> {
         let touched =
             |path: &&str| change.files.iter().any(|file| file.path == *path || file.old_path.as_deref() == Some(path));
         let is_own = |path: &str| policy::FILE_NAMES.contains(&path);
         let own_edit = policy::FILE_NAMES.into_iter().find(touched).filter(|_| !current.own_from_disk);
         let other_edit = current.parts.iter().filter_map(|(path, _)| path.as_deref()).find(touched);
-        let Some(edited) = own_edit.or(other_edit) else { return Ok(None) };
+        let risk = current.combined.risk();
+        let risk_edit = [&risk.labels, &risk.model].into_iter().filter_map(Option::as_deref).find(touched);
+        let Some(edited) = own_edit.or(other_edit).or(risk_edit) else { return Ok(None) };
         let head = Snapshot::new(repo, change.head)?;
         let load = || {
             let mut parts = Vec::new();
@@ -36,17 +39,24 @@ impl Proposal {
             if own_edit.is_some() {
                 parts.extend(own_policy(&head)?.map(|(_, policy)| policy));
             }
-            Policy::combine(parts)
+            let proposed = Policy::combine(parts)?;
+            read_risk_settings(proposed.risk(), |path| if touched(&path) { &head } else { trusted })?;
+            Ok(proposed)
         };
         Ok(Some(Self { edited: edited.to_owned(), policy: load() }))
     }
 
-    pub fn record(self, current: &Policy, facts: &Facts, outcome: &mut Outcome) {
+    pub fn record(self, current: &Policy, target: &Target, mut facts: Facts, outcome: &mut Outcome) {
+        // A stranger's rules could otherwise print, or probe for, whatever the caller's files hold.
+        if target.conversation().is_some_and(|pull| !pull.pull_request().is_ok_and(|pull| !pull.from_fork)) {
+            let withheld = Unknown::because("a fork's policy cannot read `facts` until it is merged");
+            facts.facts.values_mut().for_each(|fact| *fact = Err(withheld.clone()));
+        }
         let mut preview =
             Preview { file: self.edited, error: None, verdict: None, rules: Vec::new(), removed: Vec::new() };
         match self.policy {
             Ok(proposed) => {
-                let evaluation = proposed.evaluate(facts);
+                let evaluation = proposed.evaluate(&facts);
                 let is_dropped = |id: &String| proposed.rules().iter().all(|rule| rule.id != *id);
                 preview.removed = current.rules().iter().map(|rule| rule.id.clone()).filter(is_dropped).collect();
                 (preview.verdict, preview.rules) = (Some(evaluation.verdict), evaluation.rules);

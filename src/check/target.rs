@@ -1,6 +1,7 @@
 //! Which change is judged, and whose rules judge it.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::Request;
@@ -101,6 +102,21 @@ impl Target {
             deleted: change.files.iter().map(FileChange::lines_deleted).sum(),
         })
     }
+}
+
+/// `tested` without the hunks of the pull requests that are queued ahead of `own`.
+pub fn own_part<'a>(tested: &'a Change, own: &Change) -> Cow<'a, Change> {
+    if tested.head == own.head {
+        return Cow::Borrowed(tested);
+    }
+    let is_telling = |text: &&str| text.contains(char::is_alphanumeric);
+    let own_lines: HashSet<&str> =
+        own.files.iter().flat_map(FileChange::added_lines).map(|(_, text)| text).filter(is_telling).collect();
+    let mut part = tested.clone();
+    for file in &mut part.files {
+        file.hunks.retain(|hunk| hunk.added.iter().any(|text| own_lines.contains(text.as_str())));
+    }
+    Cow::Owned(part)
 }
 
 fn brief(revision: &str) -> &str {

@@ -30,23 +30,7 @@ impl Trusted {
     }
 
     pub fn risk_settings(&self, settings: &RiskSettings, cache_dir: Option<PathBuf>) -> Result<risk::Settings> {
-        let read = |path: &String| {
-            self.files.read(path)?.ok_or_else(|| {
-                Error::new(format!(
-                    "{path}: the policy's `risk` section names it, but {} has no such file",
-                    self.files.revision()
-                ))
-                .with_help("commit the file, and give its path from the repository's root")
-            })
-        };
-        let labels = settings.labels.as_ref().map(|path| risk::Labels::parse(path, &files::decode(&read(path)?)));
-        Ok(risk::Settings {
-            kinds: self.kinds.clone(),
-            fixes: risk::FixPatterns::new(&settings.fixes, &settings.not_fixes)?,
-            labels: labels.transpose()?.unwrap_or_default(),
-            model: settings.model.as_ref().map(|path| risk::Model::parse(path, &read(path)?)).transpose()?,
-            cache_dir,
-        })
+        Ok(risk::Settings { kinds: self.kinds.clone(), cache_dir, ..read_risk_settings(settings, |_| &self.files)? })
     }
 
     /// The policies that the caller names, then the repository's own.
@@ -101,6 +85,31 @@ impl Trusted {
             .with_help("merge the file first, or keep it outside the checkout")
         })
     }
+}
+
+/// Loads a policy's `risk` section, each file that it names from the revision that `holder` gives.
+pub fn read_risk_settings<'a>(
+    settings: &RiskSettings,
+    holder: impl Fn(&str) -> &'a Snapshot,
+) -> Result<risk::Settings> {
+    let read = |path: &String| {
+        let files = holder(path);
+        files.read(path)?.ok_or_else(|| {
+            Error::new(format!(
+                "{path}: the policy's `risk` section names it, but {} has no such file",
+                files.revision()
+            ))
+            .with_help("commit the file, and give its path from the repository's root")
+        })
+    };
+    let labels = settings.labels.as_ref().map(|path| risk::Labels::parse(path, &files::decode(&read(path)?)));
+    Ok(risk::Settings {
+        kinds: FileKinds::default(),
+        fixes: risk::FixPatterns::new(&settings.fixes, &settings.not_fixes)?,
+        labels: labels.transpose()?.unwrap_or_default(),
+        model: settings.model.as_ref().map(|path| risk::Model::parse(path, &read(path)?)).transpose()?,
+        cache_dir: None,
+    })
 }
 
 /// The repository's own policy at a revision, with its path.

@@ -4,6 +4,8 @@ use std::process::ExitCode;
 use super::options::Format;
 use super::{exit_status, output};
 use crate::Result;
+use crate::check::trusted::read_risk_settings;
+use crate::git::{Repo, Revision, Snapshot};
 use crate::policy::{Policy, Verdict, cases, schema, stored};
 use crate::render;
 
@@ -66,9 +68,14 @@ impl Args {
 }
 
 fn check(files: &[PathBuf]) -> Result<ExitCode> {
-    let files = if files.is_empty() { vec![stored::nearest_policy()?] } else { files.to_vec() };
+    let is_own = files.is_empty();
+    let files = if is_own { vec![stored::nearest_policy()?] } else { files.to_vec() };
     let Some(policies) = all_or_report(&files, stored::read) else { return Ok(exit_status(Verdict::Undecided)) };
     let policy = Policy::combine(policies)?;
+    if let Some(repo) = Repo::open(Path::new(".")).ok().filter(|_| is_own) {
+        let on_disk = Snapshot::new(&repo, Revision::WorkingTree)?;
+        read_risk_settings(policy.risk(), |_| &on_disk)?;
+    }
     policy.warnings(chrono::Utc::now().date_naive()).iter().for_each(|warning| output::warn(warning));
     output::print(&render::policy::valid(&policy))?;
     Ok(ExitCode::SUCCESS)

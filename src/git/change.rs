@@ -82,6 +82,13 @@ pub enum Content {
     Unread,
 }
 
+impl Content {
+    /// Whether a pattern for the files under its path should match it too.
+    pub(crate) fn may_be_folder(self) -> bool {
+        matches!(self, Self::Symlink | Self::Submodule)
+    }
+}
+
 /// One run of replaced lines, each without its line ending.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Hunk {

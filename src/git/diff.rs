@@ -20,20 +20,25 @@ impl Repo {
     #[tracing::instrument(name = "diff", skip_all)]
     pub fn change(&self, base: Oid, head: Revision, kinds: &FileKinds) -> Result<Change> {
         let tip = self.commit_at(head)?;
-        let merge_base = self.merge_base(base, tip)?;
-        let files = self.changed_files(Some(merge_base), head, kinds)?;
-        Ok(Change { base: merge_base, head, files, commits: self.commits_between(base, tip)? })
+        let merge_bases = self.merge_bases(base, tip)?;
+        let files = if let [only] = merge_bases[..] {
+            self.changed_files(Some(only), head, kinds)?
+        } else {
+            let scratch = self.scratch()?;
+            let start = scratch.start_of(base, tip)?.id();
+            scratch.changed_files(Some(start), head, kinds)?
+        };
+        Ok(Change { base: merge_bases[0], head, files, commits: self.commits_between(base, tip)? })
     }
 
     /// The files that differ between two states, sorted by path. Without `old`, every file is new.
     pub fn changed_files(&self, old: Option<Oid>, new: Revision, kinds: &FileKinds) -> Result<Vec<FileChange>> {
-        let tree = |commit: Oid| self.raw().find_commit(commit)?.tree();
-        let old = old.map(tree).transpose()?;
+        let old = old.map(|old| self.tree(old)).transpose()?;
         let mut options = DiffOptions::new();
         options.include_typechange(true).skip_binary_check(true).update_index(false);
         let diff = match new {
             Revision::Commit(new) => {
-                self.raw().diff_tree_to_tree(old.as_ref(), Some(&tree(new)?), Some(&mut options))?
+                self.raw().diff_tree_to_tree(old.as_ref(), Some(&self.tree(new)?), Some(&mut options))?
             }
             Revision::WorkingTree => {
                 workdir(self)?;

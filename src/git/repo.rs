@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::sync::Once;
 
-use git2::{ErrorCode, Oid, Repository};
+use git2::{ErrorCode, Oid, Repository, Tree};
 
 use crate::{Error, Result};
 
@@ -113,8 +113,14 @@ impl Repo {
         declared.into_iter().flatten().chain(usual).find(|name| self.find(name).is_some())
     }
 
-    pub fn merge_base(&self, base: Oid, head: Oid) -> Result<Oid> {
-        self.0.merge_base(base, head).map_err(|error| {
+    /// The tree of a commit, or the tree itself.
+    pub(super) fn tree(&self, id: Oid) -> Result<Tree<'_>> {
+        Ok(self.0.find_object(id, None)?.peel_to_tree()?)
+    }
+
+    /// At least one, the newest first.
+    pub(super) fn merge_bases(&self, base: Oid, head: Oid) -> Result<Vec<Oid>> {
+        self.0.merge_bases(base, head).map(|bases| bases.to_vec()).map_err(|error| {
             if error.code() != ErrorCode::NotFound {
                 return error.into();
             }

@@ -48,10 +48,11 @@ fn gather<'a>(expr: &'a Expr, evaluator: &mut Evaluator<'a>, values: &mut Vec<(S
 
 /// The items that each settle a question about a whole list.
 fn witnesses<'a>(expr: &'a Expr, truth: bool, evaluator: &mut Evaluator<'a>) -> Option<Value<'a>> {
-    let paths = evaluator.facts.change.paths();
+    let files = &evaluator.facts.change.files;
     match (&expr.op, expr.name(), truth) {
         (Op::Call(_, _, globs), "change.touches", true) | (Op::Call(_, _, globs), "change.only", false) => {
-            Some(paths.filter(|path| globs.matches(path) == truth).map(Value::Str).collect())
+            let names = files.iter().flat_map(|file| file.paths().zip(globs.matches_names(file)));
+            Some(names.filter(|&(_, matches)| matches == truth).map(|(path, _)| Value::Str(path)).collect())
         }
         (Op::Loop(it), ..) if it.kind == (LoopKind::Quantify { decider: truth }) => {
             let Loop { range, variable, test: Some(test), .. } = &**it else { return None };

@@ -100,10 +100,14 @@ impl CodeOwners {
     }
 
     /// What a change to `path` needs: in each section, the owners on the last line that matches.
-    pub fn requirements(&self, path: &str) -> impl Iterator<Item = Requirement<'_>> {
+    pub fn requirements(&self, path: &str, may_be_folder: bool) -> impl Iterator<Item = Requirement<'_>> {
         self.sections.iter().filter_map(move |(section, globs, entries)| {
-            let matched: Vec<&Entry> =
-                globs.matches(path).into_iter().map(|at| &section.entries[entries[at]]).collect();
+            let mut matched = globs.matches(path);
+            if may_be_folder {
+                matched.extend(globs.matches(format!("{path}/")));
+                matched.sort_unstable();
+            }
+            let matched: Vec<&Entry> = matched.into_iter().map(|at| &section.entries[entries[at]]).collect();
             let last = matched.last().filter(|entry| !entry.owners.is_empty())?;
             let applies = section.approvals > 0 && !matched.iter().any(|entry| entry.excludes);
             applies.then_some(Requirement { owners: &last.owners, approvals: section.approvals })

@@ -202,14 +202,7 @@ impl<'a> Evaluator<'a> {
                 }
                 Ok(list.has_text(text))
             }
-            _ => {
-                for other in collection.items()?.iter() {
-                    if self.equal(item, other)? {
-                        return Ok(true);
-                    }
-                }
-                Ok(false)
-            }
+            _ => decide(true, collection.items()?.iter().map(|other| self.equal(item, other))),
         }
     }
 
@@ -229,7 +222,12 @@ impl<'a> Evaluator<'a> {
                     self.equal(&one, &other)
                 })
             }
-            _ => Ok(order(left, right) == Some(Ordering::Equal)),
+            (Value::Null, _)
+            | (_, Value::Null)
+            | (Value::List(_), Value::List(_))
+            | (Value::Object(_), Value::Object(_)) => Ok(false),
+            // A tool that writes "1" or "true" must not slip past `!= 1` or `== true`.
+            _ => ordered(left, right).map(Ordering::is_eq),
         }
     }
 
@@ -238,8 +236,7 @@ impl<'a> Evaluator<'a> {
             return Ok(self.equal(left, right)? == (comparison == Comparison::Equal));
         }
         self.spend(reading(left).min(reading(right)))?;
-        let unordered = || Unknown(format!("cannot compare {} with {}", left.quoted(), right.quoted()));
-        order(left, right).map(|order| comparison.holds(order)).ok_or_else(unordered)
+        ordered(left, right).map(|order| comparison.holds(order))
     }
 
     fn combine(&mut self, sign: char, left: &Value<'a>, right: &Value<'a>) -> Eval<'a> {
@@ -253,6 +250,10 @@ impl<'a> Evaluator<'a> {
         }
         arithmetic(sign, left, right)
     }
+}
+
+fn ordered(left: &Value, right: &Value) -> Known<Ordering> {
+    order(left, right).ok_or_else(|| Unknown(format!("cannot compare {} with {}", left.quoted(), right.quoted())))
 }
 
 /// `decider` if any answer is; otherwise the first unknown, if there is one.

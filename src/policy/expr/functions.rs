@@ -1,5 +1,6 @@
 //! The functions that conditions can call: each one's types, its line in the manual, and its work.
 
+use std::convert::identity;
 use std::fmt::{self, Debug};
 
 use itertools::Itertools;
@@ -73,7 +74,9 @@ pub static FUNCTIONS: &[Function] = &[
         usage: "change.touches(GLOB, …)",
         doc: "Whether any changed file matches, under its new name or its old one.",
         parameters: &[Parameter::Globs],
-        run: |[it, ..], globs| Ok(Value::Bool(it.record::<Change>()?.paths().any(|path| globs.matches(path)))),
+        run: |[it, ..], globs| {
+            Ok(Value::Bool(it.record::<Change>()?.files.iter().any(|file| globs.matches_names(file).any(identity))))
+        },
         ..TEST
     },
     Function {
@@ -81,7 +84,9 @@ pub static FUNCTIONS: &[Function] = &[
         usage: "change.only(GLOB, …)",
         doc: "Whether every changed file matches, under both names.",
         parameters: &[Parameter::Globs],
-        run: |[it, ..], globs| Ok(Value::Bool(it.record::<Change>()?.paths().all(|path| globs.matches(path)))),
+        run: |[it, ..], globs| {
+            Ok(Value::Bool(it.record::<Change>()?.files.iter().all(|file| globs.matches_names(file).all(identity))))
+        },
         ..TEST
     },
     Function {
@@ -89,7 +94,7 @@ pub static FUNCTIONS: &[Function] = &[
         usage: "file.touches(GLOB, …)",
         doc: "Whether the file matches, under its new name or its old one. Use it to guard paths.",
         parameters: &[Parameter::Globs],
-        run: |[it, ..], globs| Ok(Value::Bool(it.record::<File>()?.paths().any(|path| globs.matches(path)))),
+        run: |[it, ..], globs| Ok(Value::Bool(globs.matches_names(it.record()?).any(identity))),
         ..TEST
     },
     Function {
@@ -97,7 +102,7 @@ pub static FUNCTIONS: &[Function] = &[
         usage: "file.within(GLOB, …)",
         doc: "Whether the file matches under both names. Use it to exempt paths.",
         parameters: &[Parameter::Globs],
-        run: |[it, ..], globs| Ok(Value::Bool(it.record::<File>()?.paths().all(|path| globs.matches(path)))),
+        run: |[it, ..], globs| Ok(Value::Bool(globs.matches_names(it.record()?).all(identity))),
         ..TEST
     },
     Function {
@@ -307,6 +312,12 @@ impl Pattern {
             Self::Regex(regex) => regex.is_match(text),
             Self::Who(_) | Self::None => false,
         }
+    }
+
+    /// Whether each of the file's names matches.
+    pub fn matches_names(&self, file: &File) -> impl Iterator<Item = bool> {
+        file.paths()
+            .map(|path| self.matches(path) || (file.content.may_be_folder() && self.matches(&format!("{path}/"))))
     }
 
     fn includes(&self, person: &Person) -> Known<bool> {

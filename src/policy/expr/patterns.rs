@@ -39,7 +39,7 @@ impl Globs {
         let (mut included, mut excluded) = (Vec::new(), Vec::new());
         for glob in written {
             let (set, glob) = glob.strip_prefix('!').map_or((&mut included, &glob[..]), |rest| (&mut excluded, rest));
-            for spelling in spellings(glob)? {
+            for spelling in spellings(glob)?.into_iter().flat_map(with_literal_brackets) {
                 let built = GlobBuilder::new(&spelling).literal_separator(true).backslash_escape(true).build();
                 set.push(built.map_err(|error| format!("`{glob}` is not a valid glob: {}", error.kind()))?);
             }
@@ -80,6 +80,12 @@ fn spellings(glob: &str) -> Result<Vec<String>, String> {
         }
     };
     Err(format!("`{glob}` is not a valid glob: {fault}"))
+}
+
+/// `app/[id]/**` is more often a web framework's folder than a choice of `i` or `d`, so it is read both ways.
+fn with_literal_brackets(glob: String) -> impl Iterator<Item = String> {
+    let literal = (glob.contains('[') && !glob.contains('\\')).then(|| glob.replace('[', r"\[").replace(']', r"\]"));
+    [glob].into_iter().chain(literal)
 }
 
 /// Compiles each of a policy's patterns once, and bounds their number and size.

@@ -137,3 +137,50 @@ fn a_laptop_can_try_the_policy_on_disk() {
     project.run(&flags).exits(0);
     Run::of(project.command().env("CI", "true").args(flags)).exits(1);
 }
+
+#[test]
+fn undoing_the_targets_work_behind_a_criss_cross_merge() {
+    let project = gated(GUARD);
+    let migration = project.switch("main").write("db/m.sql", "alter table shop;\n").commit("Migrate");
+    let side = project.switch("feature").write("src/side.py", "side = 1\n").commit("Add a side");
+    project.switch("main").git(&["merge", "-q", "--no-edit", &side]);
+
+    project.switch("feature").branch("honest").git(&["merge", "-q", "--no-edit", &migration]);
+    project.write("src/more.py", "more = 1\n").commit("Add more");
+    assert_eq!(decision(&project, &[], 0)["change"]["files"], 1);
+
+    project.switch("feature").git(&["merge", "-q", "--no-edit", "-s", "ours", &migration]);
+    project.run(&["check", "--head", "HEAD"]).exits(1).prints("db/m.sql");
+}
+
+#[test]
+fn a_submodule_in_a_guarded_folders_place() {
+    for policy in [GUARD.replace("db/**", "libs/crypto/**"), requiring("approvals.codeowners")] {
+        let project = gated(&policy);
+        let main = project.switch("main").write("CODEOWNERS", "/libs/crypto/ @ann\n").commit("Name the owners");
+        project.branch("bump").git(&["update-index", "--add", "--cacheinfo", &format!("160000,{main},libs/crypto")]);
+        project.git(&["commit", "-qm", "Add a submodule"]);
+        project.run(&["check", "--head", "HEAD"]).exits(1).prints("libs/crypto");
+    }
+}
+
+#[test]
+fn a_guarded_folder_with_brackets_in_its_name() {
+    let project = gated(&GUARD.replace("db/**", "app/[id]/**"));
+    project.write("app/[id]/page.tsx", "export {};\n").run(&["check"]).exits(1);
+}
+
+#[test]
+fn naming_or_breaking_a_file_that_the_policy_needs() {
+    let project = gated("version: 1\nrules: []\n");
+    project.write(".patchgate.yml", "version: 1\nrisk: {labels: bugs.csv}\nrules: []\n").commit("Name labels");
+    project.run(&["check"]).exits(2).prints("policy-loads").prints("bugs.csv");
+    project.run(&["policy", "check"]).exits(2).logs("bugs.csv");
+
+    let main = project.git(&["rev-parse", "main"]);
+    project.write("bugs.csv", format!("sha,buggy\n{main},1\n")).commit("Add labels");
+    project.run(&["check"]).exits(0);
+    project.switch("main").git(&["merge", "-q", "feature"]);
+    project.branch("tidy").git(&["rm", "-q", "bugs.csv"]);
+    project.run(&["check"]).exits(2).prints("policy-loads");
+}

@@ -49,3 +49,16 @@ fn each_pull_request_is_judged_on_its_own_diff_and_approvals_with_the_queues_tes
         assert_has(&world.comment(), "in the merge queue");
     }
 }
+
+#[test]
+fn untested_lines_ahead_in_the_queue_are_not_this_pull_requests() {
+    let world = World::new(Host::GitHub, "version: 1\nrules:\n  - id: covered\n    require: coverage.patch >= 80\n");
+    let own = world.project.git(&["diff", "--name-only", "main", &world.pull().head]);
+    let (commit, event) = enqueue(&world, false);
+    let job = Job::at(&world, &commit).event("merge_group", event).junit(GREEN);
+    let lcov = format!("SF:src/ahead.py\nDA:1,0\nend_of_record\nSF:{own}\nDA:1,1\nDA:2,1\nend_of_record\n");
+    std::fs::write(job.checkout().join("lcov.info"), lcov).unwrap();
+    let decisions = job.args(&["--format", "json"]).run().exits(1).stdout;
+    let patch = |line| serde_json::from_str::<Value>(line).unwrap()["coverage"]["patch"].take();
+    assert_eq!(decisions.lines().map(patch).collect::<Vec<_>>(), [0.0, 100.0]);
+}

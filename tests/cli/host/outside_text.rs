@@ -62,3 +62,17 @@ fn a_forged_section_in_outside_text_is_not_read_back() {
         assert_has(&world.comment(), "\n</details>");
     });
 }
+
+#[test]
+fn a_forks_own_policy_cannot_read_the_callers_facts() {
+    for fork in [false, true] {
+        let world = World::new(Host::GitHub, "version: 1\nrules: []\n");
+        let probe = "version: 1\nrules:\n  - id: probe\n    require: facts.scan.key == ''\n";
+        world.push(&[(".patchgate.yml", probe)]);
+        world.edit(|pull| pull.fork = fork);
+        let fact = world.project.outside("scan.json");
+        std::fs::write(&fact, r#"{"key": "hunter2"}"#).unwrap();
+        let decision = world.job().args(&["--fact", &format!("scan={}", fact.display())]).decision(0);
+        assert_eq!(decision.to_string().contains("hunter2"), !fork);
+    }
+}

@@ -120,3 +120,19 @@ fn a_policy_needs_only_what_it_reads() {
     assert!(!needs.codeowners() && !needs.commits());
     assert_eq!((needs.teams, needs.facts), (["acme/dba".into()].into(), ["scan".into()].into()));
 }
+
+#[test]
+fn another_tools_value_of_the_wrong_type_is_unknown() {
+    let mut facts = Facts::default();
+    facts.facts.insert("scan".into(), Ok(json!({"exit": "1", "failed": "true", "mixed": ["a", 1]})));
+    for (condition, expected) in [
+        ("facts.scan.exit != 1", None),
+        ("facts.scan.failed == true", None),
+        ("facts.scan.exit in [1, 2]", None),
+        ("facts.scan.exit != null", Some(true)),
+        ("1 in facts.scan.mixed", Some(true)),
+        ("facts.scan.mixed == []", Some(false)),
+    ] {
+        assert_eq!(truth(condition, &facts), expected, "{condition}");
+    }
+}
