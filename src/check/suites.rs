@@ -30,15 +30,10 @@ impl TestResults {
         sources: &Snapshot,
         change: &Change,
     ) -> Result<Self> {
-        let load = |wanted: &reports::Request| -> Result<Reports> {
-            let mut reports = reports::load(wanted, Some(sources))?;
-            for case in reports.tests.iter_mut().flat_map(|run| &mut run.cases) {
-                if case.status == TestStatus::Failed && policy.quarantines(&case.full_name(), request.today) {
-                    case.status = TestStatus::Quarantined;
-                }
-            }
-            Ok(reports)
-        };
+        let today = request.today;
+        let quarantine = |test: &str| policy.quarantines(test, today);
+        let load = |wanted: &reports::Request| reports::load_with_quarantine(wanted, Some(sources), &quarantine);
+        let without_patterns = policy.suites().iter().filter(|suite| suite.junit.is_empty()).count();
         let named = reports::Request {
             junit: request.junit.clone(),
             coverage: request.coverage.clone(),
@@ -50,7 +45,8 @@ impl TestResults {
         let mut named_were_read = false;
         for suite in policy.suites() {
             if suite.applies(facts) {
-                let reports = load(&suite_request(suite, &named))?;
+                let needs_own_runs = suite.junit.is_empty() && without_patterns > 1;
+                let reports = load(&reports::Request { needs_own_runs, ..suite_request(suite, &named) })?;
                 suites.insert(suite.name.clone(), tests_fact(&reports.tests));
                 named_were_read |= suite.junit.is_empty();
                 loaded.push(reports);
@@ -61,7 +57,8 @@ impl TestResults {
         // A report that the caller names counts, even if no suite asks for it.
         if policy.suites().is_empty() || (!request.junit.is_empty() && !named_were_read) {
             let reports = load(&named)?;
-            if policy.suites().is_empty() || !reports.files.is_empty() {
+            // Where no suite applies, the step that writes it may not have run.
+            if policy.suites().is_empty() || !loaded.is_empty() || !reports.files.is_empty() {
                 loaded.push(reports);
             }
         }
@@ -123,9 +120,14 @@ fn suite_request(suite: &Suite, named: &reports::Request) -> reports::Request {
 /// Suites may name the same files, whose tests count once.
 fn without_repeats(mut loaded: Vec<Reports>) -> Vec<Reports> {
     let mut seen = HashSet::new();
-    loaded.retain(|reports| {
+    loaded.retain_mut(|reports| {
         let new_files = reports.files.iter().filter(|file| seen.insert(path::absolute(&file.path).ok())).count();
-        new_files > 0 || !reports.tests.as_ref().is_ok_and(|run| run.suite_errors.is_empty())
+        let repeats = new_files == 0 && reports.tests.as_ref().is_ok_and(|run| run.suite_errors.is_empty());
+        let lacks_coverage = reports.expects_coverage && reports.coverage.is_err();
+        if repeats && lacks_coverage {
+            reports.tests = Ok(TestRun::default());
+        }
+        !repeats || lacks_coverage
     });
     loaded
 }

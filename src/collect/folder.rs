@@ -36,6 +36,8 @@ impl RunFolder {
         manifest.attempt = variable("GITHUB_RUN_ATTEMPT").and_then(|number| number.parse().ok()).unwrap_or(1);
         manifest.job = Some(job(request, &manifest.directory));
         manifest.origin = origin(request);
+        manifest.build = manifest.origin.is_some().then(build);
+        manifest.stops_early = stops_early(request, runner, &here);
 
         let reports = root.join(REPORTS_FOLDER);
         files::write_atomically(&reports.join(".gitignore"), b"*\n")?;
@@ -55,10 +57,11 @@ impl RunFolder {
         Ok(Self { root, path, manifest })
     }
 
-    pub fn finish(&mut self, exit_status: i32) -> Result<()> {
+    pub fn finish(&mut self, exit_status: i32, stopped_early: bool) -> Result<()> {
         // The command may have cleaned the working tree.
         files::write_atomically(&self.path.with_file_name(".gitignore"), b"*\n")?;
         self.manifest.exit_status = Some(exit_status);
+        self.manifest.stops_early |= stopped_early;
         self.manifest.write(&self.path)
     }
 
@@ -94,10 +97,27 @@ fn job(request: &Request, directory: &str) -> String {
 /// In CI, two commands or two cells of a matrix are separate runs, where on a laptop the later is a new try.
 fn origin(request: &Request) -> Option<String> {
     let machine = ["GITHUB_JOB", "RUNNER_NAME", "RUNNER_TRACKING_ID", "CI_JOB_NAME"].map(variable);
-    machine.iter().any(Option::is_some).then(|| {
+    let says_ci = variable("CI").is_some_and(|value| !["false", "0"].contains(&value.to_lowercase().as_str()));
+    (says_ci || machine.iter().any(Option::is_some)).then(|| {
         let facts = format!("{machine:?} {:?} {:?}", request.program, request.arguments);
         format!("{:016x}", xxh3_64(facts.as_bytes()))
     })
+}
+
+/// What changes when a CI job runs again.
+fn build() -> String {
+    let names =
+        ["GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT", "CI_JOB_ID", "BUILD_TAG", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM"];
+    format!("{:016x}", xxh3_64(format!("{:?}", names.map(variable)).as_bytes()))
+}
+
+/// Whether the command line asks to stop at a failure. Maven skips later modules unless it ignores failures.
+fn stops_early(request: &Request, runner: Option<Runner>, here: &Path) -> bool {
+    let flags = ["--bail", "-failfast", "--fail-fast", "--max-fail", "--stop-on-", "--no-continue"];
+    let words = request.arguments.iter().map(|argument| argument.to_string_lossy()).join(" ");
+    let has_modules = || files::read_text(&here.join("pom.xml"), files::MIB).is_ok_and(|pom| pom.contains("<module>"));
+    words.split_whitespace().any(|word| flags.iter().any(|flag| word.starts_with(flag)))
+        || (runner == Some(Runner::Maven) && has_modules())
 }
 
 fn replaces(new: &Manifest, earlier: &Manifest) -> bool {
@@ -106,7 +126,9 @@ fn replaces(new: &Manifest, earlier: &Manifest) -> bool {
     let same_tests =
         same_runner && (&new.suite, &new.job, &new.origin) == (&earlier.suite, &earlier.job, &earlier.origin);
     let sibling = matches!((new.shard, earlier.shard), (Some(a), Some(b)) if a.total == b.total && a.index != b.index);
-    new.commit != earlier.commit || (same_tests && !sibling)
+    // A loop may run one command with other settings, and its failures must stand.
+    let same_build = new.build.is_some() && new.build == earlier.build;
+    new.commit != earlier.commit || (same_tests && !sibling && !same_build)
 }
 
 /// Artifacts of many jobs are unpacked into one folder, where no run may overwrite another.

@@ -65,6 +65,8 @@ pub enum Event {
     Note {
         text: String,
     },
+    /// After a failure, some tests may not have run.
+    Cut,
 }
 
 #[derive(Default)]
@@ -72,6 +74,7 @@ pub struct Journal {
     pub tests: BTreeMap<TestId, Verdict>,
     pub errors: Vec<(String, String)>,
     pub notes: Vec<String>,
+    pub stopped_early: bool,
 }
 
 impl Journal {
@@ -87,10 +90,12 @@ impl Journal {
                     journal.add(id, verdict);
                 }
                 Event::Error { name, text } => journal.errors.push((name, text)),
+                Event::Cut => journal.stopped_early = true,
                 Event::Note { text } if journal.notes.contains(&text) => {}
                 Event::Note { text } => journal.notes.push(text),
             }
         }
+        journal.stopped_early |= !unfinished.is_empty();
         for id in unfinished {
             let message = "the test did not finish: its process crashed, exited or was stopped".to_owned();
             journal.add(id, Verdict { message, ..Verdict::default() });

@@ -76,7 +76,7 @@ pub fn collect(request: &Request, tell: &dyn Fn(&str)) -> Result<Collected> {
     let journal = Journal::read(&session.journal())?;
     journal.write_junit(&session)?;
     // From here on nothing can change the verdict, so a kill loses only coverage.
-    folder.finish(process::shell_status(status))?;
+    folder.finish(process::shell_status(status), journal.stopped_early)?;
 
     let mut tests_with_lines = 0;
     if let Some(runner) = runner.filter(|_| process::interruption().is_none()) {

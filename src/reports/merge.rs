@@ -6,8 +6,8 @@ use super::{Coverage, Line, LineId, Reports, Row, TestRun};
 use crate::Unknown;
 
 impl Reports {
-    /// The tests are unknown if any suite's are. The coverage is unknown if a suite's was read but is
-    /// not whole; a suite without any only leaves its files unlisted.
+    /// The tests are unknown if any suite's are. The coverage is unknown if a suite's was named or read
+    /// but is not whole; a suite without any only leaves its files unlisted.
     pub fn merge(suites: Vec<Self>) -> Self {
         let nothing = Unknown::because("no report was read");
         let mut suites = match suites.into_iter().exactly_one() {
@@ -15,7 +15,7 @@ impl Reports {
             Err(suites) => suites.collect_vec(),
         };
         let test_gap = suites.iter().find_map(|suite| suite.tests.as_ref().err()).cloned();
-        let has_coverage = |suite: &&Self| suite.files.iter().any(|file| file.format != "JUnit");
+        let has_coverage = |suite: &&Self| suite.expects_coverage;
         let coverage_gap = match suites.iter().filter(has_coverage).collect_vec() {
             measured if measured.is_empty() => suites.iter().find_map(|suite| suite.coverage.as_ref().err()).cloned(),
             measured => measured.iter().find_map(|suite| suite.coverage.as_ref().err()).cloned(),
@@ -24,6 +24,7 @@ impl Reports {
             tests: Err(test_gap.clone().unwrap_or(nothing.clone())),
             partial_tests: TestRun::default(),
             coverage: Err(coverage_gap.clone().unwrap_or(nothing)),
+            expects_coverage: suites.iter().any(|suite| suite.expects_coverage),
             files: Vec::new(),
             matching: Default::default(),
             warnings: Vec::new(),

@@ -8,6 +8,9 @@ use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 use super::junit::Origin;
 use super::{SuiteError, TestCase, TestRun, TestStatus};
 
+/// Whether the test of this full name is allowed to fail.
+pub type Quarantine<'a> = &'a (dyn Fn(&str) -> bool + Sync);
+
 /// One verdict for each test, in the order first seen.
 #[derive(Debug, Default)]
 pub struct Verdicts {
@@ -30,19 +33,32 @@ impl Verdicts {
         !self.suite_errors.is_empty() || self.cases().any(|case| case.status == TestStatus::Failed)
     }
 
+    pub fn has_quarantined(&self) -> bool {
+        self.cases().any(|case| case.status == TestStatus::Quarantined)
+    }
+
+    pub fn quarantine(&mut self, is_quarantined: Quarantine) {
+        for (_, case) in &mut self.cases {
+            if case.status == TestStatus::Failed && is_quarantined(&case.full_name()) {
+                case.status = TestStatus::Quarantined;
+            }
+        }
+    }
+
     pub fn add_suite_error(&mut self, error: SuiteError) {
         self.suite_errors.push(error);
     }
 
     /// Adds the next case of one file. Only a repeat in the same suite is a retry: elsewhere it is
     /// another browser's or platform's run, which [`Self::absorb`] merges later.
-    pub fn add_attempt(&mut self, case: TestCase, origin: Origin) {
+    pub fn add_attempt(&mut self, case: TestCase, origin: Origin, command_passed: bool) {
+        let may_be_retry = origin.writes_retries && (command_passed || names_a_function(&case.name));
         let test = identity(&case, origin);
         let file = case.file.as_deref().unwrap_or_default();
         // A case without a name cannot be known to repeat another.
         let place = if case.name.is_empty() { self.cases.len() as u64 } else { origin.suite };
         match self.index.entry(test ^ xxh3_128_with_seed(file.as_bytes(), place)) {
-            Entry::Occupied(at) if origin.writes_retries => retry(&mut self.cases[*at.get()].1, case),
+            Entry::Occupied(at) if may_be_retry => retry(&mut self.cases[*at.get()].1, case),
             Entry::Occupied(at) => keep_worse(&mut self.cases[*at.get()].1, case),
             Entry::Vacant(slot) => {
                 slot.insert(self.cases.len());
@@ -84,6 +100,13 @@ fn identity(case: &TestCase, origin: Origin) -> u128 {
     // Node's runner gives every case the class `test`.
     let suite = if matches!(case.classname.as_str(), "" | "test") { origin.suite_names } else { 0 };
     xxh3_128(&[case.classname.as_bytes(), case.name.as_bytes(), file.as_bytes(), &suite.to_le_bytes()].join(&0))
+}
+
+/// A class has one function of a name, but any number of tests with a title such as `[1] true` or `is empty`.
+fn names_a_function(name: &str) -> bool {
+    let head = name.split(['(', '[']).next().unwrap_or_default();
+    head.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && (!head.contains(char::is_whitespace) || name.ends_with("()"))
 }
 
 /// The last attempt decides.

@@ -77,3 +77,13 @@ fn without_coverage_py_says_so_and_records_the_verdicts() {
     shop.collect(&["--", "sh", "-c", script]).exits(1).logs("pip install coverage");
     shop.has_tests(8, 2, 1);
 }
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
+fn records_that_it_stopped_early() {
+    let shop = Shop::new("python");
+    for (flag, stopped) in [("-x", true), ("-q", false)] {
+        shop.collect(&["--", "pytest", flag]).exits(1);
+        shop.shell("cat patchgate-reports/*/patchgate-run.json").prints(&format!("\"stops_early\": {stopped}"));
+    }
+}

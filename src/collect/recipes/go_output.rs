@@ -121,6 +121,9 @@ impl<'a> Transcript<'a> {
             explained |= status == Status::Failed;
             recorded.push(name.clone());
         }
+        if !succeeded && !self.loose.text().lines().any(|line| line == "FAIL") {
+            self.session.record(&Event::Cut)?;
+        }
         if !explained {
             self.session.record(&Event::Error { name: self.package.to_owned(), text: self.loose.text().to_owned() })?;
         }

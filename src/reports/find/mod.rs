@@ -14,10 +14,11 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use self::checkout::{CLOCK_SLACK, Checkout, Edits, modified};
+pub use self::patterns::fixed_start;
 use self::runs::Run;
 use super::Request;
 use super::formats::{Content, Format, recognise, source_folder};
-use super::manifest::Manifest;
+use super::manifest::{Manifest, REPORTS_FOLDER};
 use crate::{Error, Result, Unknown};
 
 /// XML that test runners leave beside their JUnit files.
@@ -82,6 +83,8 @@ pub struct Found {
     pub junit: Vec<JunitFile>,
     pub coverage: Vec<CoverageFile>,
     pub runs: Vec<Run>,
+    /// Runs that the named patterns do not reach, with their JUnit files. How they ended still counts.
+    pub unnamed_runs: Vec<(Run, Vec<PathBuf>)>,
     /// Fresh JUnit files that were discovered beside runs of `collect`, and are taken for copies.
     pub copies: Vec<PathBuf>,
     /// Why the tests, and why the coverage, cannot be whole.
@@ -119,6 +122,9 @@ pub fn find(request: &Request) -> Result<Found> {
     let coverage = search.named(Role::Coverage)?;
     let runs = search.choose_runs(Role::Junit, junit.as_ref().unwrap_or(&discovered))?;
     search.take_junit(junit.as_ref().unwrap_or(&discovered), &runs)?;
+    if let Some(named) = &junit {
+        search.take_unnamed_runs(named)?;
+    }
     match &coverage {
         Some(named) => {
             let own = search.choose_runs(Role::Coverage, named)?;
@@ -174,14 +180,17 @@ impl Search<'_> {
         let chosen = runs::latest(&runs::of_suite(all, self.request.suite.as_deref()));
         let mut gaps =
             Vec::from_iter(runs::missing_shards(&chosen, self.request.shards).filter(|_| !chosen.is_empty()));
-        if let Some(suite) = self.request.suite.as_ref().filter(|_| chosen.is_empty() && !listing.runs.is_empty()) {
+        let has_own = chosen.iter().any(|run| run.manifest.suite.is_some());
+        let lacks_own = self.request.needs_own_runs && role == Role::Junit && !has_own;
+        let lacks_runs = lacks_own || (chosen.is_empty() && !listing.runs.is_empty());
+        if let Some(suite) = self.request.suite.as_ref().filter(|_| lacks_runs) {
             gaps.push(format!(
-                "no run of the suite {suite} was found; run it with `patchgate collect --suite {suite}`"
+                "no run of the suite {suite} was found; run it with `patchgate collect --suite {suite}`, or give it `junit` patterns"
             ));
         }
         for run in &chosen {
             if run.manifest.exit_status.is_none() {
-                gaps.push(format!("the run of {} did not finish; run it again", run.name()));
+                gaps.push(run.unfinished());
             } else if let Some(file) = self.edited_after(role, &run.folder.join(Manifest::FILE), Some(run)) {
                 let folder = self.request.shown(&run.folder);
                 gaps.push(format!("{file} changed after the run of {}; run it again, or delete {folder}", run.name()));
@@ -192,6 +201,39 @@ impl Search<'_> {
             self.found.gap(Role::Coverage, &gap);
         }
         Ok(chosen)
+    }
+
+    fn take_unnamed_runs(&mut self, named: &Listing) -> Result<()> {
+        let Some(top) = &self.request.workdir else { return Ok(()) };
+        let mut all = Vec::new();
+        for folder in patterns::runs_under(&top.join(REPORTS_FOLDER)) {
+            match Manifest::read(&folder) {
+                Ok(manifest) => all.push(Run { folder, manifest }),
+                Err(error) => self.found.gap(Role::Junit, error),
+            }
+        }
+        // On a laptop, tests that ran later without `collect` are a new try.
+        let written = self.found.junit.iter().filter_map(|file| modified(&file.path)).min();
+        all.retain(|Run { folder, manifest }| {
+            let ended = modified(&folder.join(Manifest::FILE));
+            let is_local = manifest.origin.is_none() && manifest.commit.is_some() && manifest.exit_status.is_some();
+            !(is_local && ended.zip(written).is_some_and(|(ended, written)| ended + CLOCK_SLACK < written))
+        });
+        let latest = runs::latest(&runs::of_suite(all, self.request.suite.as_deref()));
+        runs::missing_shards(&latest, None).into_iter().for_each(|gap| self.found.gap(Role::Junit, gap));
+        let reached: BTreeSet<PathBuf> = named.runs.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+        for run in latest.into_iter().filter(|run| !run.folder.canonicalize().is_ok_and(|real| reached.contains(&real)))
+        {
+            match run.manifest.exit_status {
+                None => self.found.gap(Role::Junit, run.unfinished()),
+                Some(0) => {}
+                Some(_) => {
+                    let own = in_run(&run)?.into_keys().filter(|path| matches!(recognise(path), Content::Junit));
+                    self.found.unnamed_runs.push((run, own.collect()));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn take_junit(&mut self, listing: &Listing, runs: &[Run]) -> Result<()> {
@@ -206,7 +248,11 @@ impl Search<'_> {
         if discovering && !runs.is_empty() {
             let Some(started) = without_report.iter().map(|run| SystemTime::from(run.manifest.started)).min() else {
                 let fresh = loose.into_keys().filter(|path| self.edited_after(Role::Junit, path, None).is_none());
-                self.found.copies = fresh.filter(|path| matches!(recognise(path), Content::Junit)).collect();
+                let is_junit = |path: &PathBuf| match recognise(path) {
+                    Content::Broken(_) | Content::Unrecognised => names::promises_junit(path),
+                    content => matches!(content, Content::Junit),
+                };
+                self.found.copies = fresh.filter(is_junit).collect();
                 return Ok(());
             };
             // `collect` could not hook into that runner, so its reports are wherever it left them.

@@ -23,10 +23,7 @@ pub fn expand(pattern: &str, start: &Path, listing: &mut Listing) -> Result<bool
         return Err(Error::new(format!("{pattern}: not a regular file")).with_help("save the report to a file first"));
     }
     let parts: Vec<Component> = Path::new(pattern).components().collect();
-    let Some(wild) = parts.iter().position(|part| part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']))
-    else {
-        return Ok(false);
-    };
+    let Some(wild) = parts.iter().position(is_wild) else { return Ok(false) };
     let base = start.join(PathBuf::from_iter(&parts[..wild]));
     let base = if base.as_os_str().is_empty() { Path::new(".") } else { &base };
     let rest = PathBuf::from_iter(&parts[wild..]).to_string_lossy().into_owned();
@@ -53,6 +50,23 @@ pub fn expand(pattern: &str, start: &Path, listing: &mut Listing) -> Result<bool
         }
     }
     Ok(found)
+}
+
+fn is_wild(part: &Component) -> bool {
+    part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{'])
+}
+
+/// The parts of a pattern before its first wildcard.
+pub fn fixed_start(pattern: &str) -> PathBuf {
+    Path::new(pattern).components().take_while(|part| !is_wild(part)).collect()
+}
+
+/// The folders of the runs of `collect` at any depth under `folder`.
+pub fn runs_under(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    entries
+        .filter(|entry| entry.file_type().is_dir() && Manifest::is_in(entry.path()))
+        .map(walkdir::DirEntry::into_path)
 }
 
 fn add_folder(folder: &Path, listing: &mut Listing) -> Result<()> {

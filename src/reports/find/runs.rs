@@ -22,6 +22,10 @@ impl Run {
         if parts.is_empty() { runner.clone() } else { format!("{runner} ({parts})") }
     }
 
+    pub(super) fn unfinished(&self) -> String {
+        format!("the run of {} did not finish; run it again", self.name())
+    }
+
     fn job(&self) -> (&str, Option<&str>, Option<&str>, &str) {
         let Manifest { runner, suite, job, directory, .. } = &self.manifest;
         (runner, suite.as_deref(), job.as_deref(), directory)
@@ -48,7 +52,13 @@ pub fn latest(runs: &[Run]) -> Vec<Run> {
         for shard in current.into_group_map_by(|run| run.manifest.shard).into_values() {
             let last_attempt = shard.into_iter().max_set_by_key(|run| run.manifest.attempt).into_iter();
             let origins = last_attempt.into_group_map_by(|run| &run.manifest.origin).into_values();
-            kept.extend(origins.filter_map(|same| same.into_iter().max_by_key(|run| age(run))).map(|&run| run.clone()));
+            for same in origins {
+                let Some(&&last) = same.iter().max_by_key(|run| age(run)) else { continue };
+                let together = |run: &Run| run.manifest.build.is_some() && run.manifest.build == last.manifest.build;
+                kept.extend(
+                    same.iter().filter(|run| run.folder == last.folder || together(run)).map(|&&run| run.clone()),
+                );
+            }
         }
     }
     kept.sort_by_cached_key(|run| (run.manifest.shard, run.name(), run.manifest.started, run.folder.clone()));
@@ -88,9 +98,20 @@ fn none_from(shards: &[String]) -> String {
     format!("no report from shard{} {}", if shards.len() == 1 { "" } else { "s" }, some_of(shards, 10))
 }
 
-/// The same without manifests, where a shard is a file or a folder of files.
-pub fn missing_files(files: &[&Path], expected: u32) -> Option<String> {
-    let common = files.first()?.ancestors().skip(1).find(|folder| files.iter().all(|file| file.starts_with(folder)))?;
+/// The same without manifests, where a shard is a file or a folder of files. The search for them began at `starts`.
+pub fn missing_files(files: &[&Path], starts: &[PathBuf], expected: u32) -> Option<String> {
+    let mut common =
+        files.first()?.ancestors().skip(1).find(|folder| files.iter().all(|file| file.starts_with(folder)))?;
+    // If only one shard reported, what its files have in common is its own folder.
+    let starts = starts.iter().map(|start| start.strip_prefix(".").unwrap_or(start));
+    if let Some(start) = starts.filter(|start| common.starts_with(start)).max() {
+        let numbered =
+            |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().iter().any(u8::is_ascii_digit));
+        let own = common.ancestors().take_while(|folder| *folder != start).filter(|folder| numbered(folder)).last();
+        let plain_files = files.iter().any(|file| file.parent() == Some(common) && !numbered(file));
+        common =
+            own.or(Some(common).filter(|_| plain_files && common != start)).and_then(Path::parent).unwrap_or(common);
+    }
     let shards = files.iter().filter_map(|file| file.strip_prefix(common).ok()?.iter().next()).unique();
     let shards = shards.map(|name| name.to_string_lossy()).collect_vec();
     if expected <= 1 || shards.len() == expected as usize {

@@ -18,25 +18,25 @@ use super::{Failure, TestCase, TestStatus};
 
 const BATCH_BYTES: usize = 64 << 10;
 
-/// One file's tests, with their retries merged.
-pub fn read(path: &Path) -> io::Result<Verdicts> {
+/// One file's tests, with their retries merged. If the command that wrote it passed, so did every test in the end.
+pub fn read(path: &Path, command_passed: bool) -> io::Result<Verdicts> {
     let (mut cleaner, mut verdicts) = (Cleaner::default(), Verdicts::default());
     each_node(input::text(path)?, |node| {
         cleaner.take(node)?;
         if cleaner.xml.len() > BATCH_BYTES || cleaner.suite_errors.len() > 1000 {
-            parse_batch(&mut cleaner, &mut verdicts)?;
+            parse_batch(&mut cleaner, &mut verdicts, command_passed)?;
         }
         Ok(())
     })?;
-    parse_batch(&mut cleaner, &mut verdicts)?;
+    parse_batch(&mut cleaner, &mut verdicts, command_passed)?;
     Ok(verdicts)
 }
 
-fn parse_batch(cleaner: &mut Cleaner, verdicts: &mut Verdicts) -> io::Result<()> {
+fn parse_batch(cleaner: &mut Cleaner, verdicts: &mut Verdicts, command_passed: bool) -> io::Result<()> {
     let xml = b"<testsuite>".chain(cleaner.xml.as_bytes()).chain(&b"</testsuite>"[..]);
     let cases = junit_parser::from_reader(xml).map_err(invalid)?.suites.into_iter().flat_map(|suite| suite.cases);
     for (case, origin) in cases.zip(cleaner.origins.drain(..)) {
-        verdicts.add_attempt(convert(case), origin);
+        verdicts.add_attempt(convert(case), origin, command_passed);
     }
     cleaner.xml.clear();
     cleaner.suite_errors.drain(..).for_each(|error| verdicts.add_suite_error(error));

@@ -88,3 +88,28 @@ fn patch_coverage_needs_a_report_only_if_code_changed() {
     project.write("lcov.info", "SF:src/shop.py\nDA:1,1\nDA:2,1\nDA:3,0\nDA:4,0\nend_of_record\n");
     project.run(&["check"]).exits(1).prints("no test ran src/shop.py:3-4");
 }
+
+#[test]
+fn one_unlabelled_report_does_not_serve_two_suites() {
+    let policy = TESTS_PASS.replace("rules:", "suites:\n  api: {}\n  web: {}\nrules:");
+    gated(&policy).write("junit.xml", GREEN).run(&["check"]).exits(2).prints("--suite api");
+}
+
+#[test]
+fn one_suites_coverage_does_not_stand_in_for_anothers() {
+    let suites =
+        "suites:\n  a: {junit: [a.xml], coverage: [a.info]}\n  b: {junit: [a.xml], coverage: [b.info]}\nrules:";
+    let project = gated(&requiring("coverage.total >= 80").replace("rules:", suites));
+    let lcov = "SF:src/shop.py\nDA:1,1\nend_of_record\n";
+    decision(project.write("a.xml", GREEN).write("a.info", lcov), &[], 2);
+    decision(project.write("b.info", lcov), &[], 0);
+}
+
+#[test]
+fn a_named_report_may_be_missing_only_if_no_suite_applies() {
+    let project = gated(SHARDED);
+    project.write("README.md", "Words.\n").commit("Docs");
+    decision(&project, &["--junit", "e2e.xml"], 0);
+    project.write("src/shop.py", "").write("out/1.xml", GREEN).write("out/2.xml", GREEN);
+    project.run(&["check", "--junit", "e2e.xml"]).exits(2).prints("e2e.xml");
+}

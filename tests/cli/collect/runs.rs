@@ -70,3 +70,35 @@ fn a_run_in_a_subfolder_reports_at_the_top() {
     Run::of(project.command().current_dir(project.root().join("src")).args(["collect", "--", "true"])).exits(0);
     assert_eq!(only_manifest(&project)["directory"], "src");
 }
+
+#[test]
+fn in_ci_a_failure_stands_until_the_job_runs_again() {
+    for ci in [("CI", "true"), ("GITHUB_JOB", "test"), ("CI_JOB_NAME", "test")] {
+        let project = project();
+        collect(&project, &[], &[ci, ("CI_JOB_ID", "1")], "a", "failed");
+        collect(&project, &[], &[ci, ("CI_JOB_ID", "1")], "a", "passed");
+        assert_eq!(verdict(&project), "blocked");
+        collect(&project, &[], &[ci, ("CI_JOB_ID", "2")], "a", "passed");
+        assert_eq!(verdict(&project), "pass");
+    }
+}
+
+#[test]
+fn a_quarantined_failure_passes_only_if_every_test_ran() {
+    let project = project();
+    let policy = format!("{}quarantine:\n  - test: 't::a'\n    until: 2999-01-01\n", crate::check::TESTS_PASS);
+    project.write(".patchgate.yml", policy).commit("Gate");
+    let failed = journal(&[result("a", "failed"), result("b", "passed")]);
+    let cut = journal(&[serde_json::json!({"event": "cut"})]);
+    for (rest, status) in
+        [(cut + "exit 1", 2), ("exit 1 # --bail".into(), 2), ("exit 139".into(), 2), ("exit 1".into(), 0)]
+    {
+        project.run(&["collect", "--runner", "pytest", "--", "sh", "-c", &format!("{failed}{rest}")]);
+        project.run(&["check", "--base", "HEAD"]).exits(status);
+    }
+    project
+        .write("e2e/junit.xml", crate::check::RED)
+        .run(&["check", "--base", "HEAD"])
+        .exits(2)
+        .prints("e2e/junit.xml");
+}

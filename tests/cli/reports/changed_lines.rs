@@ -8,7 +8,7 @@ fn changed() -> Project {
     project.write("src/a.py", "old = 1\n").write(".gitignore", "*.info\n*.xml\n").commit("Start");
     project.branch("feature").write("src/a.py", "old = 1\nran = 2\nmissed = 3\n\nmissed = 5\nran = 6\nmissed = 7\n");
     project.write("src/new.py", "# A note\nnever = 2\n").write("tests/test_a.py", "assert 1\n");
-    project.write("README.md", "Words\n").write("deploy.sh", "make\n").commit("Change");
+    project.write("README.md", "Words\n").write("deploy.sh", "make\n").write("lint.js", "lint();\n").commit("Change");
     project.write("junit.xml", GREEN);
     project
 }

@@ -85,6 +85,17 @@ fn loose_shards_are_counted_by_file_or_folder() {
 }
 
 #[test]
+fn one_shards_files_are_not_several_shards() {
+    for folder in ["shard-1", "linux"] {
+        let project = with_files(&["a.py"]);
+        project.write(format!("r/{folder}/TEST-A.xml"), GREEN).write(format!("r/{folder}/TEST-B.xml"), GREEN);
+        for pattern in ["r", "./r/**/*.xml", "**/*.xml"] {
+            reports(&project, &["--junit", pattern, "--shards", "2"]).exits(2).logs("only 1 of 2 shards");
+        }
+    }
+}
+
+#[test]
 fn merged_suites_keep_each_tests_lines() {
     let project = Project::new();
     project.write("a/junit.xml", GREEN).write("a/lcov.info", "TN:c::adds\nSF:z.c\nDA:4,1\nend_of_record\n");

@@ -7,6 +7,7 @@ module.exports = class {
   /** @param {any} settings */
   constructor(settings) {
     this.lacksCounters = settings.collectCoverage && settings.coverageProvider === "v8";
+    if (settings.bail) write("cut", {});
   }
 
   /** @param {unknown} _test @param {any} suite */

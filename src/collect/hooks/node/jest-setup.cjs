@@ -28,6 +28,7 @@ process.exit = function (...status) {
     end(current());
     const text = new Error(`process.exit(${status[0] ?? ""}) was called`).stack.replace(/\n.*jest-setup\.cjs.*/, "");
     write("result", { ...current(), status: "failed", text });
+    write("cut", {});
   }
   return exit.apply(this, status);
 };

@@ -51,6 +51,7 @@ class Journal:
         self.os_write = os.write
         self.phases: dict[str, list[Any]] = {}
         self.top = ""
+        self.results = 0
 
     def write(self, event: str, **fields: object) -> None:
         line = json.dumps({"event": event, **fields}, ensure_ascii=False) + "\n"
@@ -88,7 +89,12 @@ class Journal:
         for phase in (failed or retried)[:1]:
             crash = getattr(phase.longrepr, "reprcrash", None)
             result.update(message=crash.message if crash else "", text=phase.longreprtext)
+        self.results += 1
         self.write("result", **result)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self.results < session.testscollected:
+            self.write("cut")
 
 
 class Coverage:
