@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use crate::locate::Ranking;
+pub use crate::locate::{Cause, Ranking, Suspect};
 use crate::policy::{Level, RuleResult, RuleStatus, Verdict};
-use crate::risk::Risk;
+pub use crate::risk::{FileRisk, HunkRisk, Risk, RiskLevel};
 use crate::{Known, Unknown};
 
 /// What `check` decided, and why.

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 pub use changes::Span;
 pub use quality::Quality;
-pub use tally::{Firing, Replayed, RuleRecord, SizeLimit};
+pub use tally::{Firing, Replayed, RuleRecord};
 
 use crate::Result;
 use crate::git::{Oid, Repo};

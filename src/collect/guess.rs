@@ -57,3 +57,27 @@ pub fn guess(folder: &Path) -> Option<Guess> {
     };
     Some(Guess { runner, command: command.to_owned() })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn guesses_the_usual_command_from_the_files() {
+        let jest = r#"{"scripts": {"test": "jest --ci"}}"#;
+        let cases: [(&[(&str, &str)], _); 7] = [
+            (&[("pyproject.toml", "[tool.pytest]"), ("uv.lock", ""), ("package.json", jest)], Some("uv run pytest")),
+            (&[("package.json", jest), ("yarn.lock", "")], Some("yarn test")),
+            (&[("package.json", r#"{"devDependencies": {"vitest": "4"}}"#)], Some("npx vitest run")),
+            (&[("package.json", r#"{"scripts": {"test": "mocha"}}"#)], None),
+            (&[("Cargo.toml", "")], Some("cargo test --workspace")),
+            (&[("settings.gradle.kts", ""), ("gradlew", "")], Some("./gradlew test")),
+            (&[], None),
+        ];
+        for (files, command) in cases {
+            let project = tempfile::tempdir().unwrap();
+            files.iter().for_each(|(name, content)| std::fs::write(project.path().join(name), content).unwrap());
+            assert_eq!(guess(project.path()).map(|guess| guess.command).as_deref(), command);
+        }
+    }
+}

@@ -20,7 +20,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-pub use guess::{Guess, guess};
+pub use guess::guess;
 pub use process::exit_like;
 pub use recipes::Hook;
 pub use runner::Runner;

@@ -36,7 +36,7 @@ pub use measure::{FileMeasures, Measures, Part};
 pub use origins::DAY;
 use store::Store;
 pub use store::{Commit, Node};
-pub use trace::{Blamed, BlamedLine, Evidence, RemovedLines, Trace};
+pub use trace::{Blamed, Evidence, Trace};
 use window::Window;
 
 use crate::git::{Health, Repo};

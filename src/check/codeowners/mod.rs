@@ -155,7 +155,7 @@ mod tests {
     fn needs(text: &str, platform: Platform, path: &str) -> String {
         let owners = CodeOwners::parse(text, platform).unwrap();
         owners
-            .requirements(path)
+            .requirements(path, false)
             .map(|need| format!("{} of {}", need.approvals, need.owners.iter().join(" ")))
             .join(", ")
     }

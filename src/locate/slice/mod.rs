@@ -87,11 +87,6 @@ impl<'a> Slicer<'a> {
         self.library.outline(path)
     }
 
-    /// Like [`Self::outline`] for each path, in parallel.
-    pub fn outlines(&self, paths: &[&str]) -> Vec<Option<Arc<Outline>>> {
-        self.library.outlines(paths)
-    }
-
     #[tracing::instrument(skip_all)]
     pub fn slice(&self, criterion: &Criterion) -> Slice {
         let mut program = Program::new(&self.library, self.coverage, criterion.executed);

@@ -18,9 +18,10 @@ pub(super) use people::{ROLES, Who};
 use super::expr::{Eval, Field, Origin, Shape, Type, Value};
 use super::yaml::{Node, Reader};
 use crate::Known;
-use crate::git::{Content, Status};
-use crate::risk::RiskLevel;
-use crate::syntax::{Kind, Language};
+pub use crate::conversation::Role;
+pub use crate::git::{Content, Status};
+pub use crate::risk::RiskLevel;
+pub use crate::syntax::{Kind, Language};
 
 records! {
     /// Everything that is known about one change.

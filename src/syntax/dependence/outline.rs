@@ -192,11 +192,6 @@ impl Outline {
         statements.find(|statement| statement.kind != StatementKind::Label).or(leftmost)
     }
 
-    /// The first line of the statement that `line` is part of, or else `line`.
-    pub fn first_line(&self, line: u32) -> u32 {
-        self.statement_at(line).map_or(line, |statement| statement.first_line)
-    }
-
     /// The innermost named function around `line`, or else the innermost closure.
     pub fn function_at(&self, line: u32) -> Option<&Function> {
         let latest = self.functions.partition_point(|function| function.first_line <= line).checked_sub(1);

@@ -1,7 +1,6 @@
 //! `collect`, with shell scripts as the tests. The real runners are in `tests/runners`.
 #![cfg(unix)]
 
-mod guess;
 mod hooks;
 mod process;
 mod runs;

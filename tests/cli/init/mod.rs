@@ -98,7 +98,7 @@ fn without_tests_no_rule_asks_for_them() {
 fn installs_what_the_project_uses() {
     let extras = "[project]\nname = 'shop'\n[project.optional-dependencies]\ndocs = []\ntests = ['pytest']\n";
     let jest = r#"{"scripts": {"test": "jest"}}"#;
-    let cases: &[(Files, &str, &str)] = &[
+    let cases: &[(Files, _, _)] = &[
         (&[("pyproject.toml", extras)], "pip install pytest coverage -e '.[tests]'", "pytest"),
         (
             &[("pyproject.toml", "\u{feff}[dependency-groups]\r\ndev = []\r\n")],
@@ -140,7 +140,7 @@ fn a_command_of_the_users_arrives_as_typed() {
 #[test]
 fn tells_the_host_from_the_server_and_then_the_files() {
     let (github, gitlab) = ((".github/workflows/ci.yml", ""), (".gitlab-ci.yml", ""));
-    let cases: &[(&str, Files, &str)] = &[
+    let cases: &[(_, Files, _)] = &[
         ("https://gitlab.example/acme/github-tools.git", &[github], "GitLab"),
         ("https://gitlab-ci-token:secret@GitHub.example/acme/shop", &[gitlab], "GitHub"),
         ("ssh://git@code.example:2222/gitlab/shop.git", &[github], "GitHub"),

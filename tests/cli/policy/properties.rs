@@ -2,8 +2,7 @@
 
 use std::fs;
 
-use patchgate::conversation::Role;
-use patchgate::policy::facts::{Person, Risk, Tests, Waiver};
+use patchgate::policy::facts::{Person, Risk, Role, Tests, Waiver};
 use patchgate::policy::{Facts, Policy, RuleStatus, Verdict, cases};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};

@@ -1,7 +1,6 @@
 //! What a rule's result says.
 
-use patchgate::conversation::Role;
-use patchgate::policy::facts::{File, Person, Risk, Tests, Waiver};
+use patchgate::policy::facts::{File, Person, Risk, Role, Tests, Waiver};
 use patchgate::policy::{Facts, RuleStatus, Verdict};
 
 use super::{approved_by, changing, file, judge, one_rule, policy, requiring, unknown};

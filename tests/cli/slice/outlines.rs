@@ -70,7 +70,7 @@ proptest! {
             prop_assert!(statement.parent.is_none_or(|parent| parent < id && outline.statements()[parent].end >= statement.end));
         }
         for line in 1..=text.lines().count() as u32 {
-            prop_assert!(outline.first_line(line) <= line);
+            prop_assert!(outline.statement_at(line).is_none_or(|statement| statement.first_line <= line));
         }
     }
 }
