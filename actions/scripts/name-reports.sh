@@ -23,7 +23,11 @@ elif [ "$JOB_STATUS" = failure ]; then
   if [ -f "${runs[0]}" ]; then
     ! grep -qE '"exit_status": *-?[1-9]' "${runs[@]}" || state=whole
   elif [ -n "$INPUT_PATH" ]; then
+    # Whether its tests explain the failure is for `check` to see, in reports that it can read.
     state=whole
+    mkdir -p patchgate-reports/job
+    printf '{"version": 1, "runner": "job %s", "job": "%s", "attempt": 1, "started": "%s", "exit_status": 1}\n' \
+      "$INPUT_NAME" "${LEG:-0}" "$(date -u +%FT%TZ)" >patchgate-reports/job/patchgate-run.json
   fi
 fi
 output name "patchgate-reports.$INPUT_NAME.${LEG:-0}.$INPUT_LEGS.$GITHUB_RUN_ATTEMPT.$tested.$state.$RANDOM$RANDOM"

@@ -161,6 +161,14 @@ def test_a_job_that_stopped_for_another_reason_is_partial(
     assert step.outputs["name"].startswith(f"patchgate-reports.test.2.3.1.{world.base}.{state}.")
 
 
+def test_a_failed_job_with_green_reports_of_its_own_does_not_pass(step: Step, world: World) -> None:
+    world.to_main({".patchgate.yml": "version: 1\nrules: [{id: a, require: tests.failed == 0}]\n"})
+    write(world.project, {"junit.xml": "<testsuite><testcase name='a'/></testsuite>"})
+    for job, status in (("success", 0), ("failure", 1)):
+        step.run("name-reports", INPUT_NAME="test", INPUT_LEGS="1", INPUT_PATH="junit.xml", JOB_STATUS=job).exits(0)
+        world.run(BINARY, "check").exits(status)
+
+
 def test_a_release_must_be_of_the_actions_own_source(step: Step, world: World, front: Front) -> None:
     step.source = world.small_source()
     step.run("find-binary", INPUT_CHECKSUM="0" * 64).exits(2).logs("a checksum is given, but")
