@@ -3,6 +3,7 @@
 mod backtest;
 mod check;
 mod collect;
+mod docs;
 mod host;
 mod init;
 mod locate;
