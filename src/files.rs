@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
 
 use crate::{Context, Error, Result};
 
@@ -36,18 +38,28 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     Ok(decode(&read(path, limit)?).into_owned())
 }
 
+/// patchgate's folder in the user's cache, if there is a user.
+pub fn user_cache() -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("patchgate"))
+}
+
 /// Replaces `path` in one step, so that a kill or a full disk leaves the old file.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    stream_atomically(path, |file| file.write_all(bytes))
+}
+
+/// Like [`write_atomically`], for content that is written as it is made.
+pub fn stream_atomically(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
     let write = || -> io::Result<()> {
         // Renaming over /dev/stdout or a pipe would replace it.
         if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-            return fs::write(path, bytes);
+            return fill(&mut File::create(path)?);
         }
         let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
         // `create_new` follows the umask; tempfile's own files are private to their owner.
         let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        file.write_all(bytes)?;
+        fill(file.as_file_mut())?;
         file.persist(path)?;
         Ok(())
     };

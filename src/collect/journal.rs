@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::session::{self, Session};
-use crate::{Result, files};
+use crate::{Error, Result, files};
 
 /// A test, by the names that its JUnit case gets.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -28,10 +28,12 @@ impl TestId {
 pub enum Status {
     Skipped,
     Passed,
+    /// Passed on a retry.
+    Flaky,
     #[default]
     Failed,
-    /// Passed on a retry, which cancels the failures before it.
-    Flaky,
+    /// The same, from a hook that reports each attempt. It cancels the failures before it.
+    Recovered,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -103,6 +105,10 @@ impl Journal {
         journal.errors.sort();
         journal.errors.dedup();
         Ok(journal)
+    }
+
+    pub fn lost(cause: &Error) -> Self {
+        Self { notes: vec![format!("the tests' verdicts were lost: {cause}")], ..Self::default() }
     }
 
     fn add(&mut self, id: TestId, verdict: Verdict) {

@@ -26,7 +26,7 @@ pub fn render(journal: &Journal, root: &Path) -> String {
             Status::Passed => String::new(),
             Status::Skipped => "<skipped/>".to_owned(),
             Status::Failed => failure("failure", verdict),
-            Status::Flaky => failure("flakyFailure", verdict),
+            Status::Flaky | Status::Recovered => failure("flakyFailure", verdict),
         };
         xml += &format!(" time=\"{:.3}\">{inside}</testcase>\n", verdict.seconds);
     }

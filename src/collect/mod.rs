@@ -73,7 +73,9 @@ pub fn collect(request: &Request, tell: &dyn Fn(&str)) -> Result<Collected> {
     }
     let status = tracing::info_span!("tests").in_scope(|| start(launch.command()))?;
 
-    let journal = Journal::read(&session.journal())?;
+    // The command may have cleared the temporary folder. Its status still stands, and its tests are unknown.
+    let read_journal = || Journal::read(&session.journal()).unwrap_or_else(|error| Journal::lost(&error));
+    let journal = read_journal();
     journal.write_junit(&session)?;
     // From here on nothing can change the verdict, so a kill loses only coverage.
     folder.finish(process::shell_status(status), journal.stopped_early)?;
@@ -93,7 +95,7 @@ pub fn collect(request: &Request, tell: &dyn Fn(&str)) -> Result<Collected> {
         folder: folder.name(),
         has_verdicts: folder.has_junit(),
         tests_with_lines,
-        warnings: Journal::read(&session.journal())?.notes,
+        warnings: read_journal().notes,
     })
 }
 

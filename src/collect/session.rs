@@ -25,7 +25,7 @@ pub struct Session {
     pub folder: PathBuf,
     /// Scratch space, gone when the run ends.
     pub work: PathBuf,
-    /// The hooks' files. The path never changes, since runners put it into their cache keys.
+    /// The hooks' files, away from the project's linters. The path is stable, since runners put it into cache keys.
     pub hooks: PathBuf,
     pub budget: Duration,
 }
@@ -44,7 +44,7 @@ impl Session {
             root: folder.root.clone(),
             folder: folder.path.clone(),
             work: scratch.path().to_owned(),
-            hooks: folder.path.with_file_name(".hooks"),
+            hooks: lasting_hooks_folder().unwrap_or_else(|| scratch.path().join("hooks")),
             budget: request.budget,
         };
         Ok((session, scratch))
@@ -119,6 +119,12 @@ impl Session {
     pub fn attempt<T>(&self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.warn(error)).ok()
     }
+}
+
+fn lasting_hooks_folder() -> Option<PathBuf> {
+    let folder = files::user_cache()?.join(concat!("hooks-", env!("CARGO_PKG_VERSION")));
+    let is_writable = fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).is_ok();
+    is_writable.then_some(folder)
 }
 
 /// Every record that any process appended in `folder`, with each process's in order.

@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 
-use etcetera::BaseStrategy;
-
 use super::{FixPatterns, Labels, Model};
-use crate::Result;
 use crate::git::Repo;
 use crate::history::{History, Rules};
 use crate::syntax::FileKinds;
+use crate::{Result, files};
 
 /// What a team can set about risk. Each part is checked when it is made, so none can be bad input later.
 #[derive(Debug, Clone, Default)]
@@ -35,7 +33,6 @@ impl Settings {
     /// The folder that holds the cache, if there is one to be had.
     pub fn cache_folder(&self) -> Option<PathBuf> {
         let named = || std::env::var_os("PATCHGATE_CACHE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
-        let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("patchgate"));
-        self.cache_dir.clone().or_else(named).or_else(usual)
+        self.cache_dir.clone().or_else(named).or_else(files::user_cache)
     }
 }

@@ -26,8 +26,11 @@ fn finds_the_fault_in_a_build_with_coverage_and_then_passes() {
 fn finds_the_fault_in_a_release_build_whose_tests_abort() {
     let shop = Shop::new("c");
     shop.replace("tests/check.c", "return 1;", "abort();");
+    let into_the_sources = "file(WRITE ${CMAKE_SOURCE_DIR}/built-in.txt ${CMAKE_BINARY_DIR})\n";
+    shop.write("CMakeLists.txt", shop.read("CMakeLists.txt") + into_the_sources);
     shop.shell("cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build").exits(0);
     clean(shop.collect(&TEST).exits(8)).logs("building the project again");
+    assert!(shop.read("built-in.txt").ends_with("/repo/build"));
     shop.has_tests(8, 2, 1).finds_the_fault();
 }
 

@@ -54,3 +54,29 @@ fn survives_mocks_and_equal_titles() {
     clean(shop.collect(&["--", "npx", "jest"]).exits(1));
     shop.has_tests(11, 1, 1).fails("twin");
 }
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
+fn what_passes_alone_passes_under_collect() {
+    let shop = shop();
+    let tests = "const sum = require('../src/sum');\n\
+        test('as text', () => expect(require('vm').runInNewContext(`(${sum})(1, 2)`)).toBe(3));\n\
+        test('no preload', () => expect(process.env.NODE_OPTIONS ?? '').toBe(''));\n";
+    shop.mend().write("src/sum.js", "module.exports = (a, b) => a + b;\n").write("test/sum.test.js", tests);
+    clean(
+        shop.collect(&["--runner", "jest", "--", "sh", "-c", "git clean -qxfd -e node_modules && npx jest"]).exits(0),
+    );
+    shop.has_tests(12, 0, 1);
+    assert_eq!(shop.shell("find . -name '*.cjs' -not -path './node_modules/*'").stdout, "");
+}
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
+fn a_flaky_test_does_not_hide_its_failing_namesake() {
+    let shop = shop();
+    let tests = "jest.retryTimes(1);\nlet tries = 0;\n\
+        test('same', () => expect(1).toBe(2));\ntest('same', () => expect(++tries).toBe(2));\n";
+    shop.mend().write("test/same.test.js", tests);
+    shop.collect(&["--", "npx", "jest"]).exits(1);
+    shop.fails("same");
+}

@@ -87,3 +87,12 @@ fn records_that_it_stopped_early() {
         shop.shell("cat patchgate-reports/*/patchgate-run.json").prints(&format!("\"stops_early\": {stopped}"));
     }
 }
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
+fn settings_that_coverage_py_refuses_cost_only_the_coverage() {
+    let shop = Shop::new("python");
+    shop.mend().write(".coveragerc", "[run]\nconcurrency = gevent\n");
+    shop.collect(&["--", "pytest"]).exits(0).logs("no coverage").logs("gevent");
+    assert_eq!(shop.reports()["tests"]["failed"], 0);
+}

@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
-use std::{env, fs};
+use std::{env, fs, io};
+
+use walkdir::{DirEntry, WalkDir};
 
 use super::{flag, hook, no_coverage};
-use crate::Result;
 use crate::collect::session::Session;
 use crate::collect::solo::{self, Invocation};
+use crate::{Context, Result};
 
 pub const CACHE: &str = "CMakeCache.txt";
+const MAX_COPIED_BYTES: u64 = 2 << 30;
 
 /// A build's settings: for each name, its type and value.
 type Cache = BTreeMap<String, (String, String)>;
@@ -42,14 +45,28 @@ pub fn gcov_for(build: &Path) -> PathBuf {
     env::var_os("GCOV").map(PathBuf::from).into_iter().chain(beside).next().unwrap_or("gcov".into())
 }
 
-/// Builds the project again in the scratch space, with the same settings and coverage, and returns a ctest for it.
-pub fn second_build(session: &Session, first: &Path, ctest: &Invocation) -> Result<Command> {
+/// Builds a copy of the project, since a build may write into its source tree, with the same settings and coverage.
+/// Returns the copy's top, and a ctest for it.
+pub fn second_build(session: &Session, first: &Path, ctest: &Invocation) -> Result<(PathBuf, Command)> {
     let cache = &read_cache(first);
+    let refuse = |cause: &str| {
+        no_coverage(format!("a second build with --coverage {cause}"))
+            .with_help("add --coverage to CMAKE_C_FLAGS and CMAKE_CXX_FLAGS in the build that is tested")
+    };
+    let real = |path: &Path| path.canonicalize().context(path.display());
+    let home = Path::new(setting(cache, "CMAKE_HOME_DIRECTORY"));
+    let copy = session.scratch()?;
+    let home_copy = copy.join(
+        real(home)?
+            .strip_prefix(real(&session.root)?)
+            .map_err(|_| refuse("needs the sources inside the repository"))?,
+    );
+    copy_sources(&session.root, &copy).map_err(|error| refuse(&format!("needs a copy of the sources: {error}")))?;
     let (build, (name, header)) = (session.scratch()?, hook!("c", "dump_on_crash.h"));
     crate::files::write_atomically(&build.join(name), header.as_bytes())?;
     let cmake = || Invocation { program: setting(cache, "CMAKE_COMMAND").into(), ..ctest.clone() }.bare();
     let mut configure = cmake();
-    configure.args(["-S", setting(cache, "CMAKE_HOME_DIRECTORY"), "-G", setting(cache, "CMAKE_GENERATOR"), "-B"]);
+    configure.arg("-S").arg(&home_copy).args(["-G", setting(cache, "CMAKE_GENERATOR"), "-B"]);
     configure.arg(&build);
     let first_build = first.to_string_lossy();
     for (name, (kind, value)) in cache.iter().filter(|(_, (kind, _))| !["INTERNAL", "STATIC"].contains(&kind.as_str()))
@@ -57,6 +74,10 @@ pub fn second_build(session: &Session, first: &Path, ctest: &Invocation) -> Resu
         // Outputs must not land in the first build.
         if !(value.starts_with(&*first_build) && (name.contains("OUTPUT") || name == "FETCHCONTENT_BASE_DIR")) {
             let optimized = name.starts_with("CMAKE_C_FLAGS_") || name.starts_with("CMAKE_CXX_FLAGS_");
+            let value = match Path::new(value).strip_prefix(home) {
+                Ok(inside) if !value.starts_with(&*first_build) => home_copy.join(inside).display().to_string(),
+                _ => value.clone(),
+            };
             configure.arg(format!("-D{name}:{kind}={value}{}", if optimized { " -O0" } else { "" }));
         }
     }
@@ -71,11 +92,32 @@ pub fn second_build(session: &Session, first: &Path, ctest: &Invocation) -> Resu
     let deadline = Instant::now() + session.budget;
     for step in [configure, compile] {
         if !solo::quietly(step, deadline)?.is_some_and(|status| status.success()) {
-            return Err(no_coverage("a second build with --coverage failed or outlasted --budget")
-                .with_help("add --coverage to CMAKE_C_FLAGS and CMAKE_CXX_FLAGS in the build that is tested"));
+            return Err(refuse("failed or outlasted --budget"));
         }
     }
     let mut ctest = ctest.bare();
     ctest.arg("--test-dir").arg(&build).args(configuration.iter().flat_map(|name| ["-C", name]));
-    Ok(ctest)
+    Ok((copy, ctest))
+}
+
+/// Leaves out git's folder and CMake's own output.
+fn copy_sources(root: &Path, copy: &Path) -> io::Result<()> {
+    let is_source = |entry: &DirEntry| {
+        let is_build = entry.depth() > 0 && entry.path().join(CACHE).exists();
+        !is_build && ![".git", "CMakeFiles", CACHE].iter().any(|name| entry.file_name() == *name)
+    };
+    let mut bytes = 0;
+    for entry in WalkDir::new(root).follow_links(true).into_iter().filter_entry(is_source).flatten() {
+        let to = copy.join(entry.path().strip_prefix(root).map_err(io::Error::other)?);
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(to)?;
+        } else if entry.file_type().is_file() {
+            bytes += entry.metadata()?.len();
+            if bytes > MAX_COPIED_BYTES {
+                return Err(io::Error::other("they are over 2 GiB"));
+            }
+            fs::copy(entry.path(), to)?;
+        }
+    }
+    Ok(())
 }

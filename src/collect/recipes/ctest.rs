@@ -25,6 +25,8 @@ use crate::{Context, Result};
 struct Unit {
     ctest: Invocation,
     build: PathBuf,
+    /// The top of the sources that the tests were built from.
+    root: PathBuf,
     tests: Vec<Listed>,
 }
 
@@ -105,7 +107,7 @@ pub fn command(session: &Session, ctest: &OsString, arguments: &[OsString]) -> R
         session.attempt(counts.write(session));
     }
     session.attempt(record_verdicts(session, &report));
-    session.append("units", &Unit { ctest, build, tests })?;
+    session.append("units", &Unit { ctest, build, root: session.root.clone(), tests })?;
     Ok(Some(status))
 }
 
@@ -142,19 +144,14 @@ pub fn finish(session: &Session, ending: &Ending) -> Result<()> {
     for unit in &mut units {
         if gcov::files_ending(&unit.build, "gcno").all(|file| is_cmakes_own(&file)) {
             (ending.tell)("building the project again in a temporary folder, with --coverage");
-            unit.tests = Listed::all(second_build(session, &unit.build, &unit.ctest)?)?;
+            let (copy, ctest) = second_build(session, &unit.build, &unit.ctest)?;
+            (unit.root, unit.tests) = (copy, Listed::all(ctest)?);
         }
     }
     let tests = units.iter().flat_map(|unit| {
         let gcov = gcov_for(&unit.build);
         let listed = unit.tests.iter().filter(|listed| !listed.command.is_empty());
-        listed.map(move |listed| Test {
-            id: TestId::new("ctest", &listed.name),
-            listed,
-            unit,
-            gcov: gcov.clone(),
-            session,
-        })
+        listed.map(move |listed| Test { id: TestId::new("ctest", &listed.name), listed, unit, gcov: gcov.clone() })
     });
     solo::measure(session, ending, tests.collect())
 }
@@ -164,7 +161,6 @@ struct Test<'a> {
     listed: &'a Listed,
     unit: &'a Unit,
     gcov: PathBuf,
-    session: &'a Session,
 }
 
 impl Solo for Test<'_> {
@@ -188,6 +184,6 @@ impl Solo for Test<'_> {
     }
 
     fn counts(&self, scratch: &Path) -> Result<Counts> {
-        gcov::counts_under(&self.gcov, scratch, &self.session.root)
+        gcov::counts_under(&self.gcov, scratch, &self.unit.root)
     }
 }

@@ -69,7 +69,7 @@ fn single_test(session: &Session, invocation: &Invocation, id: &TestId) -> Resul
     let mut verdict = Verdict { seconds: started.elapsed().as_secs_f64(), ..Verdict::default() };
     if status.success() {
         let retried = env::var("NEXTEST_ATTEMPT").is_ok_and(|attempt| attempt != "1");
-        verdict.status = if retried { Status::Flaky } else { Status::Passed };
+        verdict.status = if retried { Status::Recovered } else { Status::Passed };
     } else {
         verdict.text = format!("{}{}{status}", errors.text(), output.text());
         verdict.message = libtest::panic_message(&verdict.text);

@@ -88,7 +88,7 @@ fn a_test_that_starts_and_never_ends_has_failed() {
 fn a_pass_cancels_a_failure_only_as_its_retry() {
     let project = project();
     let events =
-        [result("twin", "failed"), result("twin", "passed"), result("again", "failed"), result("again", "flaky")];
+        [result("twin", "failed"), result("twin", "passed"), result("again", "failed"), result("again", "recovered")];
     pytest(&project, &journal(&events)).exits(0);
     assert_eq!((&tests(&project)["failing"][0]["name"], &tests(&project)["flaky"]), (&"twin".into(), &1.into()));
 }

@@ -93,3 +93,11 @@ fn refuses_bad_arguments_and_a_folder_that_it_cannot_write() {
     project.write("patchgate-reports", "");
     project.run(&["collect", "--", "true"]).exits(2).logs("cannot write").logs("patchgate-reports");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_command_that_clears_the_temporary_folder_keeps_its_status() {
+    let project = crate::support::Project::new();
+    let run = project.run(&["collect", "--", "sh", "-c", r#"rm -r "${PATCHGATE_WORK:?}"; exit 3"#]);
+    run.exits(3).logs("verdicts were lost");
+}

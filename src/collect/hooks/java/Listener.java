@@ -62,7 +62,7 @@ public final class Listener implements TestExecutionListener {
         String id = identify(test);
         if (!overlapped) Probes.take(id);
         if (failed) FAILED.add(test.getUniqueId());
-        String passed = FAILED.contains(test.getUniqueId()) ? "flaky" : "passed";
+        String passed = FAILED.contains(test.getUniqueId()) ? "recovered" : "passed";
         String status = failed ? "failed" : result.getStatus() == TestExecutionResult.Status.ABORTED ? "skipped" : passed;
         double seconds = (System.nanoTime() - started) / 1e9;
         Journal.write("result", id + "," + field("status", status) + ",\"seconds\":" + seconds + failure);

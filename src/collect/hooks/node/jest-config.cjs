@@ -1,7 +1,7 @@
 // Adds to Jest's settings once it has read them, since its flags would replace the project's lists.
 "use strict";
 
-const { again, lcovReporter, work } = require("./journal.cjs");
+const { again, claim, lcovReporter, work } = require("./journal.cjs");
 
 const OURS = __dirname.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
@@ -10,7 +10,13 @@ function extendGlobal(settings, flags) {
   const reporter = [`${__dirname}/jest-reporter.cjs`, {}];
   const reporters = [...(settings.reporters ?? [["default", {}]]), reporter];
   if (flags.coverage === false || flags.collectCoverage === false) return { ...settings, reporters };
-  const unasked = { coverageDirectory: `${work}/jest`, coverageReporters: [], coverageThreshold: undefined };
+  // Babel's counters break a function that is sent elsewhere as text, so the run that decides has them only if asked.
+  const unasked = {
+    coverageDirectory: `${work}/jest`,
+    coverageProvider: "v8",
+    coverageReporters: [],
+    coverageThreshold: undefined,
+  };
   const extended = { ...settings, ...(settings.collectCoverage && !again ? {} : unasked), collectCoverage: true };
   if (again) {
     const silent = { json: false, outputFile: undefined, testResultsProcessor: undefined, updateSnapshot: "none" };
@@ -36,7 +42,7 @@ module.exports = (jestConfig) => ({
   async readConfigs(...args) {
     const read = await jestConfig.readConfigs(...args);
     if (process.env.PATCHGATE_INSIDE) return read;
-    process.env.PATCHGATE_INSIDE = "jest";
+    claim("jest");
     const configs = read.configs.map(extendProject);
     return { ...read, globalConfig: extendGlobal(read.globalConfig, args[0]), configs };
   },

@@ -46,6 +46,12 @@ function follow(take) {
   };
 }
 
+/** Leaves alone any Node that the tests start, which may not even be allowed to load a hook. @param {string} runner */
+function claim(runner) {
+  env.PATCHGATE_INSIDE = runner;
+  if (env.NODE_OPTIONS) env.NODE_OPTIONS = env.NODE_OPTIONS.replace(/ ?--require "[^"]*hooks[^"]*preload\.cjs"/, "");
+}
+
 let repeating = false;
 
 /** Runs this process again when it ends, while whatever a wrapper script started for the tests is still up. */
@@ -66,4 +72,4 @@ function repeatOnExit() {
 /** An istanbul reporter that writes into the run's folder. It accepts only a relative path. @param {string} from */
 const lcovReporter = (from) => ["lcovonly", { file: relative(from, `${folder}/coverage-${pid}.info`), projectRoot: root }];
 
-module.exports = { again, follow, identify, lcovReporter, repeatOnExit, root, work, write };
+module.exports = { again, claim, follow, identify, lcovReporter, repeatOnExit, root, work, write };

@@ -4,7 +4,7 @@
 const { existsSync } = require("fs");
 const { createRequire } = require("module");
 const { resolve } = require("path");
-const { again, identify, lcovReporter, repeatOnExit, work, write } = require("./journal.cjs");
+const { again, claim, identify, lcovReporter, repeatOnExit, work, write } = require("./journal.cjs");
 
 /** @param {any[]} errors */
 const describe = (errors) => errors.map((error) => error.stack || error.message || String(error)).join("\n");
@@ -65,7 +65,7 @@ module.exports = {
   name: "patchgate",
   /** @param {any} context */
   configureVitest({ vitest: { config }, project }) {
-    process.env.PATCHGATE_INSIDE = "vitest";
+    claim("vitest");
     if (!extended.has(config)) {
       extended.add(config);
       if (again) {
@@ -75,7 +75,7 @@ module.exports = {
       } else if (!declined) {
         addCoverage(config);
       }
-      config.coverage.exclude = [...(config.coverage.exclude ?? []), "**/patchgate-reports/**"];
+      config.coverage.exclude = [...(config.coverage.exclude ?? []), `${__dirname}/**`];
       config.reporters.push(reporter(config.coverage.enabled && config.coverage.provider === "istanbul"));
     }
     // A browser cannot write files.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pytest
@@ -28,9 +29,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     borrow = bool(getattr(options, "cov_source", None) or getattr(options, "no_cov", False))
     try:
         early_config.pluginmanager.register(Coverage(Tracer(borrow), journal))
-    except ImportError:
+    except Exception as error:  # noqa: BLE001 The verdict must not depend on coverage.
         if journal:
-            journal.write("note", text="no coverage: run `pip install coverage` where pytest is installed")
+            journal.lost_coverage(error)
     if journal:
         early_config.pluginmanager.register(journal)
 
@@ -56,6 +57,12 @@ class Journal:
     def write(self, event: str, **fields: object) -> None:
         line = json.dumps({"event": event, **fields}, ensure_ascii=False) + "\n"
         self.os_write(self.file, line.encode(errors="replace"))
+
+    def lost_coverage(self, error: Exception) -> None:
+        if not hasattr(sys.modules.get("coverage"), "Coverage"):
+            self.write("note", text="no coverage: run `pip install coverage` where pytest is installed")
+        else:
+            self.write("note", text=f"no coverage: coverage.py failed: {error!r}")
 
     def pytest_configure(self, config: pytest.Config) -> None:
         self.top = str(config.rootpath)
@@ -104,22 +111,26 @@ class Coverage:
         self.tracer = tracer
         self.journal = journal
 
+    def attempt(self, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except Exception as error:  # noqa: BLE001 The verdict must not depend on coverage.
+            if self.journal:
+                self.journal.lost_coverage(error)
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
-        self.tracer.begin_test()
+        self.attempt(self.tracer.begin_test)
         yield
-        self.tracer.end_test(item.nodeid)
+        self.attempt(lambda: self.tracer.end_test(item.nodeid))
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self) -> Iterator[None]:
         yield
-        self.tracer.stop()
+        self.attempt(self.tracer.stop)
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, exitstatus: int) -> None:
-        if not self.journal:
-            return
-        try:
-            write_coverage(self.tracer, identify if exitstatus or "PATCHGATE_KEEP" in os.environ else None)
-        except Exception as error:  # noqa: BLE001 The verdict must not depend on coverage.
-            self.journal.write("note", text=f"no coverage: coverage.py failed: {error!r}")
+        if self.journal:
+            by_test = exitstatus or "PATCHGATE_KEEP" in os.environ
+            self.attempt(lambda: write_coverage(self.tracer, identify if by_test else None))
