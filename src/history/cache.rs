@@ -1,10 +1,11 @@
 //! Keeps the store between runs. A cache that cannot be read or written costs time and nothing else.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, IntoInnerError, Write};
 use std::path::{Path, PathBuf};
 
 use git2::Oid;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_128};
 
 use super::Rules;
 use super::store::Store;
@@ -12,7 +13,7 @@ use crate::files::{self, MIB};
 use crate::git::Repo;
 
 /// Raise it whenever the walk or the fit would give another answer.
-const FORMAT: u32 = 5;
+const FORMAT: u32 = 6;
 /// Several times what the largest window needs.
 const MAX_BYTES: u64 = 1024 * MIB;
 const CHECKSUM_BYTES: usize = size_of::<u128>();
@@ -49,11 +50,30 @@ impl Cache {
 
     #[tracing::instrument(name = "save cache", skip_all)]
     pub fn save(&self, store: &Store) {
-        let Ok(mut bytes) = postcard::to_stdvec(&(&self.settings, store)) else { return };
-        bytes.extend(xxh3_128(&bytes).to_le_bytes());
-        if let Err(error) = files::write_atomically(&self.file, &bytes) {
+        let written = files::stream_atomically(&self.file, |file| {
+            let out = BufWriter::with_capacity(MIB as usize, Hashing { file, hash: Xxh3::new() });
+            let out = postcard::to_io(&(&self.settings, store), out).map_err(io::Error::other)?;
+            let Hashing { file, hash } = out.into_inner().map_err(IntoInnerError::into_error)?;
+            file.write_all(&hash.digest128().to_le_bytes())
+        });
+        if let Err(error) = written {
             tracing::info!(%error, "history was not cached");
         }
+    }
+}
+
+struct Hashing<'a> {
+    file: &'a mut File,
+    hash: Xxh3,
+}
+
+impl Write for Hashing<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).inspect(|&count| self.hash.update(&bytes[..count]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
     }
 }
 

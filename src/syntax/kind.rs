@@ -36,10 +36,10 @@ const CONVENTIONS: &[(Kind, &str)] = &[
         Kind::Generated,
         r"(\.min\.(js|css)|\.(js|css)\.map|\.pb\.(go|cc|h)|_pb2(_grpc)?\.pyi?|\.g\.dart|[._]generated\.[a-z]+)$",
     ),
-    (Kind::Generated, r"(^|/)(__generated__|generated|gen-[a-z]+)/|^dist/"),
+    (Kind::Generated, r"(^|/)(__generated__|generated|gen-(cpp|go|java|js|nodejs|php|py|rb))/|^dist/"),
     (
         Kind::Test,
-        r"(^|/)([Tt]ests?|specs?|__tests__|__mocks__|__snapshots__|testdata|test[-_](data|suite|utils)|testsuite|unit[-_]?tests?|e2e|[a-z]+Test|[a-z0-9]+[-_]tests|[A-Za-z.]+\.Tests)/|^(t|testing)/",
+        r"(^|/)([Tt]ests?|specs?|__tests__|__mocks__|__snapshots__|testdata|test[-_](data|suite|utils)|testsuite|unit[-_]?tests?|e2e|(acceptance|android|common|functional|instrumented|int|integ|integration|ios|js|jvm|native|smoke|unit)Test|[a-z0-9]+[-_]tests|[A-Za-z.]+\.Tests)/|^(t|testing)/",
     ),
     (
         Kind::Test,
@@ -51,6 +51,8 @@ const CONVENTIONS: &[(Kind, &str)] = &[
         Kind::Docs,
         r"(^|/)(README|CHANGELOG|CHANGES|HISTORY|NEWS|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CONTRIBUTING|THANKS)([-_.][A-Z0-9]+)?(\.txt)?$",
     ),
+    // Scripts, which have no ending to tell their language by.
+    (Kind::Source, r"(^|/)(s?bin|exe|libexec|scripts?)/[a-z0-9_-]+$"),
 ];
 
 /// The attributes that GitHub Linguist and GitLab read, strongest first.
@@ -130,6 +132,11 @@ mod tests {
         for (path, kind) in [
             ("src/click/testing.py", Kind::Source),
             ("src/latest/contest.py", Kind::Source),
+            ("src/gen-ai/chat.py", Kind::Source),
+            ("src/abTest/split.js", Kind::Source),
+            ("bin/deploy", Kind::Source),
+            ("contracts/Vault.sol", Kind::Source),
+            ("app/src/androidTest/Login.kt", Kind::Test),
             ("pkg/order_test.go", Kind::Test),
             ("core/src/test/java/Helper.java", Kind::Test),
             ("web/cart.spec.tsx", Kind::Test),

@@ -27,24 +27,30 @@ impl Dialect {
         let script = Self { line_comments: &[b"#"], quotes: b"\"'", ..plain };
         let Some(language) = language else { return plain };
         match language {
-            C | Cpp | ObjectiveC | Zig => c,
+            Assembly | C | Cpp | Haxe | ObjectiveC | Solidity | Verilog | Zig => c,
             CSharp | Java | Kotlin | Scala | Swift => Self { triple_quotes: true, ..c },
             Dart | Groovy => Self { quotes: b"\"'", triple_quotes: true, ..c },
             Go => Self { quotes: b"\"`", long_quotes: b"`", raw_backticks: true, ..c },
-            JavaScript | TypeScript | Svelte | Vue => Self { quotes: b"\"'`", long_quotes: b"`", regexes: true, ..c },
+            Astro | JavaScript | TypeScript | Svelte | Vue => {
+                Self { quotes: b"\"'`", long_quotes: b"`", regexes: true, ..c }
+            }
             Php => Self { line_comments: &[b"//", b"#"], quotes: b"\"'", ..c },
             Rust => Self { long_quotes: b"\"", rust: true, ..c },
-            Python => Self { triple_quotes: true, docstrings: true, indented_blocks: true, ..script },
+            GdScript | Nim | Python => Self { triple_quotes: true, docstrings: true, indented_blocks: true, ..script },
             Julia => Self { triple_quotes: true, docstrings: true, ..script },
             Elixir => Self { triple_quotes: true, ..script },
             Ruby => Self { block_comment: Some((b"=begin", b"=end")), regexes: true, ..script },
-            Perl | R | Shell => script,
+            Crystal | Perl | R | Shell | Tcl => script,
             PowerShell => Self { block_comment: Some((b"<#", b"#>")), ..script },
             Sql => Self { line_comments: &[b"--"], quotes: b"\"'", ..c },
             Lua => Self { line_comments: &[b"--"], block_comment: Some((b"--[[", b"]]")), ..script },
-            Haskell => Self { line_comments: &[b"--"], block_comment: Some((b"{-", b"-}")), ..plain },
-            FSharp | OCaml => Self { block_comment: Some((b"(*", b"*)")), ..c },
-            Clojure => Self { line_comments: &[b";"], ..plain },
+            Elm | Haskell => Self { line_comments: &[b"--"], block_comment: Some((b"{-", b"-}")), ..plain },
+            FSharp | OCaml | Pascal => Self { block_comment: Some((b"(*", b"*)")), ..c },
+            Clojure | Lisp => Self { line_comments: &[b";"], ..plain },
+            Ada | Vhdl => Self { line_comments: &[b"--"], ..plain },
+            Cobol => Self { line_comments: &[b"*>"], ..plain },
+            Fortran => Self { line_comments: &[b"!"], ..plain },
+            VisualBasic => Self { line_comments: &[b"'"], ..plain },
             Erlang => Self { line_comments: &[b"%"], ..plain },
         }
     }
