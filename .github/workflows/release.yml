@@ -28,8 +28,6 @@ jobs:
       TARGET: ${{ matrix.target }}
       PROGRAM: target/${{ matrix.target }}/release/patchgate${{ matrix.suffix }}
     steps:
-      # The program embeds scripts and templates, which must keep their line endings.
-      - run: git config --global core.autocrlf false
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false

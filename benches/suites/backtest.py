@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import ROOT, Bench, Unavailable
 
-SMALL, LARGE = "pallets/click", "apache/activemq"
+SMALL, LARGE = "pallets/click", "openvswitch/ovs"
 PAPER, FIRST, LAST = "apache/zookeeper", 501, 1000
 POLICY = """\
 version: 1

@@ -91,7 +91,7 @@ def run(bench: Bench) -> None:
         f"`policy test`: {len(cases)} example policies", bench.measure([bench.binary, "policy", "test", *cases])
     )
     restore = partial(subprocess.run, ["git", "-C", shop, "clean", "-qfd"], check=True)
-    bench.report("`init`", bench.measure([bench.binary, "init"], cwd=shop, before=restore))
+    bench.report("`init`", bench.measure([bench.binary, "init", "--host", "github"], cwd=shop, before=restore))
     restore()
 
     library = bench.binary.parent / "examples/whole_check"

@@ -33,7 +33,8 @@ impl TestResults {
         let today = request.today;
         let quarantine = |test: &str| policy.quarantines(test, today);
         let load = |wanted: &reports::Request| reports::load_with_quarantine(wanted, Some(sources), &quarantine);
-        let without_patterns = policy.suites().iter().filter(|suite| suite.junit.is_empty()).count();
+        let lacks_patterns = |suite: &Suite| suite.junit.is_empty() && !suite.is_catch_all();
+        let without_patterns = policy.suites().iter().filter(|suite| lacks_patterns(suite)).count();
         let named = reports::Request {
             junit: request.junit.clone(),
             coverage: request.coverage.clone(),
@@ -45,7 +46,7 @@ impl TestResults {
         let mut named_were_read = false;
         for suite in policy.suites() {
             if suite.applies(facts) {
-                let needs_own_runs = suite.junit.is_empty() && without_patterns > 1;
+                let needs_own_runs = lacks_patterns(suite) && without_patterns > 1;
                 let reports = load(&reports::Request { needs_own_runs, ..suite_request(suite, &named) })?;
                 suites.insert(suite.name.clone(), tests_fact(&reports.tests));
                 named_were_read |= suite.junit.is_empty();
@@ -108,7 +109,7 @@ fn suite_request(suite: &Suite, named: &reports::Request) -> reports::Request {
         own => own.to_vec(),
     };
     reports::Request {
-        suite: Some(suite.name.clone()),
+        suite: (!suite.is_catch_all()).then(|| suite.name.clone()),
         junit: patterns(&suite.junit, &named.junit),
         coverage: patterns(&suite.coverage, &named.coverage),
         shards: suite.shards.map(|shards| u32::try_from(shards).unwrap_or(u32::MAX)),

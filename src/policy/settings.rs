@@ -24,6 +24,11 @@ pub struct Suite {
 }
 
 impl Suite {
+    /// Whether no policy names it, and it stands for whatever reports there are.
+    pub(crate) fn is_catch_all(&self) -> bool {
+        self.name == DISCOVERED
+    }
+
     /// Whether the change must run this suite. It must if that cannot be told.
     pub fn applies(&self, facts: &Facts) -> bool {
         self.when.as_ref().is_none_or(|when| Evaluator::new(facts, None, MAX_RULE_STEPS).test(when) != Ok(false))

@@ -35,7 +35,7 @@ pub fn headline(outcome: &Outcome) -> Standing {
     let (tone, mark, label, text) = match (outcome.verdict, &outcome.overridden) {
         (_, Some(given)) => (Tone::Caution, "!", "overridden", format!("{} let it pass: {}", given.by, given.reason)),
         (Verdict::Pass, _) if outcome.policies.is_empty() => {
-            (Tone::Good, "✓", "passed", "no policy, so nothing blocks".into())
+            (Tone::Good, "✓", "passed", "no policy is merged yet, so nothing blocks".into())
         }
         (Verdict::Pass, _) if held_back > 0 => {
             (Tone::Caution, "✓", "passed", format!("{} would block", of_all(held_back)))

@@ -141,7 +141,8 @@ impl Page {
         }
         for rule in summary::worth_showing(&preview.rules) {
             let status = if rule.status == RuleStatus::Unknown { "is unknown" } else { "fails" };
-            self.indented(&format!("{} {status}: {}", rule.id, rule.message.as_ref().unwrap_or(&rule.source.text)));
+            let label = summary::rule(rule, false).label;
+            self.indented(&format!("{label} {status}: {}", rule.message.as_ref().unwrap_or(&rule.source.text)));
         }
     }
 }

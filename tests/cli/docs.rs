@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
+use crate::risk::past::Past;
 use crate::support::{Project, Run};
 
 fn pages() -> Vec<PathBuf> {
@@ -43,7 +44,7 @@ fn policies_load() {
     let policies: Vec<_> = blocks("yaml").into_iter().filter(is_policy).collect();
     assert!(policies.len() >= 5);
     for (page, policy) in policies {
-        let run = project.write(".patchgate.yml", policy).run(&["policy", "check"]);
+        let run = project.write(".patchgate.yml", policy).run(&["policy", "check", ".patchgate.yml"]);
         assert_eq!(run.status, Some(0), "{}: {}", page.display(), run.stderr);
     }
 }
@@ -119,14 +120,16 @@ fn example_repository() -> Project {
 fn refused(commands: &[String]) -> Vec<String> {
     use rayon::prelude::*;
     let run = |command: &String| {
-        let project = example_repository();
+        let needs_history = command.contains("train --preset paper");
+        let project = if needs_history { Past::new().changes(130).project() } else { example_repository() };
         let tools = project.outside("tools");
         fs::create_dir(&tools).unwrap();
         for tool in ["git", env!("CARGO_BIN_EXE_patchgate")].map(|name| which::which(name).unwrap()) {
             std::os::unix::fs::symlink(&tool, tools.join(tool.file_name().unwrap())).unwrap();
         }
-        // The published numbers of epochs take minutes in a debug build.
+        // The published sizes take minutes in a debug build.
         let script = command.replace("locate --preset paper", "locate --preset paper --epochs 2 --ranker-epochs 2");
+        let script = script.replace("--revisions 501-1000", "--revisions 21-150");
         let run = Run::of(project.isolated("/bin/sh").env("PATH", tools).args(["-c", &script]));
         let lacks_its_runner = command.contains("patchgate collect") && run.stderr.contains("cannot run `");
         (!matches!(run.status, Some(0 | 1)) && !lacks_its_runner).then(|| format!("{command}\n{}", run.stderr))

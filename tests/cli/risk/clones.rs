@@ -1,7 +1,6 @@
 //! Clones that lack something, and repositories that hold odd things.
 
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::past::Past;
@@ -34,8 +33,11 @@ fn a_few_absent_blobs_are_skipped_and_counted_until_they_arrive() {
     assert!(!train_on_clone(&project, "--no-tags").exits(0).stdout.contains("Skipped"));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn odd_files_roots_and_unrelated_histories_are_read() {
+    use std::os::unix::ffi::OsStrExt;
+
     let project = Project::new();
     let latin = Path::new(std::ffi::OsStr::from_bytes(b"caf\xe9/men\xfc.py"));
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();

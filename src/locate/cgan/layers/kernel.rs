@@ -62,7 +62,8 @@ fn add_product_by_tiles<const WIDE: usize>(sum: &mut [f32], left: ArrayView2<f32
         }
         for row in tiled..rows {
             let terms = nonzero_terms(&mut single, left, row, span.clone(), width);
-            add_rows::<1, WIDE>(&mut sum[row * width..], terms, right, width);
+            // With one row there are registers to spare, and a narrow tile would wait on its own sums.
+            add_rows::<1, 4>(&mut sum[row * width..], terms, right, width);
         }
     }
 }
