@@ -45,3 +45,11 @@ fn finds_the_fault_across_projects_with_no_coverage_package() {
     shop.collect(&["--", "npm", "test"]).exits(1).logs("npm install --save-dev @vitest/coverage-istanbul");
     shop.has_tests(8, 2, 1).finds_the_fault();
 }
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
+fn finds_the_fault_in_a_dom_environment() {
+    let shop = shop();
+    clean(shop.collect(&["--", "npx", "vitest", "run", "--environment", "jsdom"]).exits(1));
+    shop.has_tests(9, 2, 1).finds_the_fault();
+}

@@ -63,6 +63,10 @@ const extended = new WeakSet();
 
 module.exports = {
   name: "patchgate",
+  /** In a DOM environment, Vite serves no file outside the project unless told to. @param {any} config */
+  configResolved(config) {
+    config.server.fs.allow.push(__dirname.replaceAll("\\", "/"));
+  },
   /** @param {any} context */
   configureVitest({ vitest: { config }, project }) {
     claim("vitest");
