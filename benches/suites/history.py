@@ -48,10 +48,16 @@ def time_clone(bench: Bench, name: str) -> None:
         if name == LARGE:
             peer = f"PyDriller, from 1 commit in {PYDRILLER_STEP}"
             bench.compare(f"`train`, no cache: {label}", train, peer, pydriller(bench, repo))
-    first, second, third = (check(bench, repo, head) for head in three_heads(repo))
+    heads = three_heads(repo)
+    first, second, third = (check(bench, repo, head) for head in heads)
     report("`check`, no cache", cold(bench, first, repeats))
     report(f"`check`, {NEW_COMMITS} new commits and the month's new fit", warm(bench, second))
     report(f"`check`, {NEW_COMMITS} new commits", warm(bench, third))
+    if name == LARGE:
+        score: Command = [bench.binary, "score", "--repo", repo, "--base", f"{heads[-1]}~", "--head", heads[-1]]
+        report("`score`, cached", warm(bench, score))
+        fix = git(repo, "rev-list", "-1", "--grep=^Fixes:", heads[-1])
+        report("`trace`, cached", warm(bench, [bench.binary, "trace", "--repo", repo, "--ignore-trailers", fix]))
 
 
 def time_growth(bench: Bench) -> None:
