@@ -1,6 +1,6 @@
 //! Statements and the dependences between them, from tree-sitter.
 //!
-//! A query file for each language marks the nodes of a syntax tree ([`marks`] lists the captures). One walk, which
+//! A query file for each language marks the nodes of a syntax tree (`marks` lists the captures). One walk, which
 //! knows no language, turns the marked tree into an [`Outline`].
 
 mod aliases;
