@@ -9,7 +9,7 @@ function statementLines({ statementMap, inputSourceMap }) {
   return Object.values(statementMap).map(({ start: { line, column } }) => {
     if (!map) return line;
     const entry = map.findEntry(line - 1, column ?? 0);
-    return entry.generatedLine === line - 1 ? entry.originalLine + 1 : 0;
+    return "generatedLine" in entry && entry.generatedLine === line - 1 ? entry.originalLine + 1 : 0;
   });
 }
 
@@ -19,6 +19,7 @@ const known = new WeakMap();
 /** @param {() => Record<string, any> | undefined} counters @returns {() => Record<string, number[]>} */
 module.exports = (counters) => {
   return () => {
+    /** @type {Record<string, number[]>} */
     const files = {};
     for (const data of Object.values(counters() ?? {})) {
       let state = known.get(data);

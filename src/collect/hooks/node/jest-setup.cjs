@@ -23,6 +23,7 @@ afterEach(() => {
 
 // Tests of a command line often fail this way, and Jest then reports nothing of them.
 const { exit } = process;
+/** @returns {never} */
 process.exit = function (...status) {
   if (running === 1) {
     end(current());
@@ -30,5 +31,5 @@ process.exit = function (...status) {
     write("result", { ...current(), status: "failed", text });
     write("cut", {});
   }
-  return exit.apply(this, status);
+  return exit(...status);
 };

@@ -60,9 +60,10 @@ function repeatOnExit() {
   if (again || repeating || !timeout) return;
   repeating = true;
   process.once("exit", () => {
-    if (process.exitCode > 128) return;
+    if (Number(process.exitCode) > 128) return;
     require("fs").writeSync(2, "note: running the tests again, quietly, for the lines that each one runs\n");
     const { argv, cwd, env: original } = process[Symbol.for("patchgate.start")];
+    /** @type {import("child_process").SpawnSyncOptions} */
     const options = { cwd, env: { ...original, PATCHGATE_AGAIN: "1" }, stdio: "ignore", timeout };
     const { error } = require("child_process").spawnSync(process.execPath, argv, options);
     if (error) write("note", { text: "per-test coverage is partial: the second run took longer than --budget" });

@@ -1,6 +1,7 @@
 // Loaded into every Node process through NODE_OPTIONS. It acts only in one that turns out to be Jest or Vitest.
 "use strict";
 
+/** @type {any} `_load` is undocumented, and only newer releases have `registerHooks`. */
 const Module = require("module");
 
 if (!process.env.PATCHGATE_INSIDE && require("worker_threads").isMainThread) {

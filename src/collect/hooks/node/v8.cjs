@@ -10,7 +10,7 @@ const { root } = require("./journal.cjs");
 const session = new Session();
 session.connect();
 
-/** A session on its own thread answers at once. @param {string} method @param {object} [parameters] */
+/** A session on its own thread answers at once. @param {string} method @param {object} [parameters] @returns {any} */
 function ask(method, parameters) {
   let answer;
   session.post(method, parameters, (_error, result) => (answer = result));
@@ -26,11 +26,12 @@ ask("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
 function lineStarts(scriptId) {
   const code = ask("Debugger.getScriptSource", { scriptId })?.scriptSource ?? "";
   const inline = [...code.matchAll(/^\/\/# sourceMappingURL=data:[^,]*base64,(\S+)/gm)].pop();
-  const map = inline && new SourceMap({ sources: [], names: [], ...JSON.parse(Buffer.from(inline[1], "base64")) });
+  const map = inline && new SourceMap({ sources: [], names: [], ...JSON.parse(`${Buffer.from(inline[1], "base64")}`) });
   const starts = [];
   let offset = 0;
   code.split("\n").forEach((text, index) => {
     const column = text.search(/[^\s})\];]/);
+    /** @type {Partial<import("module").SourceMapping>} */
     const entry = map ? map.findEntry(index, column) : { generatedLine: index, originalLine: index };
     const isCode = column >= 0 && !/^(\/[/*]|\*)/.test(text.slice(column));
     if (isCode && entry.generatedLine === index) starts.push([offset + column, entry.originalLine + 1]);
@@ -43,6 +44,7 @@ const scripts = new Map();
 
 /** @returns {Record<string, number[]>} */
 module.exports = () => {
+  /** @type {Record<string, number[]>} */
   const files = {};
   for (const { scriptId, url, functions } of ask("Profiler.takePreciseCoverage")?.result ?? []) {
     const path = url.startsWith("file:") ? fileURLToPath(url) : url;

@@ -22,7 +22,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     if not WORK or parent not in (None, "controller" if worker else None):
         return
     os.environ["PATCHGATE_INSIDE"] = worker or "controller"
-    early_config.add_cleanup(lambda: os.environ.pop("PATCHGATE_INSIDE", None))
+    early_config.add_cleanup(leave)
     journal = None if parent else Journal()
     options = early_config.known_args_namespace
     # With --no-cov there is nothing to borrow, and so no coverage.
@@ -34,6 +34,10 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
             journal.lost_coverage(error)
     if journal:
         early_config.pluginmanager.register(journal)
+
+
+def leave() -> None:
+    os.environ.pop("PATCHGATE_INSIDE", None)
 
 
 def identify(nodeid: str) -> dict[str, str]:
