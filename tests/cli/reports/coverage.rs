@@ -41,7 +41,11 @@ fn paths_of_other_machines_find_their_files() {
             &["app/src/main/java/com.acme/Till.java", "app/src/main/kotlin/Bag.kt"],
         ),
         (
-            &["/root/.cargo/registry/src/x/serde/src/lib.rs", "/w/node_modules/a/index.js", "/usr/lib/python3/util.py"],
+            &[
+                "/home/ci/.cargo/registry/src/x/serde/src/lib.rs",
+                "/w/node_modules/a/index.js",
+                "/usr/lib/python3/util.py",
+            ],
             &[],
         ),
         (&["/w/src/lib.rs", "/w/api/main.py", "/w/build/gen/util.py"], &["api/main.py", "src/lib.rs"]),
