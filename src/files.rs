@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
+use tempfile::NamedTempFile;
 
 use crate::{Context, Error, Result};
 
@@ -55,13 +56,26 @@ pub fn stream_atomically(path: &Path, fill: impl FnOnce(&mut File) -> io::Result
         if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
             return fill(&mut File::create(path)?);
         }
-        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        // `create_new` follows the umask; tempfile's own files are private to their owner.
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        fill(file.as_file_mut())?;
-        file.persist(path)?;
+        stage(path, fill)?.persist(path)?;
         Ok(())
     };
     write().context(format_args!("cannot write {}", path.display()))
+}
+
+/// Writes a whole new file, or returns false if anything has that name.
+pub fn create(path: &Path, bytes: &[u8]) -> io::Result<bool> {
+    match stage(path, |file| file.write_all(bytes))?.persist_noclobber(path) {
+        Err(refused) if refused.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        persisted => Ok(persisted.map(|_| true)?),
+    }
+}
+
+/// A filled temporary file beside `path`.
+fn stage(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<NamedTempFile> {
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    // `create_new` follows the umask; tempfile's own files are private to their owner.
+    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    fill(file.as_file_mut())?;
+    Ok(file)
 }

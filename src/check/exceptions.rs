@@ -29,8 +29,8 @@ pub fn find_waivers(
         matches!(result.status, RuleStatus::Failed | RuleStatus::Unknown) && !result.waivable_by.is_empty()
     };
     let commands = results.iter().any(is_waivable).then(|| Commands::read(people.repo, people.target, warnings));
-    let Some(commands @ Commands { conversation, .. }) = &commands.flatten() else { return Vec::new() };
-    let conversation = *conversation;
+    let Some(commands) = commands.flatten() else { return Vec::new() };
+    let conversation = commands.conversation;
     let mut waivers = Vec::new();
     for (result, rule) in results.iter().zip(policy.rules()).filter(|(result, _)| is_waivable(result)) {
         let unentitled = |user: &str| match conversation.pull_request() {

@@ -137,7 +137,7 @@ pub fn policy_at(files: &Snapshot, path: &str) -> Result<Option<Policy>> {
 }
 
 fn misnamed_policy(repo: &Repo, commit: Oid) -> Result<Option<String>> {
-    let tree = repo.raw().find_commit(commit)?.tree()?;
+    let tree = repo.tree(commit)?;
     let looks_right = |name: &String| {
         policy::FILE_NAMES.iter().any(|right| right[1..].eq_ignore_ascii_case(name.trim_start_matches('.')))
     };

@@ -72,7 +72,7 @@ fn check(files: &[PathBuf]) -> Result<ExitCode> {
     let files = if is_own { vec![stored::nearest_policy()?] } else { files.to_vec() };
     let Some(policies) = all_or_report(&files, stored::read) else { return Ok(exit_status(Verdict::Undecided)) };
     let policy = Policy::combine(policies)?;
-    if let Some(repo) = Repo::open(Path::new(".")).ok().filter(|_| is_own) {
+    if is_own && let Ok(repo) = Repo::open(Path::new(".")) {
         let on_disk = Snapshot::new(&repo, Revision::WorkingTree)?;
         read_risk_settings(policy.risk(), |_| &on_disk)?;
     }

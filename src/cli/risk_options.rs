@@ -75,8 +75,7 @@ impl RiskOptions {
 /// The commits in a file, one at the start of each line, as `git rev-list` and `git log --oneline` print them.
 pub fn listed_commits(repo: &Repo, path: &Path) -> Result<Vec<Oid>> {
     let text = files::read_text(path, MAX_LIST_BYTES)?.replace("\r\n", "\n").replace('\r', "\n");
-    let lines = text.lines().flat_map(|line| line.split('\r'));
-    let names = (1..).zip(lines).filter_map(|(number, line)| Some((number, line.split_whitespace().next()?)));
+    let names = (1..).zip(text.lines()).filter_map(|(number, line)| Some((number, line.split_whitespace().next()?)));
     let resolve = |(number, name): (usize, &str)| {
         repo.resolve(name).map_err(|error| Error::new(format!("{}:{number}: {error:.300}", path.display())))
     };

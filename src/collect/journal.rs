@@ -32,7 +32,7 @@ pub enum Status {
     Flaky,
     #[default]
     Failed,
-    /// The same, from a hook that reports each attempt. It cancels the failures before it.
+    /// Passed on a retry, from a hook that reports each attempt. It cancels the failures before it.
     Recovered,
 }
 

@@ -34,6 +34,7 @@ impl Repo {
     /// The files that differ between two states, sorted by path. Without `old`, every file is new.
     pub fn changed_files(&self, old: Option<Oid>, new: Revision, kinds: &FileKinds) -> Result<Vec<FileChange>> {
         let old = old.map(|old| self.tree(old)).transpose()?;
+        let on_disk = (new == Revision::WorkingTree).then(|| workdir(self)).transpose()?;
         let mut options = DiffOptions::new();
         options.include_typechange(true).skip_binary_check(true).update_index(false);
         let diff = match new {
@@ -41,12 +42,10 @@ impl Repo {
                 self.raw().diff_tree_to_tree(old.as_ref(), Some(&self.tree(new)?), Some(&mut options))?
             }
             Revision::WorkingTree => {
-                workdir(self)?;
                 options.include_untracked(true).recurse_untracked_dirs(true);
                 self.raw().diff_tree_to_workdir_with_index(old.as_ref(), Some(&mut options))?
             }
         };
-        let on_disk = if new == Revision::WorkingTree { Some(workdir(self)?) } else { None };
         let odb = self.raw().odb()?;
         let edits = join_renames(&odb, diff.deltas().filter_map(|delta| Edit::of(&delta, on_disk)).collect());
         let mut changed: Vec<_> = edits.par_iter().filter_map(|edit| load(&odb, edit, kinds)).collect();

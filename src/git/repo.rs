@@ -114,7 +114,7 @@ impl Repo {
     }
 
     /// The tree of a commit, or the tree itself.
-    pub(super) fn tree(&self, id: Oid) -> Result<Tree<'_>> {
+    pub(crate) fn tree(&self, id: Oid) -> Result<Tree<'_>> {
         Ok(self.0.find_object(id, None)?.peel_to_tree()?)
     }
 

@@ -9,7 +9,7 @@ use git2::{ErrorCode, ObjectType, Odb, Oid, StatusOptions};
 
 use super::{Repo, Revision};
 use crate::files::{self, MIB};
-use crate::syntax::{FileKinds, Kind, Language};
+use crate::syntax::{FileKinds, is_code};
 use crate::{Context, Error, Result};
 
 /// Larger files are not read. GitHub refuses a push that holds one.
@@ -59,7 +59,7 @@ impl Snapshot {
         let Revision::Commit(commit) = self.revision else {
             return Ok(workdir(&repo)?.join(path).is_symlink() || workdir(&repo)?.join(path).exists());
         };
-        let tree = repo.raw().find_commit(commit)?.tree()?;
+        let tree = repo.tree(commit)?;
         let mut above = Path::new(path).ancestors().skip(1).filter_map(|folder| tree.get_path(folder).ok());
         Ok(tree.get_path(Path::new(path)).is_ok() || above.any(|entry| entry.kind() != Some(ObjectType::Tree)))
     }
@@ -111,8 +111,7 @@ pub(super) fn read_blob(odb: &Odb, id: Oid) -> Result<Vec<u8>> {
 
 /// Whether an untracked file is part of a change in progress, rather than a tool's leftovers.
 pub(super) fn is_new_code(path: &str) -> bool {
-    let is_code = || Language::of(path).is_some() && matches!(FileKinds::default().of(path), Kind::Source | Kind::Test);
-    crate::policy::FILE_NAMES.contains(&path) || is_code()
+    crate::policy::FILE_NAMES.contains(&path) || is_code(path)
 }
 
 fn is_regular(mode: u32) -> bool {
@@ -120,7 +119,7 @@ fn is_regular(mode: u32) -> bool {
 }
 
 fn blob_at(repo: &Repo, commit: Oid, path: &str) -> Result<Option<Oid>> {
-    let tree = repo.raw().find_commit(commit)?.tree()?;
+    let tree = repo.tree(commit)?;
     if !Path::new(path).components().all(|part| matches!(part, std::path::Component::Normal(_))) {
         return Ok(None);
     }

@@ -148,9 +148,9 @@ impl<'a> Finder<'_, 'a> {
         for (line, edit) in sample(&edits(file).into_iter().collect_vec(), most) {
             sheet.at(line).into_iter().for_each(|candidate| candidate.edit = candidate.edit.max(Some(edit)));
         }
-        for (&line, reach) in group.slice.get(&file.path).into_iter().flatten() {
+        for (&line, &distance) in group.slice.get(&file.path).into_iter().flatten() {
             if let Some(candidate) = sheet.at(line) {
-                candidate.distance = candidate.distance.into_iter().chain(reach.distance).min();
+                candidate.distance = candidate.distance.into_iter().chain(distance).min();
             }
         }
         let frames = group.witnesses.iter().flat_map(|(failure, _)| &failure.frames);

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::cgan::{Balance, Tally};
 use super::failure::{Failure, TestBody, sample};
 use super::program::Program;
-use super::slice::{Criterion, Reach, Slice};
+use super::slice::{Criterion, Slice};
 use super::spectrum::Spectrum;
 use super::words::{self, Word};
 use super::{Context, Options};
@@ -35,7 +35,7 @@ pub(super) struct Group<'g, 'a> {
     /// The files worth reading, the most promising first.
     pub paths: Vec<String>,
     /// For each file, the lines of the slice and their distance from the failure. Empty without a slice.
-    pub slice: BTreeMap<String, BTreeMap<u32, Reach>>,
+    pub slice: BTreeMap<String, BTreeMap<u32, Option<u32>>>,
 }
 
 impl<'g, 'a> Group<'g, 'a> {
@@ -138,10 +138,8 @@ impl<'g, 'a> Group<'g, 'a> {
         let listed = slice.lines.iter().map(|&(line, reach)| (program.place(line), reach));
         let unlisted = slice.unlisted.iter().map(|(path, line, reach)| ((path.as_str(), *line), *reach));
         for ((path, line), reach) in listed.chain(unlisted) {
-            let nearest = self.slice.entry(path.to_owned()).or_default().entry(line).or_insert(reach);
-            if reach.distance < nearest.distance {
-                *nearest = reach;
-            }
+            let nearest = self.slice.entry(path.to_owned()).or_default().entry(line).or_insert(reach.distance);
+            *nearest = reach.distance.min(*nearest);
         }
         // A table or a constant may live in a file of which the failures ran nothing.
         let others = self.slice.keys().filter(|path| !self.paths.contains(path) && program.kind(path) != Kind::Test);

@@ -239,8 +239,7 @@ impl Rule {
     }
 
     pub(crate) fn is_waivable_by(&self, person: &super::facts::Person) -> crate::Known<bool> {
-        let answers = || self.waivable_by.iter().map(|who| who.includes(person));
-        answers().find(|answer| *answer == Ok(true)).or_else(|| answers().find(Result::is_err)).unwrap_or(Ok(false))
+        super::expr::decide(true, self.waivable_by.iter().map(|who| who.includes(person)))
     }
 
     fn apply_waivers(&self, facts: &Facts, result: &mut RuleResult) {

@@ -116,6 +116,11 @@ impl FileKinds {
     }
 }
 
+/// Whether the file is, by convention, source or a test in a known language.
+pub fn is_code(path: &str) -> bool {
+    Language::of(path).is_some() && matches!(FileKinds::default().of(path), Kind::Source | Kind::Test)
+}
+
 fn mark(attribute: &str) -> Option<(Kind, bool)> {
     let (name, value) = attribute.split_once('=').unwrap_or((attribute, "true"));
     let bare = name.trim_start_matches(['-', '!']);

@@ -7,5 +7,5 @@ mod language;
 pub mod lexer;
 
 pub use complexity::Complexity;
-pub use kind::{FileKinds, Kind};
+pub use kind::{FileKinds, Kind, is_code};
 pub use language::Language;

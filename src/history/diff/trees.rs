@@ -40,7 +40,7 @@ pub fn merged_pairs(objects: &Objects, kinds: &FileKinds, parents: &[Oid], merge
 
 /// Like [`pairs`], for a change whose head is the working tree.
 pub fn pairs_on_disk(readers: &Readers, repo: &Repo, kinds: &FileKinds, change: &Change) -> Result<Vec<Pair>> {
-    let (base, head) = (repo.raw().find_commit(change.base)?.tree()?, Snapshot::new(repo, change.head)?);
+    let (base, head) = (repo.tree(change.base)?, Snapshot::new(repo, change.head)?);
     let (mut pairs, mut on_disk) = (Vec::new(), FxHashMap::default());
     for file in change.files.iter().filter(|file| matches!(file.content, Content::Text | Content::Unread)) {
         if let Some(old_path) = &file.old_path {

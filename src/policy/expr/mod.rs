@@ -15,7 +15,7 @@ mod value;
 use std::cmp::Ordering;
 
 pub use check::{Checker, Shared};
-pub use eval::Evaluator;
+pub use eval::{Evaluator, decide};
 pub use patterns::Pattern;
 pub use template::Template;
 pub use types::{Field, Origin, Shape, Type};

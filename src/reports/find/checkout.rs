@@ -13,7 +13,7 @@ use crate::Result;
 use crate::git::Repo;
 use crate::reports::manifest::Manifest;
 use crate::reports::paths::spelling::{ancestors, is_within};
-use crate::syntax::{FileKinds, Kind, Language};
+use crate::syntax::{Language, is_code};
 
 /// How far below a tracked folder the search goes.
 const MAX_DEPTH: usize = 7;
@@ -131,10 +131,6 @@ impl Edits {
         let later = self.0.iter().take_while(|(at, _)| *at > written);
         later.map(|(_, file)| file.as_str()).find(|file| is_within(file, project))
     }
-}
-
-fn is_code(file: &str) -> bool {
-    Language::of(file).is_some() && matches!(FileKinds::default().of(file), Kind::Source | Kind::Test)
 }
 
 pub fn modified(path: &Path) -> Option<SystemTime> {

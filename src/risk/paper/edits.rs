@@ -25,7 +25,7 @@ pub(super) fn map<T: Send>(
     judge: impl Fn(&FileChange, Vec<String>) -> T + Sync,
 ) -> Result<Vec<T>> {
     let repo = history.repo();
-    let (base, head) = (repo.raw().find_commit(change.base)?.tree()?, Snapshot::new(repo, change.head)?);
+    let (base, head) = (repo.tree(change.base)?, Snapshot::new(repo, change.head)?);
     let (log, mut judged) = (log(repo, change)?, Vec::new());
     for batch in &change.files.iter().filter(|file| is_edited_code(file)).chunks(BATCH) {
         let mut loaded = Vec::new();

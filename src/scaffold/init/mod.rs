@@ -5,8 +5,6 @@ mod toolchain;
 mod workflows;
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 pub use host::Host;
@@ -15,7 +13,7 @@ use toolchain::Toolchain;
 
 use crate::collect::{Runner, guess};
 use crate::git::Repo;
-use crate::{Context, Error, Result, policy};
+use crate::{Context, Error, Result, files, policy};
 
 /// Stands for patchgate's own repository until the user names it.
 pub const PLACEHOLDER: &str = "OWNER/patchgate";
@@ -84,7 +82,7 @@ pub fn init(repo: &Repo, request: &Request) -> Result<Setup> {
         kept.extend(others);
     }
     for (path, text) in files {
-        if create(&top.join(&path), &text).context(format_args!("cannot write {path}"))? {
+        if files::create(&top.join(&path), text.as_bytes()).context(format_args!("cannot write {path}"))? {
             written.push(path);
             continue;
         }
@@ -129,17 +127,4 @@ fn default_branch(repo: &Repo) -> String {
     let checked_out = || Some(repo.raw().find_reference("HEAD").ok()?.symbolic_target().ok()??.to_owned());
     let name = repo.default_branch().or_else(checked_out).unwrap_or_else(|| "main".into());
     name.trim_start_matches("refs/heads/").trim_start_matches("refs/remotes/origin/").to_owned()
-}
-
-/// Writes a whole new file, or returns false if anything has that name.
-fn create(path: &Path, text: &str) -> io::Result<bool> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    // `create_new` follows the umask; tempfile's own files are private to their owner.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    file.write_all(text.as_bytes())?;
-    match file.persist_noclobber(path) {
-        Err(refused) if refused.error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        persisted => Ok(persisted.map(|_| true)?),
-    }
 }
