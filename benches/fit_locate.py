@@ -24,7 +24,7 @@ from scipy.optimize import minimize
 Vector = NDArray[np.float64]
 Weights = dict[str, float]
 
-WEIGHTS = ROOT / "src/locate/weights.json"
+WEIGHTS = ROOT / "crates/locate/src/weights.json"
 PARTS = {
     "coverage": ["spectrum", "spectrum_rank", "partial", "agreed", "not_run", "widely_used"],
     "the diff": ["changed", "rewritten", "near_change", "breaks_old_test"],

@@ -1,8 +1,8 @@
 //! What people said and did on one pull request, in terms that fit every host.
 
-use serde::{Deserialize, Serialize};
-
-use crate::Known;
+use patchgate_core::Known;
+pub use patchgate_core::Role;
+use serde::Serialize;
 
 /// Reads one pull request from its host. Each call may cost a request, so ask only when needed.
 pub trait Conversation {
@@ -96,23 +96,4 @@ pub struct Comment {
     pub edited: bool,
     /// Whether it is older than the pull request's last change of target branch.
     pub before_retarget: bool,
-}
-
-/// Access to a repository, weakest first. GitLab's Guest, Reporter, Developer, Maintainer and
-/// Owner are `Read` to `Admin`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    /// No access of their own.
-    None,
-    /// May read.
-    Read,
-    /// May label and close.
-    Triage,
-    /// May push.
-    Write,
-    /// May manage the repository, but not its access.
-    Maintain,
-    /// May do anything.
-    Admin,
 }

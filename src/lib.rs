@@ -7,31 +7,17 @@
 
 pub mod check;
 pub mod outcome;
-pub mod policy;
 
-// The binary, the tests and the fitting of the prior reach into these. They may change in any release.
+// The binary reaches into this. It may change in any release.
 #[doc(hidden)]
 pub mod cli;
-#[doc(hidden)]
-pub mod git;
-#[doc(hidden)]
-pub mod locate;
-#[doc(hidden)]
-pub mod reports;
-#[doc(hidden)]
-pub mod risk;
-#[doc(hidden)]
-pub mod syntax;
 
 mod backtest;
-mod collect;
 mod conversation;
-mod error;
-mod files;
-mod history;
+mod facts;
 mod host;
-mod progress;
 mod render;
 mod scaffold;
 
-pub use error::{Context, Error, Known, Result, Unknown};
+pub use patchgate_core::{Context, Error, Known, Result, Unknown};
+pub use patchgate_policy as policy;

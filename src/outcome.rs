@@ -1,11 +1,10 @@
 //! The full record of one decision. Every output format is a view of it.
 
+use patchgate_core::{Known, Unknown};
+pub use patchgate_locate::{Cause, Ranking, Suspect};
+use patchgate_policy::{Level, RuleResult, RuleStatus, Verdict};
+pub use patchgate_risk::{FileRisk, HunkRisk, Risk, RiskLevel};
 use serde::Serialize;
-
-pub use crate::locate::{Cause, Ranking, Suspect};
-use crate::policy::{Level, RuleResult, RuleStatus, Verdict};
-pub use crate::risk::{FileRisk, HunkRisk, Risk, RiskLevel};
-use crate::{Known, Unknown};
 
 /// What `check` decided, and why.
 #[derive(Debug, Clone, PartialEq)]

@@ -5,7 +5,7 @@ spec:
       default: ""
     version:
       description: The release to use.
-      default: "0.1.0"
+      default: "0.2.0"
       regex: ^\d+\.\d+\.\d+$
     binary:
       description: A patchgate to use in place of a release, by its path or its name on the PATH.

@@ -19,7 +19,7 @@ version() {
 # An action is unpacked without its git folder, so this stands in for a commit id.
 source_digest() (
   cd "$project" || exit
-  files=$(find Cargo.toml Cargo.lock src examples templates -type f | LC_ALL=C sort)
+  files=$(find Cargo.toml Cargo.lock src crates examples templates -type f | LC_ALL=C sort)
   {
     echo "$files"
     tr '\n' '\0' <<<"$files" | xargs -0 cat

@@ -37,7 +37,7 @@ def run(bench: Bench) -> None:
     repo, release, event = (bench.scratch / name for name in ("shop", "release", "event.json"))
     subprocess.run([bench.binary, "demo", repo], check=True, capture_output=True)
     event.write_text(json.dumps({"repository": {"default_branch": "main"}}))
-    version = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
+    version = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
     target = f"{os.uname().machine}-unknown-linux-musl"
     program = shutil.copy(bench.binary, bench.scratch / "patchgate")
     subprocess.run([SCRIPTS / "package.sh", "archive", release, target, program], check=True)

@@ -33,9 +33,9 @@ jobs:
         with:
           python-version: 3.x
       - run: pip install pytest coverage
-      - uses: OWNER/patchgate/actions/setup@v0.1.0
+      - uses: OWNER/patchgate/actions/setup@v0.2.0
       - run: patchgate collect -- pytest
-      - uses: OWNER/patchgate/actions/upload@v0.1.0
+      - uses: OWNER/patchgate/actions/upload@v0.2.0
         if: always()
 
   # Runs none of the project's code.
@@ -55,7 +55,7 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: OWNER/patchgate/actions/download@v0.1.0
+      - uses: OWNER/patchgate/actions/download@v0.2.0
         id: reports
-      - uses: OWNER/patchgate@v0.1.0
+      - uses: OWNER/patchgate@v0.2.0
         if: steps.reports.outputs.ready == 'true'

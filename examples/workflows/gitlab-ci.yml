@@ -1,7 +1,7 @@
 # Turn on "Pipelines must succeed". After an approval, retry the job `patchgate`: the tests do not run again.
 include:
   # A copy of patchgate's templates/patchgate.yml. With a mirror on your instance, use:
-  #   component: $CI_SERVER_FQDN/GROUP/patchgate/patchgate@v0.1.0
+  #   component: $CI_SERVER_FQDN/GROUP/patchgate/patchgate@v0.2.0
   - local: .gitlab/patchgate.yml
     inputs:
       repository: https://github.com/OWNER/patchgate

@@ -41,11 +41,11 @@ jobs:
         with:
           python-version: 3.x
       - run: pip install pytest coverage pytest-split
-      - uses: OWNER/patchgate/actions/setup@v0.1.0
+      - uses: OWNER/patchgate/actions/setup@v0.2.0
       - run: patchgate collect --shard "$SHARD/2" -- pytest --splits 2 --group "$SHARD"
         env:
           SHARD: ${{ matrix.shard }}
-      - uses: OWNER/patchgate/actions/upload@v0.1.0
+      - uses: OWNER/patchgate/actions/upload@v0.2.0
         if: always()
 
   lint:
@@ -78,9 +78,9 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: OWNER/patchgate/actions/download@v0.1.0
+      - uses: OWNER/patchgate/actions/download@v0.2.0
         id: reports
-      - uses: OWNER/patchgate@v0.1.0
+      - uses: OWNER/patchgate@v0.2.0
         if: steps.reports.outputs.ready == 'true'
         with:
           facts: jobs=${{ steps.reports.outputs.jobs }}

@@ -2,11 +2,10 @@
 
 use chrono::{DateTime, NaiveDate};
 use itertools::Itertools;
+use patchgate_core::{Error, Result};
+use patchgate_git::{Oid, Revision};
+use patchgate_risk::history::{DAY, History, Labels, Node};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::git::{Oid, Revision};
-use crate::history::{DAY, History, Labels, Node};
-use crate::{Error, Result};
 
 /// Which past changes to replay.
 #[derive(Debug, Clone)]

@@ -5,18 +5,17 @@ mod quality;
 mod replay;
 mod tally;
 
+pub use changes::Span;
 use chrono::NaiveDate;
 use itertools::Itertools;
-use serde::Serialize;
-
-pub use changes::Span;
+use patchgate_core::Result;
+use patchgate_git::{Oid, Repo};
+use patchgate_policy::Policy;
+use patchgate_risk as risk;
+use patchgate_risk::{Score, Settings};
 pub use quality::Quality;
+use serde::Serialize;
 pub use tally::{Firing, Replayed, RuleRecord};
-
-use crate::Result;
-use crate::git::{Oid, Repo};
-use crate::policy::Policy;
-use crate::risk::{self, Score, Settings};
 
 /// What a policy and the risk model would have said of past changes.
 #[derive(Debug, Clone, Serialize)]

@@ -1,11 +1,11 @@
 //! How well the risk score told the changes that needed a fix, beside counting added lines.
 
 use itertools::Itertools;
+use patchgate_risk::metrics::{Bin, Ranking};
+use patchgate_risk::{Caught, exposed, metrics};
 use serde::Serialize;
 
 use super::ChangeRecord;
-use crate::risk::metrics::{self, Bin, Ranking};
-use crate::risk::{Caught, exposed};
 
 /// How the risk score did on settled changes by people.
 #[derive(Debug, Clone, Serialize)]

@@ -1,14 +1,15 @@
 //! Judges past changes by the facts that git still has.
 
 use itertools::Itertools;
+use patchgate_core::{Result, progress};
+use patchgate_git::{Change, Oid, Repo, Revision};
+use patchgate_policy::{Facts, Needs, Policy, RuleStatus, facts};
+use patchgate_risk as risk;
+use patchgate_risk::history::History;
+use patchgate_risk::{Score, Settings};
 use rayon::prelude::*;
 
 use super::changes::PastChange;
-use crate::git::{Change, Oid, Repo, Revision};
-use crate::history::History;
-use crate::policy::{Facts, Needs, Policy, RuleStatus, facts};
-use crate::risk::{self, Score, Settings};
-use crate::{Result, progress};
 
 /// Changes whose lines are in memory at once.
 const BATCH: usize = 32;
@@ -39,7 +40,7 @@ pub(super) fn statuses(
             let mut facts = known(change, score, diff.as_ref());
             facts.change.head = history[change.head].id.to_string();
             if let Some((diff, base)) = diff.zip(history[change.head].parent).filter(|_| needs.file_risk()) {
-                facts.change.set_risk(&Ok(risk::risk_in(history, base, &diff, settings)?));
+                crate::facts::share_risk(&mut facts.change, &Ok(risk::risk_in(history, base, &diff, settings)?));
             }
             all.push(facts);
         }
@@ -70,7 +71,7 @@ fn read(repo: &Repo, ends: &[(Option<Oid>, Oid)], settings: &Settings) -> Result
 fn known(change: &PastChange, score: &Score, diff: Option<&Change>) -> Facts {
     let Score { probability, percentile, level } = *score;
     Facts {
-        change: diff.map(facts::Change::from).unwrap_or_default(),
+        change: diff.map(crate::facts::change).unwrap_or_default(),
         // Nothing is merged while it is a draft.
         pr: facts::PullRequest { draft: Ok(false), bot_only: Ok(change.is_by_bot), ..Default::default() },
         risk: Ok(facts::Risk { probability, percentile, level }),

@@ -1,11 +1,11 @@
 //! How often each rule fired and what it caught, beside a size limit that fires as often.
 
 use itertools::Itertools;
+use patchgate_policy::{Level, Policy, RuleStatus};
+use patchgate_risk::metrics::Tiers;
 use serde::Serialize;
 
 use super::{ChangeRecord, replay};
-use crate::policy::{Level, Policy, RuleStatus};
-use crate::risk::metrics::Tiers;
 
 /// What one rule would have done.
 #[derive(Debug, Clone, Serialize)]

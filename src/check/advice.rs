@@ -2,12 +2,13 @@
 
 use std::ops::RangeInclusive;
 
+use patchgate_core::Known;
+use patchgate_core::words::some_of;
+use patchgate_policy::{Policy, RuleResult, RuleStatus};
+use patchgate_runs::Uncovered;
+
 use super::approvals::Approvals;
 use super::suites::TestResults;
-use crate::Known;
-use crate::policy::{Policy, RuleResult, RuleStatus};
-use crate::render::words::some_of;
-use crate::reports::Uncovered;
 
 const MOST_LISTED: usize = 3;
 

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use patchgate_core::words::some_of;
+use patchgate_core::{Known, Unknown};
+use patchgate_git::{Change, Snapshot, short};
+use patchgate_policy::facts;
+use patchgate_policy::facts::Person;
 
 use super::codeowners::{CodeOwners, Owner, Requirement};
 use super::people::{JOB_ACCOUNT, People, is_for_current_diff, same_login, unattached};
 use super::target::Setting;
 use crate::conversation::{Conversation, Review, ReviewState, Role};
-use crate::git::{Change, Snapshot, short};
-use crate::policy::facts::{self, Person};
-use crate::render::words::some_of;
-use crate::{Known, Unknown};
 
 pub struct Approvals {
     pub facts: facts::Approvals,

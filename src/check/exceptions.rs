@@ -1,15 +1,15 @@
 //! Waivers and emergency overrides that were given for the current diff.
 
 use itertools::Itertools;
+use patchgate_git::Repo;
+use patchgate_policy::facts::Waiver;
+use patchgate_policy::{Policy, RuleResult, RuleStatus};
 
 use super::comments::{self, Command};
 use super::people::{JOB_ACCOUNT, People, is_for_current_diff, same_login};
 use super::target::Target;
 use crate::conversation::{Comment, Conversation};
-use crate::git::Repo;
 use crate::outcome::Override;
-use crate::policy::facts::Waiver;
-use crate::policy::{Policy, RuleResult, RuleStatus};
 
 /// An author can grind out another commit that shares a shorter prefix.
 const LEAST_ID_DIGITS: usize = 12;

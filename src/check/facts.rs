@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use patchgate_core::files::MIB;
+use patchgate_core::{Context, Error, Known, Result, Unknown, files};
+use patchgate_git::Change;
+use patchgate_locate::Ranking;
+use patchgate_policy::{Facts, facts};
+use patchgate_risk::Risk;
+
 use super::Request;
 use super::approvals::Approvals;
 use super::people::People;
 use super::suites::TestResults;
-use crate::files::{self, MIB};
-use crate::git::Change;
-use crate::locate::Ranking;
-use crate::policy::{Facts, facts};
-use crate::risk::Risk;
-use crate::{Context, Error, Known, Result, Unknown};
 
 const MAX_FACT_BYTES: u64 = 64 * MIB;
 
@@ -30,7 +31,7 @@ pub fn initial(change: &Change, head: &str, people: &People, request: &Request) 
         let missing = || Err(Unknown::because(format_args!("facts.{name} was not given; add --fact {name}=FILE.json")));
         named.entry(name.clone()).or_insert_with(missing);
     }
-    let change = facts::Change { head: head.to_owned(), ..change.into() };
+    let change = facts::Change { head: head.to_owned(), ..crate::facts::change(change) };
     Ok(Facts { change, pr: people.pull_request(), facts: named, ..Facts::default() })
 }
 
@@ -42,14 +43,14 @@ pub fn complete(
     ranking: &Known<Ranking>,
 ) {
     facts.approvals = approvals.as_ref().map(|approvals| approvals.facts.clone()).map_err(Unknown::clone);
-    facts.risk = risk.as_ref().map(facts::Risk::from).map_err(Unknown::clone);
-    facts.change.set_risk(risk);
+    facts.risk = risk.as_ref().map(crate::facts::risk).map_err(Unknown::clone);
+    crate::facts::share_risk(&mut facts.change, risk);
     facts.tests = results.tests.clone();
     facts.suites = results.suites.clone();
     facts.coverage = results.coverage();
     facts.suspects = match (&results.tests, ranking) {
         (Err(unknown), _) | (_, Err(unknown)) => Err(unknown.clone()),
-        (Ok(_), Ok(ranking)) => Ok(ranking.suspects.iter().map(facts::Suspect::from).collect()),
+        (Ok(_), Ok(ranking)) => Ok(ranking.suspects.iter().map(crate::facts::suspect).collect()),
     };
 }
 

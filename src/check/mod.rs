@@ -25,17 +25,18 @@ pub(crate) mod trusted;
 
 use std::{panic, thread};
 
-pub use request::Request;
-pub(crate) use target::Target;
-
-use crate::git::{Change, Repo, Snapshot};
-use crate::outcome::Outcome;
-use crate::policy::Verdict;
-use crate::{Result, risk};
+use patchgate_core::Result;
+use patchgate_git::{Change, Repo, Snapshot};
+use patchgate_policy::Verdict;
+use patchgate_risk as risk;
 use people::People;
 use preview::Proposal;
+pub use request::Request;
 use suites::TestResults;
+pub(crate) use target::Target;
 use trusted::Trusted;
+
+use crate::outcome::Outcome;
 
 /// Judges a change from the repository and its reports alone, as on a laptop. It makes no request
 /// and posts nothing.

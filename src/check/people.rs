@@ -1,11 +1,12 @@
 //! The pull request and the people on it, looked up only as far as the policy needs.
 
+use patchgate_core::{Known, Unknown};
+use patchgate_git::{Repo, Revision};
+use patchgate_policy::Needs;
+use patchgate_policy::facts::{Person, PullRequest};
+
 use super::target::{Setting, Target};
 use crate::conversation::Conversation;
-use crate::git::{Repo, Revision};
-use crate::policy::Needs;
-use crate::policy::facts::{Person, PullRequest};
-use crate::{Known, Unknown};
 
 pub const JOB_ACCOUNT: &str = "that is the job's own account, as which anyone who can push may act";
 
@@ -24,7 +25,7 @@ impl<'a> People<'a> {
         let conversation = match &self.target.setting {
             Setting::PullRequest(conversation) if self.needs.pr() => conversation.as_ref(),
             Setting::PullRequest(_) => return PullRequest::default(),
-            Setting::Unattached => return PullRequest::from(&Err(unattached())),
+            Setting::Unattached => return crate::facts::pull_request(&Err(unattached())),
             Setting::Laptop { base_branch, head_branch } => {
                 return PullRequest {
                     labels: Ok(Vec::new()),
@@ -33,12 +34,12 @@ impl<'a> People<'a> {
                     from_fork: Ok(false),
                     base_branch: Ok(base_branch.clone()),
                     head_branch: Ok(head_branch.clone()),
-                    ..PullRequest::from(&Err(Unknown::because("there is no pull request yet")))
+                    ..crate::facts::pull_request(&Err(Unknown::because("there is no pull request yet")))
                 };
             }
         };
         let found = conversation.pull_request();
-        let mut facts = PullRequest::from(&found);
+        let mut facts = crate::facts::pull_request(&found);
         if let Ok(found) = found {
             if self.needs.author() {
                 facts.author = Ok(self.person(conversation, &found.author));

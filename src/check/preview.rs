@@ -1,11 +1,13 @@
 //! A change that edits the policy: its version is validated and tried, and decides nothing.
 
+use patchgate_core::{Error, Result, Unknown};
+use patchgate_git::{Change, Repo, Snapshot};
+use patchgate_policy as policy;
+use patchgate_policy::{Facts, Level, Needs, Policy, PolicyLine, RuleResult, RuleStatus, Verdict};
+
 use super::Target;
 use super::trusted::{Policies, own_policy, policy_at, read_risk_settings};
-use crate::git::{Change, Repo, Snapshot};
 use crate::outcome::{Outcome, Preview};
-use crate::policy::{self, Facts, Level, Needs, Policy, PolicyLine, RuleResult, RuleStatus, Verdict};
-use crate::{Error, Result, Unknown};
 
 /// Each team costs requests, and anyone can open a pull request.
 const MOST_PREVIEWED_TEAMS: usize = 10;

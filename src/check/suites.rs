@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{self, Path};
 
 use itertools::Itertools;
+use patchgate_core::{Known, Result, Unknown};
+use patchgate_git::{Change, Repo, Snapshot};
+use patchgate_policy::facts::Tests;
+use patchgate_policy::{Facts, Policy, Suite, facts};
+use patchgate_runs as reports;
+use patchgate_runs::{ChangedCoverage, Coverage, Reports, TestCase, TestRun, TestStatus};
 
 use super::Request;
-use crate::git::{Change, Repo, Snapshot};
 use crate::outcome::{CoverageSummary, Outcome, TestSummary};
-use crate::policy::facts::{self, Tests};
-use crate::policy::{Facts, Policy, Suite};
-use crate::reports::{self, ChangedCoverage, Coverage, Reports, TestCase, TestRun, TestStatus};
-use crate::{Known, Result, Unknown};
 
 pub struct TestResults {
     /// Every suite that applies, as one.
@@ -142,7 +143,7 @@ fn changed_lines(coverage: &Known<Coverage>, change: &Change) -> Known<ChangedCo
 }
 
 fn tests_fact(run: &Known<TestRun>) -> Known<Tests> {
-    run.as_ref().map(|run| Tests::from(&summary(run))).map_err(Unknown::clone)
+    run.as_ref().map(|run| crate::facts::tests(&summary(run))).map_err(Unknown::clone)
 }
 
 fn summary(run: &TestRun) -> TestSummary {

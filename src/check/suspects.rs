@@ -1,11 +1,12 @@
 //! Suspicious lines, numbered as at the head although the tests may have run on a merge commit.
 
+use patchgate_core::{FileKinds, Known, Result};
+use patchgate_git::{Change, Repo, Snapshot};
+use patchgate_locate as locate;
+use patchgate_locate::{Inputs, Ranking};
+use patchgate_runs::Reports;
+
 use super::target::Target;
-use crate::git::{Change, Repo, Snapshot};
-use crate::locate::{self, Inputs, Ranking};
-use crate::reports::Reports;
-use crate::syntax::FileKinds;
-use crate::{Known, Result};
 
 pub fn rank(
     repo: &Repo,

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use patchgate_core::{Error, FileKinds, Result};
+use patchgate_git::{Change, FileChange, Oid, Repo, Revision};
+
 use super::Request;
 use crate::conversation::Conversation;
-use crate::git::{Change, FileChange, Oid, Repo, Revision};
 use crate::host::{Subject, Tested};
 use crate::outcome::ChangeSummary;
-use crate::syntax::FileKinds;
-use crate::{Error, Result};
 
 pub struct Target {
     name: String,
@@ -121,5 +121,5 @@ pub fn own_part<'a>(tested: &'a Change, own: &Change) -> Cow<'a, Change> {
 
 fn brief(revision: &str) -> &str {
     let is_full_id = revision.len() >= 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
-    if is_full_id { crate::git::short(revision) } else { revision }
+    if is_full_id { patchgate_git::short(revision) } else { revision }
 }

@@ -2,11 +2,13 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use patchgate_core::{Error, FileKinds, Result, files};
+use patchgate_git::{Oid, Repo, Revision, Snapshot};
+use patchgate_policy as policy;
+use patchgate_policy::{Policy, RiskSettings};
+use patchgate_risk as risk;
+
 use super::{Request, Target};
-use crate::git::{Oid, Repo, Revision, Snapshot};
-use crate::policy::{self, Policy, RiskSettings};
-use crate::syntax::FileKinds;
-use crate::{Error, Result, files, risk};
 
 /// The trusted revision.
 pub struct Trusted {

@@ -3,15 +3,17 @@ use std::process::ExitCode;
 
 use chrono::NaiveDate;
 use itertools::Itertools;
+use patchgate_core::Result;
+use patchgate_git::{Repo, Revision, Snapshot};
+use patchgate_policy::Policy;
+use patchgate_risk as risk;
 
 use super::options::{PageFormat, RepoOption};
 use super::output;
 use super::risk_options::{LabelsOption, ModelSource, RiskOptions, default_tip, listed_commits};
-use crate::backtest::{self, Span};
+use crate::backtest::Span;
 use crate::check::trusted::{Trusted, own_policy};
-use crate::git::{Repo, Revision, Snapshot};
-use crate::policy::{self, Policy};
-use crate::{Result, render, risk};
+use crate::{backtest, render};
 
 /// Replay the policy and the risk model over past merges
 ///
@@ -95,7 +97,7 @@ impl Args {
 
     fn policy(&self, repo: &Repo, trusted: &Trusted) -> Result<Policy> {
         if !self.policy.is_empty() {
-            return Policy::combine(self.policy.iter().map(|path| policy::stored::read(path)).try_collect()?);
+            return Policy::combine(self.policy.iter().map(|path| super::policy_files::read(path)).try_collect()?);
         }
         let on_disk = repo.workdir().map(|_| Snapshot::new(repo, Revision::WorkingTree)).transpose()?;
         let Some((name, committed)) = own_policy(&trusted.files)? else {

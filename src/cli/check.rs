@@ -1,14 +1,16 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use patchgate_core::Result;
+use patchgate_git::Repo;
+use patchgate_policy::Verdict;
+
 use super::options::{RepoOption, ReportOptions};
 use super::{exit_status, output};
-use crate::check::{self, Request, Target};
-use crate::git::Repo;
-use crate::host::{self, Host, Judged, Plan, Published};
+use crate::check::{Request, Target};
+use crate::host::{Host, Judged, Plan, Published};
 use crate::outcome::Outcome;
-use crate::policy::Verdict;
-use crate::{Result, render};
+use crate::{check, host, render};
 
 /// Decide whether a change may merge
 #[derive(clap::Args)]

@@ -2,10 +2,13 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use patchgate_collect as collect;
+use patchgate_collect::{Hook, Request, Runner};
+use patchgate_core::Result;
+use patchgate_runs::manifest::Shard;
+
 use super::output;
-use crate::collect::{self, Hook, Request, Runner};
-use crate::reports::manifest::Shard;
-use crate::{Result, render};
+use crate::render;
 
 /// Run a test command so that it leaves per-test coverage
 #[derive(clap::Args)]

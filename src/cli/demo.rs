@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use patchgate_core::{Context, Result};
+
 use super::output;
-use crate::check::{self, Request};
+use crate::check::Request;
 use crate::scaffold::demo;
-use crate::{Context, Result, render};
+use crate::{check, render};
 
 /// Build a small repository with a failing pull request, and check it
 #[derive(clap::Args)]

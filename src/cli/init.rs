@@ -1,10 +1,13 @@
 use std::process::ExitCode;
 
+use patchgate_collect::Runner;
+use patchgate_core::Result;
+
 use super::options::RepoOption;
 use super::output;
-use crate::collect::Runner;
-use crate::scaffold::init::{self, Host, PLACEHOLDER, Request};
-use crate::{Result, render};
+use crate::render;
+use crate::scaffold::init;
+use crate::scaffold::init::{Host, PLACEHOLDER, Request};
 
 /// Write a starter policy and workflow for this repository
 #[derive(clap::Args)]

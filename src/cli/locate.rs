@@ -1,14 +1,17 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use patchgate_core::{Context as _, Error, FileKinds, Result, files};
+use patchgate_git::{Change, Repo, Revision, Snapshot};
+use patchgate_locate as locate;
+use patchgate_locate::cgan::{Balance, Ranker};
+use patchgate_locate::{Context, Inputs, Options, Preset, Weights, cgan};
+use patchgate_runs as reports;
+use patchgate_runs::Request;
+
 use super::options::{PageFormat, RepoOption, ReportOptions};
 use super::output;
-use crate::git::{Change, Repo, Revision, Snapshot};
-use crate::locate::cgan::{self, Balance, Ranker};
-use crate::locate::{self, Context, Inputs, Options, Preset, Weights};
-use crate::reports::{self, Request};
-use crate::syntax::FileKinds;
-use crate::{Context as _, Error, Result, files, render};
+use crate::render;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -9,6 +9,7 @@ mod locate;
 mod options;
 mod output;
 mod policy;
+mod policy_files;
 mod reports;
 mod risk_options;
 mod score;
@@ -19,10 +20,9 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use patchgate_core::Result;
+use patchgate_policy::Verdict;
 use tracing_subscriber::fmt::format::FmtSpan;
-
-use crate::Result;
-use crate::policy::Verdict;
 
 /// A merge gate: policy as code, bug risk learned from history, and suspicious lines when tests fail.
 #[derive(Parser)]

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::Result;
-use crate::git::Repo;
+use patchgate_core::Result;
+use patchgate_git::Repo;
 
 #[derive(clap::Args)]
 pub struct RepoOption {

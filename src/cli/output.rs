@@ -3,11 +3,10 @@
 use std::io::{ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
+use patchgate_core::secrets::redact;
+use patchgate_core::terminal::{inert, inert_json, inert_lines};
+use patchgate_core::{Context, Error, Result};
 use serde::Serialize;
-
-use crate::render::secrets::redact;
-use crate::render::terminal::{inert, inert_json, inert_lines};
-use crate::{Context, Error, Result};
 
 /// Prints `text`, with its colours only on a terminal. A reader that has left is no error.
 pub fn print(text: &str) -> Result<()> {

@@ -1,12 +1,13 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use patchgate_core::Result;
+use patchgate_git::{Repo, Revision, Snapshot};
+use patchgate_policy::{Policy, Verdict, cases, schema};
+
 use super::options::Format;
-use super::{exit_status, output};
-use crate::Result;
+use super::{exit_status, output, policy_files};
 use crate::check::trusted::read_risk_settings;
-use crate::git::{Repo, Revision, Snapshot};
-use crate::policy::{Policy, Verdict, cases, schema, stored};
 use crate::render;
 
 /// Validate or test a policy, or print its schema
@@ -69,8 +70,8 @@ impl Args {
 
 fn check(files: &[PathBuf]) -> Result<ExitCode> {
     let is_own = files.is_empty();
-    let files = if is_own { vec![stored::nearest_policy()?] } else { files.to_vec() };
-    let Some(policies) = all_or_report(&files, stored::read) else { return Ok(exit_status(Verdict::Undecided)) };
+    let files = if is_own { vec![policy_files::nearest_policy()?] } else { files.to_vec() };
+    let Some(policies) = all_or_report(&files, policy_files::read) else { return Ok(exit_status(Verdict::Undecided)) };
     let policy = Policy::combine(policies)?;
     if is_own && let Ok(repo) = Repo::open(Path::new(".")) {
         let on_disk = Snapshot::new(&repo, Revision::WorkingTree)?;
@@ -82,8 +83,8 @@ fn check(files: &[PathBuf]) -> Result<ExitCode> {
 }
 
 fn test(files: &[PathBuf], strict: bool, format: Format) -> Result<ExitCode> {
-    let files = stored::case_files(files)?;
-    let Some(reports) = all_or_report(&files, stored::test) else { return Ok(exit_status(Verdict::Undecided)) };
+    let files = policy_files::case_files(files)?;
+    let Some(reports) = all_or_report(&files, policy_files::test) else { return Ok(exit_status(Verdict::Undecided)) };
     match format {
         Format::Text => output::print(&render::policy::tested(&reports))?,
         Format::Json => output::print_json(&serde_json::json!({ "files": reports }))?,

@@ -1,13 +1,16 @@
 use std::process::ExitCode;
 
+use patchgate_core::{Error, Result, Unknown};
+use patchgate_git::{Change, Repo, Revision, Snapshot};
+use patchgate_runs as reports;
+use patchgate_runs::{Reports, Request};
+
 use super::options::{Format, RepoOption, ReportOptions};
 use super::output;
+use crate::check;
+use crate::check::Target;
 use crate::check::trusted::Trusted;
-use crate::check::{self, Target};
-use crate::git::{Change, Repo, Revision, Snapshot};
 use crate::render::reports::Reading;
-use crate::reports::{self, Reports, Request};
-use crate::{Error, Result, Unknown};
 
 /// Show what was read from test and coverage reports, and the coverage of the changed lines
 #[derive(clap::Args)]

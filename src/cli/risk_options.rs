@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use patchgate_core::{Error, Result, files};
+use patchgate_git::{Oid, Repo};
+use patchgate_policy::RiskSettings;
+use patchgate_risk::{Labels, Model, Settings};
+
 use crate::check::trusted::{Trusted, own_policy};
-use crate::git::{Oid, Repo};
-use crate::policy::RiskSettings;
-use crate::risk::{Labels, Model, Settings};
-use crate::{Error, Result, files};
 
 /// About a million commits.
 const MAX_LIST_BYTES: u64 = 64 * files::MIB;

@@ -1,13 +1,16 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use patchgate_core::Result;
+use patchgate_git::{Oid, Repo};
+use patchgate_risk as risk;
+use patchgate_risk::Settings;
+
 use super::options::{Format, RepoOption};
 use super::output;
 use super::risk_options::{LabelsOption, ModelSource, RiskOptions, default_tip, listed_commits};
 use crate::check::{Request, Target};
-use crate::git::{Oid, Repo};
-use crate::risk::Settings;
-use crate::{Result, render, risk};
+use crate::render;
 
 /// Say how likely a change is to need a fix, and why
 #[derive(clap::Args)]

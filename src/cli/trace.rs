@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use patchgate_core::Result;
+
 use super::options::{Format, RepoOption};
 use super::output;
 use super::risk_options::{LabelsOption, ModelSource, RiskOptions, default_tip, listed_commits};
-use crate::{Result, render};
+use crate::render;
 
 /// Find the commit whose bug a fix repairs
 #[derive(clap::Args)]

@@ -2,14 +2,16 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use patchgate_core::{Result, files};
+use patchgate_risk as risk;
+use patchgate_risk::paper::{Classifier, Metric};
+use patchgate_risk::{Model, paper};
 use serde::Serialize;
 
 use super::options::{PageFormat, RepoOption};
 use super::output;
 use super::risk_options::{LabelsOption, ModelSource, RiskOptions};
-use crate::risk::Model;
-use crate::risk::paper::{self, Classifier, Metric};
-use crate::{Result, files, render, risk};
+use crate::render;
 
 /// Fit a risk model on the repository's history, and say how good it is
 ///

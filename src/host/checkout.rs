@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use patchgate_core::{Error, Known, Result, Unknown};
+use patchgate_git::{Fetcher, Health, Oid, Repo, Revision, parse_id};
+
 use super::transport::NAME_YOUR_CA;
 use super::upstream::Upstream;
 use super::{Options, Plan, Subject, Tested};
-use crate::git::{Fetcher, Health, Oid, Repo, Revision, parse_id};
-use crate::{Error, Known, Result, Unknown};
 
 /// What to fetch beside the default branch.
 #[derive(Default)]

@@ -2,14 +2,14 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use patchgate_core::terminal::inert;
+use patchgate_core::words::clip;
+use patchgate_policy::Verdict;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::outcome::Outcome;
-use crate::policy::Verdict;
-use crate::render::terminal::inert;
-use crate::render::words::clip;
 
 const MAX_ID_CHARS: usize = 60;
 

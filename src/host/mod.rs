@@ -12,10 +12,9 @@ mod transport;
 mod upstream;
 
 pub use options::Options;
+use patchgate_core::{Error, Result};
+use patchgate_git::Repo;
 pub use plan::{Judged, Plan, Subject, Tested};
-
-use crate::git::Repo;
-use crate::{Error, Result};
 
 /// The CI job that this process runs in.
 pub struct Host(Box<dyn Backend>);

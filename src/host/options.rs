@@ -3,11 +3,11 @@
 use std::num::ParseIntError;
 use std::path::{Path, PathBuf};
 
+use patchgate_core::{Result, files};
 use serde_json::Value;
 
 use crate::outcome::Outcome;
 use crate::render::{code_quality, sarif};
-use crate::{Result, files};
 
 /// How a run behaves in CI.
 #[derive(Debug, Clone, Default, clap::Args)]

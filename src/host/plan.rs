@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use patchgate_git::{Change, Oid};
+
 use crate::conversation::Conversation;
-use crate::git::{Change, Oid};
 use crate::outcome::Outcome;
 
 /// The changes to judge, all of whose commits are in the clone.

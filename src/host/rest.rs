@@ -2,13 +2,13 @@
 
 use bytes::Bytes;
 use http::{Method, Request, Response, StatusCode, header};
+use patchgate_core::{Context, Result};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::runtime::Runtime;
 
 use super::transport::{Failure, Reply, Transport};
-use crate::{Context, Result};
 
 /// The largest page of either host.
 pub const PAGE_SIZE: usize = 100;

@@ -12,13 +12,13 @@ use http::header::{HeaderMap, HeaderName, HeaderValue};
 use http::{Request, Response, StatusCode};
 use http_body_util::{BodyExt, Limited};
 use itertools::Itertools;
+use patchgate_core::files::MIB;
+use patchgate_core::secrets::redact;
+use patchgate_core::words::clip;
+use patchgate_core::{Context, Result, Unknown, files};
 use reqwest::{Certificate, Client, redirect};
 
 use super::var;
-use crate::files::{self, MIB};
-use crate::render::secrets::redact;
-use crate::render::words::clip;
-use crate::{Context, Result, Unknown};
 
 const ATTEMPTS: u32 = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);

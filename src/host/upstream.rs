@@ -2,10 +2,10 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use patchgate_git::{Remote, Repo};
 use reqwest::Url;
 
 use super::var;
-use crate::git::{Remote, Repo};
 
 /// The repository that changes are merged into.
 pub struct Upstream {

@@ -3,14 +3,14 @@
 use anstyle::Style;
 use indicatif::HumanCount;
 use itertools::Itertools;
+use patchgate_core::terminal::inert;
+use patchgate_core::words::count;
+use patchgate_git::short;
+use patchgate_policy::Level;
 
 use super::table::table;
-use super::terminal::inert;
 use super::train::rankings;
-use super::words::count;
 use crate::backtest::{Backtest, Firing, Quality, Replayed};
-use crate::git::short;
-use crate::policy::Level;
 
 const DIM: Style = Style::new().dimmed();
 /// With fewer, a ROC AUC is uncertain by a tenth or more.

@@ -1,10 +1,10 @@
 //! Annotations as a GitLab Code Quality report.
 
+use patchgate_policy::Level;
 use serde_json::{Value, json};
 
 use super::findings::{Finding, findings};
 use crate::outcome::Outcome;
-use crate::policy::Level;
 
 /// The merge request's widget is a flat list, which nobody reads further than this.
 const MAX_FINDINGS: usize = 1000;

@@ -2,9 +2,8 @@
 
 use clap::ValueEnum;
 use itertools::Itertools;
-
-use super::words::count;
-use crate::collect::{Collected, Runner};
+use patchgate_collect::{Collected, Runner};
+use patchgate_core::words::count;
 
 /// What is missing from the run's reports, and how to supply it.
 pub fn warnings(collected: &Collected) -> Vec<String> {

@@ -1,11 +1,11 @@
 //! An outcome's annotations, ready for a format that shows plain text.
 
+use patchgate_core::secrets::redact;
+use patchgate_core::terminal::{inert, inert_lines};
+use patchgate_core::words::clip;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::secrets::redact;
-use super::terminal::{inert, inert_lines};
-use super::words::clip;
 use crate::outcome::{Annotation, Outcome};
 
 /// GitHub's limit on a check run annotation's title.

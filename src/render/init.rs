@@ -1,8 +1,8 @@
 //! What `init` did, and what is left for the user.
 
 use itertools::Itertools;
+use patchgate_core::terminal::{inert, inert_lines};
 
-use super::terminal::{inert, inert_lines};
 use crate::scaffold::init::{Host, PLACEHOLDER, Request, Setup};
 
 pub fn summary(request: &Request, setup: &Setup) -> String {

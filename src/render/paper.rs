@@ -2,11 +2,11 @@
 
 use indicatif::HumanCount;
 use itertools::Itertools;
+use patchgate_core::words::count;
+use patchgate_git::short;
+use patchgate_risk::paper::{Experiment, Figures, Metric, Step};
 
 use super::table::table;
-use super::words::count;
-use crate::git::short;
-use crate::risk::paper::{Experiment, Figures, Metric, Step};
 
 pub(super) const HEADINGS: [&str; 7] = ["", "features", "precision", "recall", "F", "accuracy", "ROC AUC"];
 pub(super) const STEP_HEADINGS: [&str; 12] =

@@ -2,11 +2,10 @@
 
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
-
-use super::terminal::inert;
-use super::words::count;
-use crate::policy::Policy;
-use crate::policy::cases::Report;
+use patchgate_core::terminal::inert;
+use patchgate_core::words::count;
+use patchgate_policy::Policy;
+use patchgate_policy::cases::Report;
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();

@@ -5,10 +5,9 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use indicatif::HumanCount;
 use itertools::Itertools;
-
-use super::terminal::inert;
-use super::words::{clip, count};
-use crate::locate::{Ranking, Suspect};
+use patchgate_core::terminal::inert;
+use patchgate_core::words::{clip, count};
+use patchgate_locate::{Ranking, Suspect};
 
 const SOURCE_CHARS: usize = 90;
 const SHORT_SOURCE_CHARS: usize = 60;

@@ -4,15 +4,12 @@ use std::ops::RangeInclusive;
 
 use anstyle::Style;
 use itertools::Itertools;
+use patchgate_core::Known;
+use patchgate_core::terminal::inert;
+use patchgate_core::words::{clip, count, some_of};
+use patchgate_runs::{ChangedCoverage, Coverage, Failure, Reports, Request, Tally, TestCase, TestRun, TestStatus};
 use serde::Serialize;
 use serde_json::{Value, json};
-
-use super::terminal::inert;
-use super::words::{clip, count, some_of};
-use crate::Known;
-use crate::reports::{
-    ChangedCoverage, Coverage, Distrust, Failure, Matching, Reports, Request, Tally, TestCase, TestRun, TestStatus,
-};
 
 const LISTED: usize = 10;
 
@@ -21,36 +18,6 @@ pub struct Reading<'a> {
     pub request: &'a Request,
     pub reports: &'a Reports,
     pub changed: Option<Known<ChangedCoverage>>,
-}
-
-/// The mismatches that weaken a result, each with its remedy.
-pub fn matching_warnings(matching: &Matching) -> Vec<String> {
-    let mut warnings = Vec::new();
-    if let Some((path, files)) = matching.ambiguous_paths.first_key_value() {
-        warnings.push(format!(
-            "the coverage of {} is left out as ambiguous: {path} could be {}; keep each report in its project's folder, \
-             or have the tool write paths from the repository's top",
-            count(matching.ambiguous_paths.len(), "path"),
-            some_of(files, 3),
-        ));
-    }
-    if !matching.mismatched_files.is_empty() {
-        let files = some_of(&matching.mismatched_files.iter().collect_vec(), 3);
-        warnings.push(format!(
-            "the coverage of {files} is of another version of the source; run the tests on this revision"
-        ));
-    }
-    warnings.extend(matching.distrust.map(|distrust| match distrust {
-        Distrust::FirstTestOnly => "per-test coverage is incomplete, and is not used: each line is credited only to the \
-            first test that ran it, as by Python 3.14's default core; set COVERAGE_CORE=ctrace"
-            .to_owned(),
-        Distrust::OtherSources => "per-test coverage is not used, since most of it is of other sources".to_owned(),
-        Distrust::OtherTests => format!(
-            "per-test coverage is not used, since most of its tests, such as {}, are in no JUnit report; use reports of one run",
-            clip(matching.unmatched_tests.first().map_or("", String::as_str), 200),
-        ),
-    }));
-    warnings
 }
 
 impl Reading<'_> {

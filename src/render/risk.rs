@@ -2,11 +2,10 @@
 
 use anstyle::Style;
 use itertools::Itertools;
-
-use super::terminal::inert;
-use super::words::count;
-use crate::git::short;
-use crate::risk::{CommitScore, FileRisk, Risk, RiskLevel};
+use patchgate_core::terminal::inert;
+use patchgate_core::words::count;
+use patchgate_git::short;
+use patchgate_risk::{CommitScore, FileRisk, Risk, RiskLevel};
 
 const MOST_FILES: usize = 10;
 const MOST_HUNKS: usize = 3;

@@ -1,12 +1,12 @@
 //! Annotations as SARIF 2.1.0, for GitHub's code scanning.
 
 use itertools::Itertools;
+use patchgate_policy::Level;
 use serde_json::{Value, json};
 
 use super::findings::{Finding, findings};
 use super::markdown::url_path;
 use crate::outcome::Outcome;
-use crate::policy::Level;
 
 /// GitHub shows no more results than this.
 const MAX_RESULTS: usize = 5000;

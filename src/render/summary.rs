@@ -1,11 +1,11 @@
 //! The sentences that every view of an outcome shares. None is escaped yet.
 
+use patchgate_core::words::count;
+use patchgate_policy::{Level, RuleResult, RuleStatus, Verdict};
+use patchgate_risk::Risk;
 use serde::Serialize;
 
-use super::words::count;
 use crate::outcome::{Outcome, Preview, TestSummary};
-use crate::policy::{Level, RuleResult, RuleStatus, Verdict};
-use crate::risk::Risk;
 
 /// How a remark should strike the reader.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -2,8 +2,7 @@
 
 use anstyle::Style;
 use itertools::Itertools;
-
-use super::terminal::inert;
+use patchgate_core::terminal::inert;
 
 const BOLD: Style = Style::new().bold();
 

@@ -1,15 +1,15 @@
 //! An outcome, for a person at a terminal or reading a CI log.
 
 use anstyle::{AnsiColor, Style};
+use patchgate_core::Known;
+use patchgate_core::terminal::inert;
+use patchgate_core::words::{clip, some_of};
+use patchgate_policy::{Level, RuleResult, RuleStatus};
+use patchgate_risk::{Risk, RiskLevel};
 
 use super::ranking::top_lines;
 use super::summary::{self, Tone};
-use super::terminal::inert;
-use super::words::{clip, some_of};
-use crate::Known;
 use crate::outcome::{Outcome, Preview};
-use crate::policy::{Level, RuleResult, RuleStatus};
-use crate::risk::{Risk, RiskLevel};
 
 const MOST_LISTED: usize = 5;
 const MOST_SUSPECTS: usize = 3;

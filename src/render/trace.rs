@@ -2,11 +2,10 @@
 
 use anstyle::Style;
 use itertools::Itertools;
-
-use super::terminal::inert;
-use super::words::{clip, count};
-use crate::git::short;
-use crate::history::{Blamed, Evidence, Trace};
+use patchgate_core::terminal::inert;
+use patchgate_core::words::{clip, count};
+use patchgate_git::short;
+use patchgate_risk::history::{Blamed, Evidence, Trace};
 
 const LONGEST_SUBJECT: usize = 100;
 const BOLD: Style = Style::new().bold();

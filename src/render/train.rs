@@ -1,12 +1,12 @@
 //! What `train` prints.
 
 use indicatif::HumanCount;
+use patchgate_core::words::count;
+use patchgate_git::short;
+use patchgate_risk::metrics::Ranking;
+use patchgate_risk::{Quality, Training};
 
 use super::table::table;
-use super::words::count;
-use crate::git::short;
-use crate::risk::metrics::Ranking;
-use crate::risk::{Quality, Training};
 
 pub fn training(training: &Training) -> String {
     let (commits, fixes) = (count(training.commits, "commit"), HumanCount(training.fixes as u64));

@@ -1,10 +1,11 @@
 //! Annotations as lines for GitHub's runner, which need no token.
 
+use patchgate_core::Error;
+use patchgate_core::secrets::redact;
+use patchgate_core::terminal::inert;
+use patchgate_policy::Level;
+
 use super::findings::Finding;
-use super::secrets::redact;
-use super::terminal::inert;
-use crate::Error;
-use crate::policy::Level;
 
 /// The runner keeps the first ten of each level.
 const MAX_PER_LEVEL: usize = 10;

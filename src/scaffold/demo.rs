@@ -5,8 +5,7 @@ use std::path::Path;
 
 use git2::build::CheckoutBuilder;
 use git2::{Diff, Repository, RepositoryInitOptions, Signature, Time};
-
-use crate::{Context, Error, Result, files};
+use patchgate_core::{Context, Error, Result, files};
 
 /// Commits, oldest first, as `commit SUBJECT` and a diff. The last is the pull request.
 const HISTORY: &str = include_str!("../../examples/demo/history.patch");

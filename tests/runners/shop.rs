@@ -6,8 +6,8 @@ use std::process::Command;
 use std::{env, fs};
 
 use itertools::Itertools;
-use patchgate::git::{Repo, Revision, Snapshot};
-use patchgate::reports::{Line, Request, TestStatus, load};
+use patchgate_git::{Repo, Revision, Snapshot};
+use patchgate_runs::{Line, Request, TestStatus, load};
 use serde_json::Value;
 
 use crate::support::{Project, Run, fixture};

@@ -34,11 +34,11 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: OWNER/patchgate/actions/download@v0.1.0
+      - uses: OWNER/patchgate/actions/download@v0.2.0
         id: reports
         with:
           workflow: patchgate-tests.yml
-      - uses: OWNER/patchgate@v0.1.0
+      - uses: OWNER/patchgate@v0.2.0
         if: steps.reports.outputs.ready == 'true'
 
   cache:
@@ -50,6 +50,6 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: OWNER/patchgate@v0.1.0
+      - uses: OWNER/patchgate@v0.2.0
         with:
           post: false

@@ -21,7 +21,7 @@ jobs:
         with:
           python-version: 3.x
       - run: pip install pytest coverage
-      - uses: OWNER/patchgate/actions/setup@v0.1.0
+      - uses: OWNER/patchgate/actions/setup@v0.2.0
       - run: patchgate collect -- pytest
-      - uses: OWNER/patchgate/actions/upload@v0.1.0
+      - uses: OWNER/patchgate/actions/upload@v0.2.0
         if: always()

@@ -4,10 +4,10 @@ mod github;
 mod gitlab;
 
 use globset::{GlobBuilder, GlobSet};
+use patchgate_core::{Context, Error, Result};
+use patchgate_git::Snapshot;
 
 use crate::conversation::{Platform, Role};
-use crate::git::Snapshot;
-use crate::{Context, Error, Result};
 
 /// GitHub ignores a larger file.
 const MAX_BYTES: usize = 3_000_000;

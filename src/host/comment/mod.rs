@@ -6,14 +6,14 @@ mod page;
 use std::thread;
 use std::time::Duration;
 
+use page::Page;
 pub use page::{Entry, is_marked};
+use patchgate_policy::{RuleStatus, Verdict};
+use patchgate_risk::RiskLevel;
 
 use super::leg::Job;
 use super::transport::{Reply, Transport};
 use crate::outcome::Outcome;
-use crate::policy::{RuleStatus, Verdict};
-use crate::risk::RiskLevel;
-use page::Page;
 
 /// One result's share of the comment.
 pub const MAX_SECTION_BYTES: usize = 20_000;

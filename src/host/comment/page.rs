@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use patchgate_git::short;
 use serde::{Deserialize, Serialize};
 
-use crate::git::short;
-use crate::host::leg::{self, Job, Leg, State};
+use crate::host::leg;
+use crate::host::leg::{Job, Leg, State};
 use crate::render::markdown::code;
 
 const MARKER: &str = "<!-- patchgate:comment -->";

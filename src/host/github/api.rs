@@ -6,11 +6,12 @@ use bytes::Bytes;
 use http::{HeaderValue, Request, Response, header};
 use http_body_util::{BodyExt, Full};
 use octocrab::{AuthState, OctoBody, Octocrab, OctocrabBuilder};
+use patchgate_core::Result;
 use serde::Deserialize;
 use tokio::runtime::Runtime;
 
-use crate::Result;
-use crate::host::rest::{self, Rest};
+use crate::host::rest;
+use crate::host::rest::Rest;
 use crate::host::transport::{Failure, Reply, Transport};
 
 pub struct Api {

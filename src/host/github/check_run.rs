@@ -4,14 +4,14 @@ use http::{Method, StatusCode};
 use octocrab::params::checks::{
     CheckRunConclusion, CheckRunOutput, CheckRunOutputAnnotation, CheckRunOutputAnnotationLevel, CheckRunStatus,
 };
+use patchgate_git::Oid;
+use patchgate_policy::Level;
 use serde_json::{Value, json};
 
 use super::Repository;
-use crate::git::Oid;
 use crate::host::leg::Leg;
 use crate::host::rest::{PAGE_SIZE, Rest, segment};
 use crate::host::transport::Reply;
-use crate::policy::Level;
 use crate::render::findings::Finding;
 
 /// GitHub counts its limit of 65,535 in bytes.

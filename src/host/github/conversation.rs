@@ -6,6 +6,8 @@ use std::rc::Rc;
 
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
+use patchgate_core::{Known, Unknown};
+use patchgate_git::parse_id;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -13,11 +15,9 @@ use super::Repository;
 use super::api::User;
 use super::pull::{Pull, READ_PULLS};
 use crate::conversation::{Comment, Conversation, Platform, PullRequest, Review, ReviewState, Role};
-use crate::git::parse_id;
 use crate::host::checkout::Checkout;
 use crate::host::comment::is_marked;
 use crate::host::rest::{PAGE_SIZE, Rest, segment};
-use crate::{Known, Unknown};
 
 const READ_TEAMS: &str = "a token with the organization's `members: read` permission in PATCHGATE_TEAMS_TOKEN";
 const RETARGET_EVENTS: [&str; 2] = ["base_ref_changed", "automatic_base_change_succeeded"];

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
+use patchgate_core::files::MIB;
+use patchgate_core::{Context, Error, Result, files};
+use patchgate_git::{Oid, parse_id};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::pull::PullData;
-use crate::files::{self, MIB};
-use crate::git::{Oid, parse_id};
 use crate::host::{required_var, var};
-use crate::{Context, Error, Result};
 
 /// GitHub sends no larger payload.
 const MAX_PAYLOAD_BYTES: u64 = 25 * MIB;

@@ -16,18 +16,18 @@ use std::cell::OnceCell;
 use std::fmt::Display;
 use std::rc::Rc;
 
+use api::Api;
+use event::Event;
 use http::Method;
+use patchgate_core::{Error, Result};
+use patchgate_git::Repo;
+use pull::Pull;
 use serde_json::{Value, json};
 
 use super::leg::Job;
 use super::rest::Rest;
 use super::transport::Reply;
 use super::{Backend, Judged, Options, Plan, Published, required_var, var};
-use crate::git::Repo;
-use crate::{Error, Result};
-use api::Api;
-use event::Event;
-use pull::Pull;
 
 pub struct GitHub {
     options: Options,

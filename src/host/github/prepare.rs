@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
+use patchgate_core::Result;
+use patchgate_git::{Oid, Repo, parse_id};
 
 use super::GitHub;
 use super::conversation::PullConversation;
 use super::event::{QUEUE_BRANCHES, Trigger, queued};
 use super::pull::Pull;
-use crate::Result;
-use crate::git::{Oid, Repo, parse_id};
 use crate::host::checkout::{Checkout, Wanted};
 use crate::host::upstream::Upstream;
 use crate::host::{Plan, Subject, Tested, var};
@@ -70,7 +70,7 @@ impl GitHub {
         {
             let pull = Rc::new(self.repository.pull(number)?);
             if checkout.repo.has_promisor() || !checkout.repo.has_commit(pull.head) {
-                checkout.fetch_commit(pull.head).map_err(crate::Error::new)?;
+                checkout.fetch_commit(pull.head).map_err(patchgate_core::Error::new)?;
             }
             subjects.push(self.subject(&checkout, &pull, base, Some(Tested { commit, base })));
         }

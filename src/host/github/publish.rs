@@ -4,6 +4,11 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use octocrab::params::checks::CheckRunConclusion;
+use patchgate_core::Error;
+use patchgate_core::secrets::redact;
+use patchgate_core::terminal::inert;
+use patchgate_git::Oid;
+use patchgate_policy::Verdict;
 
 use super::check_run::{self, CheckRun};
 use super::comments::PullComments;
@@ -12,19 +17,14 @@ use super::pull::Pull;
 use super::refusals::Refusals;
 use super::status::{Logged, Record};
 use super::{GitHub, runner};
-use crate::Error;
-use crate::git::Oid;
-use crate::host::comment::{self, Entry};
-use crate::host::leg::{self, Leg, State};
+use crate::host::comment::Entry;
+use crate::host::leg::{Leg, State};
 use crate::host::rest::Rest;
-use crate::host::{Judged, Published};
-use crate::policy::Verdict;
+use crate::host::{Judged, Published, comment, leg};
 use crate::render::findings::{Finding, findings};
 use crate::render::headline::headline;
-use crate::render::markdown::{self, Links};
-use crate::render::secrets::redact;
-use crate::render::terminal::inert;
-use crate::render::workflow_commands;
+use crate::render::markdown::Links;
+use crate::render::{markdown, workflow_commands};
 
 /// What is said about one commit, whether an outcome or an error.
 struct Post<'a> {

@@ -1,15 +1,15 @@
 //! The pull requests that an event is about, as they are now.
 
+use patchgate_core::{Error, Known, Result, Unknown};
+use patchgate_git::{Oid, parse_id};
 use serde::{Deserialize, Deserializer};
 
 use super::Repository;
 use super::api::User;
 use super::event::Trigger;
 use crate::conversation::PullRequest;
-use crate::git::{Oid, parse_id};
 use crate::host::leg;
 use crate::host::rest::{Rest, segment};
-use crate::{Error, Known, Result, Unknown};
 
 pub const READ_PULLS: &str = "a token with `pull-requests: read`";
 

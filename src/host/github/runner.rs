@@ -4,11 +4,11 @@ use std::fs::OpenOptions;
 use std::io::Write;
 
 use itertools::Itertools;
+use patchgate_core::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::host::leg::{self, Job};
-use crate::host::{Judged, Options, var};
-use crate::{Context, Result};
+use crate::host::leg::Job;
+use crate::host::{Judged, Options, leg, var};
 
 /// Half of GitHub's 1 MiB a step, past which it drops the whole summary.
 pub const MAX_SUMMARY_BYTES: usize = 512 * 1024;

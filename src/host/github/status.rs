@@ -6,16 +6,17 @@
 
 use http::Method;
 use itertools::Itertools;
+use patchgate_core::words::clip;
+use patchgate_git::Oid;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Repository;
 use super::api::User;
-use crate::git::Oid;
-use crate::host::leg::{self, Job, Leg, State};
+use crate::host::leg;
+use crate::host::leg::{Job, Leg, State};
 use crate::host::rest::Rest;
 use crate::host::transport::Reply;
-use crate::render::words::clip;
 
 /// No job is likely to have this name. A job and a status of one name must both pass.
 pub const CONTEXT: &str = "patchgate/verdict";

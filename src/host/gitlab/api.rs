@@ -3,13 +3,13 @@
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
 use http::{Request, Response};
+use patchgate_core::Result;
 use serde::Deserialize;
 use tokio::runtime::Runtime;
 
-use crate::Result;
-use crate::host::rest::{self, Rest};
+use crate::host::rest::Rest;
 use crate::host::transport::{Reply, Transport};
-use crate::host::var;
+use crate::host::{rest, var};
 
 pub const READ_TOKEN: &str = "a token with the `read_api` scope in PATCHGATE_TOKEN";
 pub const WRITE_TOKEN: &str = "a token with the `api` scope in PATCHGATE_TOKEN";

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use chrono::{DateTime, TimeDelta, Utc};
+use patchgate_core::{Known, Unknown};
+use patchgate_git::parse_id;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -12,12 +14,10 @@ use super::api::{Api, Note, READ_TOKEN, User};
 use super::merge_request::MergeRequest;
 use super::threads::is_thread;
 use crate::conversation::{Comment, Conversation, Platform, PullRequest, Review, ReviewState, Role};
-use crate::git::parse_id;
 use crate::host::checkout::Checkout;
 use crate::host::comment::is_marked;
 use crate::host::rest::{Rest, segment};
 use crate::host::transport::Reply;
-use crate::{Known, Unknown};
 
 const APPROVED: &str = "approved this merge request";
 /// GitLab touches a note again while it saves it.

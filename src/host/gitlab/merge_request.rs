@@ -1,13 +1,13 @@
 //! The merge request that a pipeline runs for, as it is now.
 
+use patchgate_core::{Context, Known, Result};
+use patchgate_git::{Oid, parse_id};
 use serde::Deserialize;
 
 use super::api::{Api, READ_TOKEN, User};
 use super::project_var;
-use crate::git::{Oid, parse_id};
 use crate::host::rest::{Rest, segment};
 use crate::host::{leg, required_var, var};
-use crate::{Context, Known, Result};
 
 pub struct MergeRequest {
     pub number: u64,

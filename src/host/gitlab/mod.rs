@@ -13,20 +13,21 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use api::{Api, WRITE_TOKEN};
+use conversation::MergeConversation;
+use discussions::Discussions;
+use merge_request::MergeRequest;
+use patchgate_core::{Error, Result};
+use patchgate_git::{Oid, Repo, parse_id};
+
 use super::checkout::{Checkout, Wanted};
 use super::comment::{self, Ending, Entry};
 use super::leg::{self, Job, Leg, State};
 use super::options::write_json;
 use super::upstream::Upstream;
 use super::{Backend, Judged, Options, Plan, Published, Subject, Tested, required_var, var};
-use crate::git::{Oid, Repo, parse_id};
-use crate::render::code_quality;
-use crate::render::markdown::{self, Links};
-use crate::{Error, Result};
-use api::{Api, WRITE_TOKEN};
-use conversation::MergeConversation;
-use discussions::Discussions;
-use merge_request::MergeRequest;
+use crate::render::markdown::Links;
+use crate::render::{code_quality, markdown};
 
 const CODE_QUALITY_FILE: &str = "gl-code-quality-report.json";
 /// GitLab starts no pipeline for an approval or a comment.

@@ -2,17 +2,17 @@
 
 use http::{Method, StatusCode};
 use itertools::Itertools;
+use patchgate_git::{Change, Hunk};
+use patchgate_policy::Level;
 use serde_json::{Value, json};
 
 use super::discussions::{Discussion, Discussions};
 use super::merge_request::DiffRefs;
-use crate::git::{Change, Hunk};
-use crate::host::Judged;
 use crate::host::comment::Comments;
-use crate::host::leg::{self, Job};
+use crate::host::leg::Job;
 use crate::host::rest::Rest;
 use crate::host::transport::Reply;
-use crate::policy::Level;
+use crate::host::{Judged, leg};
 use crate::render::findings::{Finding, findings};
 use crate::render::markdown;
 

@@ -1,12 +1,13 @@
 //! The page of `backtest`.
 
 use itertools::Itertools;
+use patchgate_core::Result;
+use patchgate_risk as risk;
 use serde_json::json;
 
 use super::{page, quality};
 use crate::backtest::Backtest;
 use crate::render::backtest as words;
-use crate::{Result, risk};
 
 /// `trial` is the model's own test at the last commit, which has the feature-selection curve.
 pub fn backtest(backtest: &Backtest, trial: Option<&risk::Quality>) -> Result<String> {

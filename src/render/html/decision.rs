@@ -1,19 +1,19 @@
 //! The pages of `check` and `locate`.
 
 use itertools::Itertools;
+use patchgate_core::Result;
+use patchgate_core::words::some_of;
+use patchgate_git::{Repo, Revision, Snapshot};
+use patchgate_locate::Ranking;
+use patchgate_policy::RuleStatus;
+use patchgate_risk::Risk;
 use serde_json::{Value, json};
 
 use super::chart::{Axis, Chart, Series};
 use super::excerpts::excerpts;
 use super::page;
-use crate::Result;
-use crate::git::{Repo, Revision, Snapshot};
-use crate::locate::Ranking;
 use crate::outcome::Outcome;
-use crate::policy::RuleStatus;
 use crate::render::summary;
-use crate::render::words::some_of;
-use crate::risk::Risk;
 
 const MOST_SUSPECTS: usize = 30;
 const MOST_NAMED_TESTS: usize = 10;

@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
+use patchgate_core::words::clip;
+use patchgate_git::Snapshot;
+use patchgate_locate::Suspect;
 use serde_json::{Value, json};
-
-use crate::git::Snapshot;
-use crate::locate::Suspect;
-use crate::render::words::clip;
 
 const CONTEXT_LINES: u32 = 3;
 const MOST_FILES: usize = 8;

@@ -12,11 +12,10 @@ pub use decision::{outcome, ranking};
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 pub use paper::experiment;
+use patchgate_core::terminal::inert_lines;
+use patchgate_core::{Context, Result};
 pub use quality::training;
 use serde_json::Value;
-
-use super::terminal::inert_lines;
-use crate::{Context, Result};
 
 macro_rules! templates {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("templates/", $name)))),+] };

@@ -1,12 +1,12 @@
 //! The page of `train --preset paper`.
 
+use patchgate_core::Result;
+use patchgate_risk::paper::{Experiment, Figures};
 use serde_json::{Value, json};
 
 use super::chart::{Axis, Chart, Series};
 use super::page;
-use crate::Result;
 use crate::render::paper as words;
-use crate::risk::paper::{Experiment, Figures};
 
 pub fn experiment(experiment: &Experiment) -> Result<String> {
     let trial = experiment.time_order.as_ref();

@@ -1,13 +1,13 @@
 //! The page of `train`: how good the risk model is, beside counting added lines.
 
 use itertools::Itertools;
+use patchgate_core::Result;
+use patchgate_risk::metrics::Bin;
+use patchgate_risk::{Caught, SelectionStep, Training};
 use serde_json::{Value, json};
 
 use super::chart::{Axis, Chart, Series};
 use super::page;
-use crate::Result;
-use crate::risk::metrics::Bin;
-use crate::risk::{Caught, SelectionStep, Training};
 
 pub fn training(training: &Training) -> Result<String> {
     let charts = training.quality.iter().flat_map(|quality| {

@@ -3,10 +3,9 @@
 //! Neither function's result may begin a line: GitLab would take `/merge` there for a command.
 
 use itertools::Itertools;
-
-use crate::render::secrets::redact;
-use crate::render::terminal::inert;
-use crate::render::words::clip;
+use patchgate_core::secrets::redact;
+use patchgate_core::terminal::inert;
+use patchgate_core::words::clip;
 
 const MAX_CODE_CHARS: usize = 200;
 const MAX_PROSE_CHARS: usize = 600;

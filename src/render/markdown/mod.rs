@@ -5,14 +5,14 @@ mod sections;
 
 pub use escape::{code, prose};
 use itertools::Itertools;
+use patchgate_core::Error;
+use patchgate_core::secrets::redact;
+use patchgate_policy::{RuleStatus, Verdict};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::findings::Finding;
 use super::headline::headline;
-use super::secrets::redact;
-use crate::Error;
 use crate::outcome::{Annotation, Outcome};
-use crate::policy::{RuleStatus, Verdict};
 
 const PATH_IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 const MAX_ERROR_LINES: usize = 40;
@@ -93,7 +93,8 @@ pub fn error(error: &Error) -> String {
     if let Some(details) = error.details() {
         // An indented block has no fence to close, and no line of it begins with outside text.
         let plain = anstream::adapter::strip_str(details).to_string();
-        let indent = |line| format!("    │ {}", super::terminal::inert(&super::words::clip(line, 200)));
+        let indent =
+            |line| format!("    │ {}", patchgate_core::terminal::inert(&patchgate_core::words::clip(line, 200)));
         text += &format!("\n\n{}", redact(&plain).lines().take(MAX_ERROR_LINES).map(indent).join("\n"));
     }
     text + &error.help().map(|help| format!("\n\n**To unblock:** {}", prose(help))).unwrap_or_default()

@@ -1,15 +1,15 @@
 //! The parts of a comment. Every line begins with our own text.
 
 use itertools::Itertools;
+use patchgate_core::words::{count, some_of};
+use patchgate_git::short;
+use patchgate_locate::Suspect;
+use patchgate_policy::{Level, RuleResult, RuleStatus, Verdict};
+use patchgate_risk::{FileRisk, RiskLevel};
 
 use super::{Detail, Links, code, prose};
-use crate::git::short;
-use crate::locate::Suspect;
 use crate::outcome::Outcome;
-use crate::policy::{Level, RuleResult, RuleStatus, Verdict};
 use crate::render::summary;
-use crate::render::words::{count, some_of};
-use crate::risk::{FileRisk, RiskLevel};
 
 const NAMED_TESTS: usize = 2;
 const REASONS: usize = 3;

@@ -4,12 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use itertools::Itertools;
+use patchgate_core::files::MIB;
+use patchgate_core::{Error, Result, files};
+use patchgate_git::Repo;
 use regex::Regex;
 
 use super::workflows::{GITHUB_FOLDER, GITLAB_PIPELINE};
-use crate::files::{self, MIB};
-use crate::git::Repo;
-use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Host {

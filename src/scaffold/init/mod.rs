@@ -9,11 +9,11 @@ use std::path::Path;
 
 pub use host::Host;
 use itertools::Itertools;
+use patchgate_collect::{Runner, guess};
+use patchgate_core::{Context, Error, Result, files};
+use patchgate_git::Repo;
+use patchgate_policy as policy;
 use toolchain::Toolchain;
-
-use crate::collect::{Runner, guess};
-use crate::git::Repo;
-use crate::{Context, Error, Result, files, policy};
 
 /// Stands for patchgate's own repository until the user names it.
 pub const PLACEHOLDER: &str = "OWNER/patchgate";

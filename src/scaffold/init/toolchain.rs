@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
+use patchgate_collect::Runner;
+use patchgate_core::files::MIB;
+use patchgate_core::{Context, Error, Result, files};
 use serde::de::IgnoredAny;
-
-use crate::collect::Runner;
-use crate::files::{self, MIB};
-use crate::{Context, Error, Result};
 
 const SETUP_PYTHON: &str = "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0";
 const SETUP_NODE: &str = "actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0";

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::time::{Duration, SystemTime};
 
-use patchgate::reports::{Reports, Request, load};
+use patchgate_runs::{Reports, Request, load};
 use serde_json::json;
 
 use super::{GREEN, RED, counts, reports, with_files};

@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use patchgate::git::{Repo, Revision, Snapshot};
-use patchgate::reports::{Reports, Request, load};
+use patchgate_git::{Repo, Revision, Snapshot};
+use patchgate_runs::{Reports, Request, load};
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;

@@ -1,6 +1,6 @@
 //! JUnit as tools really write it.
 
-use patchgate::reports::{Failure, Request, load};
+use patchgate_runs::{Failure, Request, load};
 use serde_json::json;
 
 use super::{GREEN, RED, counts, gzip, reports};

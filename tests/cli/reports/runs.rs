@@ -1,6 +1,6 @@
 //! The folders that `collect` leaves.
 
-use patchgate::reports::{Request, load};
+use patchgate_runs::{Request, load};
 use serde_json::{Value, json};
 
 use super::finding::age;

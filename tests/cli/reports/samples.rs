@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use patchgate::git::{Repo, Revision, Snapshot};
-use patchgate::reports::{Request, load};
+use patchgate_git::{Repo, Revision, Snapshot};
+use patchgate_runs::{Request, load};
 use serde_json::{Value, json};
 
 use super::{counts, reports, with_files};

@@ -1,7 +1,7 @@
 //! Generated and minified code: deep, wide and huge.
 
 use itertools::Itertools;
-use patchgate::syntax::dependence::MAX_SOURCE_BYTES;
+use patchgate_syntax::dependence::MAX_SOURCE_BYTES;
 
 use super::project::Project;
 

@@ -1,6 +1,6 @@
 //! What is known of each line of a file.
 
-use patchgate::syntax::dependence::{StatementKind as Kind, analyse};
+use patchgate_syntax::dependence::{StatementKind as Kind, analyse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

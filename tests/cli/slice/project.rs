@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use patchgate::locate::slice::{Criterion, Slice, Slicer, Sources};
-use patchgate::reports::{Coverage, Line, LineId, TestCase, TestStatus};
+use patchgate_locate::slice::{Criterion, Slice, Slicer, Sources};
+use patchgate_runs::{Coverage, Line, LineId, TestCase, TestStatus};
 
 #[derive(Default)]
 pub struct Project {

@@ -1,0 +1,110 @@
+//! Lines that ran, and their LCOV files.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use patchgate_core::words::count;
+use patchgate_core::{Context, Result, files};
+use serde::{Deserialize, Serialize};
+
+use super::folder::relative;
+use super::journal::{Journal, Status, TestId};
+use super::junit::one_line;
+use super::session::{self, Session};
+
+/// How often each line of each file ran.
+#[derive(Default)]
+pub struct Counts(BTreeMap<String, BTreeMap<u32, i128>>);
+
+impl Counts {
+    pub fn file(&mut self, path: &str) -> &mut BTreeMap<u32, i128> {
+        self.0.entry(path.to_owned()).or_default()
+    }
+
+    pub fn subtract(&mut self, earlier: &Self) {
+        for (path, lines) in &mut self.0 {
+            for (line, count) in lines {
+                let before = earlier.0.get(path).and_then(|lines| lines.get(line));
+                // A counter that fell was reset by a rebuild.
+                *count -= before.filter(|before| *before <= count).unwrap_or(&0);
+            }
+        }
+    }
+
+    /// Writes the report of a whole run, with the lines that did not run.
+    pub fn write(&self, session: &Session) -> Result<()> {
+        let mut lcov = String::new();
+        for (path, lines) in &self.0 {
+            lcov += &format!("SF:{}\n", one_line(&relative(&session.root, Path::new(path))));
+            lcov.extend(lines.iter().map(|(line, count)| format!("DA:{line},{count}\n")));
+            lcov += "end_of_record\n";
+        }
+        if lcov.is_empty() {
+            Ok(())
+        } else {
+            files::write_atomically(&session.report("coverage", "info"), lcov.as_bytes())
+        }
+    }
+
+    /// Keeps the lines that ran as those of one test.
+    pub fn record(self, id: &TestId, session: &Session) -> Result<()> {
+        let ran =
+            |lines: BTreeMap<u32, i128>| lines.into_iter().filter(|(_, n)| *n > 0).map(|(line, _)| line).collect();
+        let files = self.0.into_iter().map(|(path, lines)| (path, ran(lines))).collect();
+        session.append("lines", &TestLines { id: id.clone(), files })
+    }
+}
+
+/// The lines that one test ran; with no names, lines that ran outside any test.
+#[derive(Serialize, Deserialize)]
+struct TestLines {
+    #[serde(flatten)]
+    id: TestId,
+    files: BTreeMap<String, Vec<u32>>,
+}
+
+/// Joins every process's records into one file, and returns the number of tests in it.
+pub fn write_by_test(session: &Session, journal: &Journal) -> Result<usize> {
+    let again = Journal::read(&session.work.join("again"))?;
+    let failed = |journal: &Journal, id: &TestId| journal.status(id).map(|status| status == Status::Failed);
+    let path = session.folder.join("per-test.info");
+    let file = tempfile::Builder::new().make_in(&session.folder, |path| std::fs::File::create_new(path));
+    let mut out = BufWriter::new(file.context(path.display())?);
+    let (mut written, mut changed) = (HashSet::new(), HashSet::new());
+    for record in session::records::<TestLines>(&session.work.join("lines"))? {
+        let mut record = record?;
+        record.files.retain(|_, lines| !lines.is_empty());
+        let (first, second) = (failed(journal, &record.id), failed(&again, &record.id));
+        // PHPUnit writes its own JUnit file, and nothing to the journal.
+        let known = record.id != TestId::default() && (first.is_some() || journal.tests.is_empty());
+        if first.is_some() && second.is_some() && first != second {
+            // These are not the lines of the run that was judged.
+            changed.insert(record.id);
+        } else if record.id == TestId::default() || (known && !record.files.is_empty()) {
+            write_test(&mut out, &mut record, &session.root).context(path.display())?;
+            written.extend(known.then_some(record.id));
+        }
+    }
+    if !changed.is_empty() {
+        let tests = count(changed.len(), "test");
+        session.warn(format!("no coverage for {tests} whose verdict changed when run again"));
+    }
+    if !written.is_empty() {
+        out.into_inner().context(path.display())?.persist(&path).context(path.display())?;
+    }
+    Ok(written.len())
+}
+
+fn write_test(out: &mut impl Write, TestLines { id, files }: &mut TestLines, root: &Path) -> io::Result<()> {
+    let name = if *id == TestId::default() { String::new() } else { format!("{}::{}", id.classname, id.name) };
+    writeln!(out, "TN:{}", one_line(&name))?;
+    for (path, lines) in files {
+        writeln!(out, "SF:{}", one_line(&relative(root, Path::new(path))))?;
+        lines.sort_unstable();
+        lines.dedup();
+        lines.iter().try_for_each(|line| writeln!(out, "DA:{line},1"))?;
+        writeln!(out, "end_of_record")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,118 @@
+//! The test command, as a recipe extends it.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use clap::ValueEnum;
+use patchgate_core::{Context, Result};
+
+use super::Hook;
+use crate::runner::program_name;
+use crate::session::{INSIDE, Session};
+
+pub struct Launch {
+    program: OsString,
+    pub arguments: Vec<OsString>,
+    variables: BTreeMap<OsString, OsString>,
+}
+
+impl Launch {
+    pub fn new(program: &OsStr, arguments: &[OsString], session: &Session) -> Self {
+        let variables = session.variables().into_iter().map(|(name, value)| (name.into(), value)).collect();
+        Self { program: program.to_owned(), arguments: arguments.to_vec(), variables }
+    }
+
+    /// Whether the command is one of these programs itself, and no wrapper.
+    pub fn is(&self, names: &[&str]) -> bool {
+        names.contains(&program_name(&self.program.to_string_lossy()).as_str())
+    }
+
+    pub fn has(&self, argument: &str) -> bool {
+        self.arguments.iter().any(|given| given == argument)
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.variables.insert(name.into(), value.into());
+    }
+
+    fn get(&self, name: &str) -> Option<OsString> {
+        self.variables.get(OsStr::new(name)).cloned().or_else(|| env::var_os(name)).filter(|value| !value.is_empty())
+    }
+
+    /// Adds to a variable that holds a list, after what the user put there.
+    pub fn extend(&mut self, name: &str, separator: &str, item: impl Into<OsString>) {
+        let items: Vec<_> = self.get(name).into_iter().chain([item.into()]).collect();
+        self.set(name, items.join(OsStr::new(separator)));
+    }
+
+    pub fn extend_path(&mut self, name: &str, folder: &Path) {
+        self.extend(name, PATH_SEPARATOR, folder);
+    }
+
+    /// Makes a program `name` that runs `hook` on `leading` and its own arguments. Tools split such settings at
+    /// spaces, so it goes on the PATH, and the name that it has there is returned.
+    pub fn shim(&mut self, session: &Session, name: &str, hook: Hook, leading: Option<&Path>) -> Result<String> {
+        let folder = session.work.join("bin");
+        let hook = hook.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
+        let ours = env::current_exe().context("cannot find patchgate's own path")?;
+        let call = format!("{} collect --hook {hook} -- {}", quoted(&ours), leading.map(quoted).unwrap_or_default());
+        let (name, script) = match cfg!(windows) {
+            true => (format!("{name}.cmd"), format!("@{call} %*\r\n")),
+            false => (name.to_owned(), format!("#!/bin/sh\nexec {call} \"$@\"\n")),
+        };
+        write_program(&folder.join(&name), &script)?;
+        let path = self.get("PATH").unwrap_or_default();
+        if env::split_paths(&path).next().as_ref() != Some(&folder) {
+            self.set("PATH", [folder.into(), path].join(OsStr::new(PATH_SEPARATOR)));
+        }
+        Ok(name)
+    }
+
+    /// Has `hook` stand in for the program `name`, whether the command is that program or calls it.
+    pub fn intercept(&mut self, session: &Session, name: &str, hook: Hook) -> Result<()> {
+        let direct = self.is(&[name]);
+        // If it is missing, the command says so.
+        let Ok(real) = which::which(if direct { self.program.as_os_str() } else { name.as_ref() }) else {
+            return Ok(());
+        };
+        let shim = self.shim(session, name, hook, Some(&real))?;
+        if direct {
+            self.program = session.work.join("bin").join(shim).into();
+        }
+        Ok(())
+    }
+
+    pub fn command(self) -> Command {
+        // Windows finds npm.cmd and its like only through a shell.
+        let found = cfg!(windows).then(|| which::which(&self.program).ok()).flatten();
+        let mut command = Command::new(found.unwrap_or_else(|| PathBuf::from(self.program)));
+        // These belong to another `collect`, if this one runs inside its tests.
+        for name in [INSIDE, "PATCHGATE_AGAIN", "PATCHGATE_CARGO", "PATCHGATE_KEEP"] {
+            command.env_remove(name);
+        }
+        command.args(self.arguments).envs(self.variables);
+        command
+    }
+}
+
+pub const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
+
+/// A path as one word of a script.
+fn quoted(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    if cfg!(windows) {
+        format!("\"{}\"", path.replace('%', "%%"))
+    } else {
+        format!("'{}'", path.replace('\'', r"'\''"))
+    }
+}
+
+fn write_program(path: &Path, script: &str) -> Result<()> {
+    patchgate_core::files::write_atomically(path, script.as_bytes())?;
+    #[cfg(unix)]
+    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).context(path.display())?;
+    Ok(())
+}

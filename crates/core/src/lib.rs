@@ -1,0 +1,16 @@
+//! What every part of patchgate shares: errors, reading and writing files, wording, and the kinds of files.
+
+mod error;
+pub mod files;
+mod kind;
+mod language;
+pub mod progress;
+pub mod secrets;
+pub mod terminal;
+mod terms;
+pub mod words;
+
+pub use error::{Context, Error, Known, Result, Unknown};
+pub use kind::{FileKinds, Kind, is_code};
+pub use language::Language;
+pub use terms::{Content, POLICY_FILE_NAMES, RiskLevel, Role, Status};

@@ -1,0 +1,170 @@
+//! The failures to explain: what each one ran, and where it stopped.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use patchgate_core::words::clip;
+use patchgate_core::{Kind, Result};
+use patchgate_runs as reports;
+use patchgate_runs::{LineId, PathResolver, Row, TestCase, TestRun, TestStatus};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::program::Program;
+use super::source::SourceFile;
+use super::stack::{self, Frame};
+
+/// Runaway recursion repeats its frames; other stacks are far shorter.
+const MAX_FRAMES: usize = 64;
+const MAX_SUMMARY_CHARS: usize = 160;
+
+/// A failed test, or an error that belongs to no test.
+pub(crate) struct Failure<'a> {
+    pub name: String,
+    pub case: Option<&'a TestCase>,
+    pub report: Option<&'a reports::Failure>,
+    /// The frames within the repository, innermost first, and the root cause's before the others.
+    pub frames: Vec<Frame>,
+    row: Option<&'a Row>,
+    /// Lines on the stack that the row lacks: some tools miss the line that throws.
+    missed: Vec<LineId>,
+}
+
+/// A test's own code, and the line where it failed.
+pub(crate) struct TestBody<'a> {
+    pub file: Arc<SourceFile<'a>>,
+    pub lines: RangeInclusive<u32>,
+    pub failed_at: u32,
+}
+
+/// Every failure of a run, sorted by name. Flaky and quarantined tests are not among them.
+#[tracing::instrument(name = "frames", skip_all)]
+pub(crate) fn failures<'a>(tests: &'a TestRun, program: &Program<'a>) -> Result<Vec<Failure<'a>>> {
+    let rows = &program.coverage.rows;
+    let row = |test: usize| rows.binary_search_by_key(&test, |row| row.test).ok().map(|at| &rows[at]);
+    let failed = tests.cases.iter().enumerate().filter(|(_, case)| case.status == TestStatus::Failed);
+    let cases = failed.map(|(test, case)| Failure::new(case.full_name(), Some(case), case.failure.as_ref(), row(test)));
+    let errors =
+        tests.suite_errors.iter().map(|error| Failure::new(error.name.clone(), None, Some(&error.failure), None));
+    let mut failures = cases.chain(errors).collect_vec();
+    if failures.is_empty() {
+        return Ok(failures);
+    }
+    let covered = &program.coverage.paths;
+    let resolver = match program.sources {
+        Some(sources) => Some(PathResolver::new(sources)?),
+        None => (!covered.is_empty()).then(|| PathResolver::among(covered.iter().map(String::as_str))),
+    };
+    failures.par_iter_mut().for_each(|failure| failure.read_stack(resolver.as_ref(), program));
+    fold_parents(&mut failures);
+    failures.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(failures)
+}
+
+/// Go fails a test when its subtest `Test/case` fails, and coverage may be recorded for the parent alone.
+fn fold_parents<'a>(failures: &mut Vec<Failure<'a>>) {
+    let id = |failure: &Failure<'a>| failure.case.map(|case| (case.classname.as_str(), case.name.as_str()));
+    let rows: FxHashMap<_, _> = failures.iter().filter_map(|failure| Some((id(failure)?, failure.row))).collect();
+    let mut parents = FxHashSet::default();
+    for failure in failures.iter_mut() {
+        let Some((class, name)) = id(failure) else { continue };
+        for parent in name.rmatch_indices('/').map(|(at, _)| (class, &name[..at])) {
+            if let Some(&row) = rows.get(&parent) {
+                failure.row = failure.row.or(row);
+                parents.insert(parent);
+            }
+        }
+    }
+    // A parent with a frame of its own failed by itself too.
+    failures.retain(|failure| !failure.frames.is_empty() || id(failure).is_none_or(|id| !parents.contains(&id)));
+}
+
+impl<'a> Failure<'a> {
+    fn new(
+        name: String,
+        case: Option<&'a TestCase>,
+        report: Option<&'a reports::Failure>,
+        row: Option<&'a Row>,
+    ) -> Self {
+        // A crash leaves an empty row, which says nothing of what ran.
+        let row = row.filter(|row| row.lines().next().is_some());
+        Self { name, case, report, frames: Vec::new(), row, missed: Vec::new() }
+    }
+
+    fn read_stack(&mut self, resolver: Option<&PathResolver>, program: &Program) {
+        let Some(report) = self.report else { return };
+        let mut traces = stack::traces(&report.text);
+        if traces.is_empty() {
+            traces = stack::traces(&report.message);
+        }
+        // Go names a test's file without its folder, which is the test's class name.
+        let package = self.case.map_or("", |case| &case.classname);
+        let resolve = |frame: Frame| {
+            let Some(resolver) = resolver else { return Some(frame) };
+            let in_package =
+                || (!frame.path.contains('/')).then(|| resolver.resolve(&format!("{package}/{}", frame.path)));
+            let path = resolver.resolve(&frame.path).or_else(|| in_package().flatten())?;
+            Some(Frame { path: path.to_owned(), line: frame.line })
+        };
+        self.frames = traces.into_iter().flatten().unique().filter_map(resolve).take(MAX_FRAMES).collect();
+        if let Some(row) = self.row {
+            self.missed = self
+                .frames
+                .iter()
+                .flat_map(|at| program.columns(&at.path, at.line, at.line))
+                .sorted()
+                .dedup()
+                .collect();
+            let ran = row.lines().filter(|line| self.missed.binary_search(line).is_ok()).collect_vec();
+            self.missed.retain(|line| !ran.contains(line));
+        }
+    }
+
+    /// Whether it is known which lines this failure ran.
+    pub fn is_traced(&self) -> bool {
+        self.row.is_some()
+    }
+
+    /// Ascending.
+    pub fn executed(&self) -> impl Iterator<Item = LineId> {
+        self.row.into_iter().flat_map(Row::lines).merge(self.missed.iter().copied())
+    }
+
+    pub fn ran(&self, line: LineId) -> bool {
+        self.executed().find(|&ran| ran >= line) == Some(line)
+    }
+
+    /// The innermost frame outside test files.
+    pub fn throw_site(&self, program: &Program) -> Option<&Frame> {
+        self.frames.iter().find(|frame| program.kind(&frame.path) != Kind::Test)
+    }
+
+    /// The function on the stack that bears the test's name, or else the outermost test code.
+    pub fn body(&self, program: &Program<'a>) -> Option<TestBody<'a>> {
+        let in_tests = self.frames.iter().filter_map(|frame| {
+            let file = program.file(&frame.path);
+            let (name, lines) = file.function_at(frame.line).unwrap_or(("", frame.line..=frame.line));
+            let is_named = !name.is_empty() && self.case.is_some_and(|case| case.name.contains(name));
+            file.is_test_code(frame.line).then_some((is_named, TestBody { file, lines, failed_at: frame.line }))
+        });
+        in_tests.max_by_key(|found| found.0).map(|found| found.1)
+    }
+
+    /// What went wrong, on one line.
+    pub fn summary(&self) -> String {
+        let Some(report) = self.report else { return "no message".to_owned() };
+        // Go's message is always "Failed", and Rust's only names the place.
+        let is_banner = |line: &str| {
+            line == "Failed" || ["=== ", "--- FAIL", "thread '"].iter().any(|start| line.starts_with(start))
+        };
+        let lines = report.message.lines().chain(report.text.lines()).chain([report.kind.as_str()]);
+        let first = lines.map(str::trim).find(|line| !line.is_empty() && !is_banner(line)).unwrap_or("no message");
+        clip(first, MAX_SUMMARY_CHARS).split_whitespace().join(" ")
+    }
+}
+
+/// At most `most` of the items, evenly spaced.
+pub(crate) fn sample<T: Copy>(items: &[T], most: usize) -> Vec<T> {
+    items.iter().copied().step_by(items.len().div_ceil(most).max(1)).collect()
+}

@@ -1,0 +1,95 @@
+//! Ranks the lines that may have made tests fail.
+//!
+//! `failure` reads what each failure ran and where it stopped. `causes` splits the failures into groups.
+//! For each `group`, `candidates` lists the statements that could be wrong, `evidence` measures them,
+//! `fusion` ranks them with the weights of `model`, and `confidence` picks those to annotate.
+//! `paper` is the published method alone.
+
+mod candidates;
+mod causes;
+pub mod cgan;
+mod confidence;
+mod edits;
+mod evidence;
+mod failure;
+mod fusion;
+mod group;
+mod model;
+mod notes;
+mod options;
+mod overlap;
+mod paper;
+mod program;
+mod ranking;
+mod reasons;
+mod shape;
+pub mod slice;
+mod source;
+mod spectrum;
+mod stack;
+mod test_code;
+mod words;
+
+use itertools::Itertools;
+pub use model::Weights;
+pub use options::{Context, Options, Preset};
+use patchgate_core::{FileKinds, Result};
+use patchgate_git::{Change, Snapshot};
+use patchgate_runs::{Coverage, TestRun};
+pub use ranking::{Cause, Ranking, Suspect};
+use serde::Serialize;
+
+use self::fusion::Fusion;
+use self::program::Program;
+
+/// What is known about a failing run. Every part but the verdicts may be missing.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub tests: &'a TestRun,
+    pub coverage: Option<&'a Coverage>,
+    /// The tree that the tests ran on.
+    pub sources: Option<&'a Snapshot>,
+    /// The change that leads to that tree.
+    pub change: Option<&'a Change>,
+    pub kinds: &'a FileKinds,
+}
+
+/// Ranks the lines that may have made tests fail. With no failure, the ranking is empty.
+#[tracing::instrument(skip_all)]
+pub fn locate(inputs: &Inputs, options: &Options) -> Result<Ranking> {
+    let program = Program::new(inputs);
+    let failures = failure::failures(inputs.tests, &program)?;
+    if failures.is_empty() {
+        return Ok(Ranking::default());
+    }
+    if options.preset == Preset::Paper {
+        return paper::rank(&failures, &program, inputs, options);
+    }
+    let ranking = causes::rank_by_cause(&failures, &Fusion::new(program, inputs, options));
+    Ok(Ranking { notes: notes::notes(inputs, &failures, &ranking), ..ranking })
+}
+
+/// One candidate and the evidence about it, before any weighing.
+#[derive(Serialize)]
+pub struct Measured {
+    path: String,
+    line: u32,
+    signals: model::Signals,
+}
+
+/// The evidence about every candidate, with all failures taken as one cause. The weights are fitted on this.
+pub fn measure(inputs: &Inputs, options: &Options) -> Result<Vec<Measured>> {
+    let program = Program::new(inputs);
+    let failures = failure::failures(inputs.tests, &program)?;
+    let any_traced = failures.iter().any(|failure| failure.is_traced());
+    let alike = failures.iter().filter(|failure| failure.is_traced() == any_traced).collect_vec();
+    if alike.is_empty() {
+        return Ok(Vec::new());
+    }
+    let fusion = Fusion::new(program, inputs, options);
+    let (_, evidence) = fusion.examine(&alike);
+    let measured = evidence.candidates.iter().zip(evidence.signals);
+    Ok(measured
+        .map(|(found, signals)| Measured { path: found.file.path.clone(), line: found.line(), signals })
+        .collect())
+}

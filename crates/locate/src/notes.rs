@@ -1,0 +1,67 @@
+//! What limits a ranking, and what would sharpen it.
+
+use itertools::Itertools;
+use patchgate_core::words::{count, some_of};
+use patchgate_git::Status;
+use patchgate_runs::TestStatus;
+
+use super::failure::{Failure, sample};
+use super::words::names;
+use super::{Inputs, Ranking};
+
+const SHARPEN: &str = "run the tests with `patchgate collect -- TEST-COMMAND` to sharpen it";
+const MAX_FAILURES_SEARCHED: usize = 16;
+
+pub(crate) fn notes(inputs: &Inputs, failures: &[Failure], ranking: &Ranking) -> Vec<String> {
+    let weak = match ranking.suspects.iter().any(|suspect| suspect.confident) {
+        true => None,
+        false if ranking.suspects.is_empty() => Some("nothing ties the failures to a line of code"),
+        false => Some("the evidence is too weak to single out a line"),
+    };
+    let notes =
+        [weak.map(str::to_owned), deleted_files(inputs, failures), coverage(inputs, failures), left_out(inputs)];
+    notes.into_iter().flatten().collect()
+}
+
+fn coverage(inputs: &Inputs, failures: &[Failure]) -> Option<String> {
+    let basis = if inputs.change.is_some() { "the diff and the stack traces" } else { "the stack traces" };
+    let untraced = failures.iter().filter(|failure| !failure.is_traced()).count();
+    let Some(coverage) = inputs.coverage.filter(|coverage| !coverage.lines.is_empty()) else {
+        return Some(format!("there is no coverage, so this ranking rests on {basis}; {SHARPEN}"));
+    };
+    if coverage.rows.is_empty() {
+        Some(format!("coverage is for the whole run, not per test, so this ranking rests on {basis}; {SHARPEN}"))
+    } else if untraced > 0 {
+        Some(format!(
+            "{} left no coverage, as after a crash; there the ranking rests on {basis}",
+            count(untraced, "failure")
+        ))
+    } else if inputs.tests.count(TestStatus::Passed) == 0 {
+        Some("no test passed, so coverage cannot clear any line that the failures ran".to_owned())
+    } else {
+        None
+    }
+}
+
+/// A deleted file has no line to point at.
+fn deleted_files(inputs: &Inputs, failures: &[Failure]) -> Option<String> {
+    let messages =
+        sample(&failures.iter().collect_vec(), MAX_FAILURES_SEARCHED).iter().map(|one| one.summary()).join("\n");
+    let mentioned = names(&messages).collect::<rustc_hash::FxHashSet<_>>();
+    let gone = inputs.change?.files.iter().filter_map(|file| match file.status {
+        Status::Deleted => Some(&file.path),
+        _ => file.old_path.as_ref(),
+    });
+    let stem_is_mentioned = |path: &&String| {
+        path.rsplit('/').next().and_then(|name| names(name).next()).is_some_and(|stem| mentioned.contains(stem))
+    };
+    let gone = gone.filter(stem_is_mentioned).collect_vec();
+    (!gone.is_empty()).then(|| format!("the change deletes or moves {}, which a failure mentions", some_of(&gone, 3)))
+}
+
+fn left_out(inputs: &Inputs) -> Option<String> {
+    let unreliable = inputs.tests.count(TestStatus::Flaky) + inputs.tests.count(TestStatus::Quarantined);
+    (unreliable > 0).then(|| {
+        format!("{} counted neither as failing nor as passing", count(unreliable, "flaky or quarantined test"))
+    })
+}

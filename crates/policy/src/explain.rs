@@ -1,0 +1,171 @@
+//! Why a condition came out as it did, and what would change that.
+
+use itertools::Itertools;
+use patchgate_core::words::{clip, count, some_of};
+
+use super::expr::{Comparison, Evaluator, Expr, Loop, LoopKind, Op, Pattern, Value};
+use super::facts::Who;
+
+const MOST_VALUES: usize = 8;
+const MOST_NAMED: usize = 3;
+
+/// The parts of the conditions that decided them, each with its value.
+pub fn deciding_values<'a>(
+    conditions: impl IntoIterator<Item = &'a Expr>,
+    evaluator: &mut Evaluator<'a>,
+) -> Vec<(String, String)> {
+    let mut values = Vec::new();
+    conditions.into_iter().for_each(|condition| gather(condition, evaluator, &mut values));
+    values.into_iter().unique().take(MOST_VALUES).collect()
+}
+
+fn gather<'a>(expr: &'a Expr, evaluator: &mut Evaluator<'a>, values: &mut Vec<(String, String)>) {
+    let Some(value) = evaluator.eval(expr).ok().filter(|_| !expr.is_constant()) else { return };
+    let shown = match (&expr.op, &value) {
+        (Op::Logic { terms, .. }, &Value::Bool(truth)) => {
+            for term in terms {
+                if evaluator.test(term) == Ok(truth) {
+                    gather(term, evaluator, values);
+                }
+            }
+            return;
+        }
+        (Op::Not(operand), _) => return gather(operand, evaluator, values),
+        (Op::Compare(_, pair) | Op::In(pair), _) => {
+            return pair.iter().for_each(|side| gather(side, evaluator, values));
+        }
+        (Op::Call(_, arguments, _), Value::Bool(_)) if !expr.name().contains('.') => {
+            return arguments.iter().for_each(|argument| gather(argument, evaluator, values));
+        }
+        (_, &Value::Bool(truth)) => match witnesses(expr, truth, evaluator) {
+            Some(witnesses) => format!("{truth}, for {}", witnesses.plain()),
+            None => truth.to_string(),
+        },
+        _ => value.quoted(),
+    };
+    values.push((clip(&expr.text, 100).into_owned(), shown));
+}
+
+/// The items that each settle a question about a whole list.
+fn witnesses<'a>(expr: &'a Expr, truth: bool, evaluator: &mut Evaluator<'a>) -> Option<Value<'a>> {
+    let files = &evaluator.facts.change.files;
+    match (&expr.op, expr.name(), truth) {
+        (Op::Call(_, _, globs), "change.touches", true) | (Op::Call(_, _, globs), "change.only", false) => {
+            let names = files.iter().flat_map(|file| file.paths().zip(globs.matches_names(file)));
+            Some(names.filter(|&(_, matches)| matches == truth).map(|(path, _)| Value::Str(path)).collect())
+        }
+        (Op::Loop(it), ..) if it.kind == (LoopKind::Quantify { decider: truth }) => {
+            let Loop { range, variable, test: Some(test), .. } = &**it else { return None };
+            let items = evaluator.eval(range).ok()?.items().ok()?;
+            let settles = |item: &&Value<'a>| {
+                evaluator.bind(*variable, Ok(Value::clone(item)));
+                evaluator.test(test) == Ok(truth)
+            };
+            Some(items.iter().filter(settles).cloned().collect())
+        }
+        _ => None,
+    }
+}
+
+/// What someone could do to make `expr` come out as `wanted`.
+pub fn advice<'a>(expr: &'a Expr, wanted: bool, evaluator: &mut Evaluator<'a>) -> Option<String> {
+    if expr.is_constant() || evaluator.test(expr) != Ok(!wanted) {
+        return None;
+    }
+    match &expr.op {
+        Op::Not(operand) => advice(operand, !wanted, evaluator),
+        Op::Logic { decider, terms } => {
+            let steps = terms.iter().filter_map(|term| advice(term, wanted, evaluator)).unique().collect_vec();
+            let joined = steps.iter().take(MOST_VALUES).join(if *decider == wanted { ", or " } else { " and " });
+            Some(joined).filter(|joined| !joined.is_empty())
+        }
+        _ => {
+            Some(step(expr, wanted, evaluator).unwrap_or_else(|| format!("make `{}` {wanted}", clip(&expr.text, 100))))
+        }
+    }
+}
+
+fn step<'a>(expr: &'a Expr, wanted: bool, evaluator: &mut Evaluator<'a>) -> Option<String> {
+    let facts = evaluator.facts;
+    Some(match (&expr.op, expr.name(), wanted) {
+        (Op::Compare(comparison, pair), ..) => return bound(*comparison, pair, wanted, evaluator),
+        (Op::In(pair), ..) if pair[1].name() == "pr.labels" => {
+            format!("{} the label {}", if wanted { "add" } else { "remove" }, evaluator.eval(&pair[0]).ok()?.quoted())
+        }
+        (_, "approvals.by", true) => approve("an approval", expr, evaluator),
+        (_, "approvals.codeowners", true) => {
+            let paths = facts.approvals.as_ref().ok()?.awaiting_owners.as_ref().ok()?;
+            format!("{} from the code owners of {}", approve("approval", expr, evaluator), some_of(paths, MOST_NAMED))
+        }
+        (_, "pr.draft", false) => "mark the pull request as ready".to_owned(),
+        (Op::Call(_, _, Pattern::Globs(globs)), "change.touches", true) => {
+            format!("change {}", globs.written.join(" or "))
+        }
+        (_, "change.touches", false) | (_, "change.only", true) => {
+            format!("take out the changes to {}", witnesses(expr, !wanted, evaluator)?.plain())
+        }
+        (Op::Loop(_), ..) => format!("change or take out {}", witnesses(expr, !wanted, evaluator)?.plain()),
+        _ => return edit(expr),
+    })
+}
+
+/// For a question about the pull request's title or description.
+fn edit(expr: &Expr) -> Option<String> {
+    match (&expr.op, expr.name()) {
+        (_, "pr.title") => Some("edit the pull request's title".to_owned()),
+        (_, "pr.body") => Some("edit the pull request's description".to_owned()),
+        (Op::Call(_, arguments, _), _) => edit(arguments.first()?),
+        _ => None,
+    }
+}
+
+fn approve(what: &str, expr: &Expr, evaluator: &Evaluator) -> String {
+    let head = &evaluator.facts.change.head;
+    let of = if head.is_empty() { String::new() } else { format!(" of {head:.7}") };
+    match &expr.op {
+        Op::Call(_, _, Pattern::Who(Who::Role(role, _))) => format!("get {what}{of} from someone with the {role} role"),
+        Op::Call(_, _, Pattern::Who(who)) => format!("get {what}{of} from {who}"),
+        _ => format!("get {what}{of}"),
+    }
+}
+
+/// For a number that is on the wrong side of a limit.
+fn bound<'a>(
+    comparison: Comparison,
+    pair: &'a [Expr; 2],
+    wanted: bool,
+    evaluator: &mut Evaluator<'a>,
+) -> Option<String> {
+    use std::cmp::Ordering::{Equal, Greater, Less};
+    let flipped = pair[0].is_constant();
+    let (measure, limit) = if flipped { (&pair[1], &pair[0]) } else { (&pair[0], &pair[1]) };
+    if let Some(edit) = edit(measure) {
+        return Some(edit);
+    }
+    let (now, goal) = (evaluator.eval(measure).ok()?.number().ok()?, evaluator.eval(limit).ok()?);
+    let suits = |order: std::cmp::Ordering| comparison.holds(if flipped { order.reverse() } else { order }) == wanted;
+    let (rise, relation) = match (suits(Less), suits(Equal), suits(Greater)) {
+        (false, true, true) => (true, "at least "),
+        (false, false, true) => (true, "more than "),
+        (true, true, false) => (false, "at most "),
+        (true, false, false) => (false, "less than "),
+        (false, true, false) => (now < goal.number().ok()?, ""),
+        _ => return None,
+    };
+    let target = format!("{relation}{}", goal.plain());
+    Some(match (measure.name(), rise) {
+        ("approvals.count" | "approvals.count_by", true) => {
+            let goal = goal.number().ok()?;
+            let missing = (if suits(Equal) { goal.ceil() } else { goal.floor() + 1.0 } - now) as usize;
+            approve(&count(missing, if now > 0.0 { "more approval" } else { "approval" }), measure, evaluator)
+        }
+        ("approvals.changes_requested", false) => {
+            let people = &evaluator.facts.approvals.as_ref().ok()?.changes_requested_by;
+            format!("settle the changes requested by {}", some_of(people, MOST_NAMED))
+        }
+        ("tests.failed", false) => format!("fix the {}", if now == 1.0 { "failing test" } else { "failing tests" }),
+        ("coverage.patch", true) => format!("test {target}% of the added lines"),
+        ("coverage.total", true) => format!("test {target}% of all lines"),
+        _ => format!("bring `{}` to {target}", clip(&measure.text, 100)),
+    })
+}

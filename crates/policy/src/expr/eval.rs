@@ -1,0 +1,312 @@
+//! Runs checked expressions.
+//!
+//! An unknown spreads to whatever is computed from it. Only `&&` and `||`, and `all` and `exists`,
+//! which stand for them, absorb one, when another operand decides the result.
+
+use std::cmp::Ordering;
+use std::rc::Rc;
+
+use indicatif::HumanCount;
+use patchgate_core::{Known, Unknown};
+
+use super::functions::Function;
+use super::{Comparison, Eval, Expr, Loop, LoopKind, Op, Pattern, Value};
+use crate::facts::{Approvals, Change, Facts};
+
+/// A step is one operation, one byte built, or this many bytes read.
+const BYTES_READ_PER_STEP: usize = 4;
+const STEPS_PER_GLOB: usize = 8;
+const LONGEST_SCAN: usize = 16;
+
+/// The state of one rule's evaluation.
+pub struct Evaluator<'a> {
+    pub facts: &'a Facts,
+    /// In place of the real ones, to see whether approvals alone would do.
+    approvals: Option<&'a Approvals>,
+    variables: Vec<Eval<'a>>,
+    kept: Vec<Option<Eval<'a>>>,
+    steps: usize,
+    budget: usize,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(facts: &'a Facts, approvals: Option<&'a Approvals>, budget: usize) -> Self {
+        Self { facts, approvals, variables: Vec::new(), kept: Vec::new(), steps: 0, budget }
+    }
+
+    pub fn steps(&self) -> usize {
+        self.steps
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.steps > self.budget
+    }
+
+    /// Sets a variable, and forgets those bound inside it.
+    pub fn bind(&mut self, variable: usize, value: Eval<'a>) {
+        self.variables.resize_with(variable, || Ok(Value::Null));
+        self.variables.push(value);
+    }
+
+    pub fn test(&mut self, expr: &'a Expr) -> Known<bool> {
+        self.eval(expr)?.truth().map_err(within(expr))
+    }
+
+    pub fn eval(&mut self, expr: &'a Expr) -> Eval<'a> {
+        self.spend(1)?;
+        let Some(slot) = expr.slot else { return self.compute(expr) };
+        if let Some(Some(value)) = self.kept.get(slot) {
+            return value.clone();
+        }
+        let value = self.compute(expr);
+        self.kept.resize(self.kept.len().max(slot + 1), None);
+        self.kept[slot].insert(value).clone()
+    }
+
+    fn spend(&mut self, steps: usize) -> Known<()> {
+        self.steps += steps;
+        if self.is_exhausted() { Err(self.exhaustion()) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn exhaustion(&self) -> Unknown {
+        let budget = HumanCount(self.budget as u64);
+        Unknown(format!("evaluation stopped at the limit of {budget} steps; look for a loop inside a loop"))
+    }
+
+    /// Pays for a value that has just been made.
+    fn made(&mut self, value: Eval<'a>) -> Eval<'a> {
+        self.spend(value.as_ref().map_or(0, Value::weight))?;
+        value
+    }
+
+    fn compute(&mut self, expr: &'a Expr) -> Eval<'a> {
+        let facts = self.facts;
+        match &expr.op {
+            Op::Literal(json) => Ok(json.into()),
+            Op::Variable(variable) => self.variables.get(*variable).cloned().unwrap_or(Ok(Value::Null)),
+            Op::Root(field) => match self.approvals {
+                Some(approvals) if field.name == "approvals" => Ok(Value::Record(approvals)),
+                _ => self.made((field.get)(facts)),
+            },
+            Op::Extra(name) => match facts.facts.get(name) {
+                Some(json) => self.json(json.as_ref().map_err(Clone::clone)?),
+                None => Err(Unknown(format!("`facts.{name}` was not supplied; pass --fact {name}=FILE.json"))),
+            },
+            Op::Suite(name) => match facts.suites.get(name) {
+                Some(tests) => Ok(Value::Record(tests.as_ref().map_err(Clone::clone)?)),
+                None => Err(Unknown(format!("the results of the suite `{name}` were not supplied"))),
+            },
+            Op::Field(operand, field) => match self.eval(operand)? {
+                Value::Record(record) => self.made((field.get)(record)),
+                other => Err(other.is_not("a fact")),
+            },
+            Op::List(items) => {
+                let list = items.iter().map(|item| self.eval(item)).collect();
+                self.made(list)
+            }
+            Op::Not(operand) => self.test(operand).map(|truth| Value::Bool(!truth)),
+            Op::Logic { decider, terms } => decide(*decider, terms.iter().map(|term| self.test(term))).map(Value::Bool),
+            Op::Choose(parts) => {
+                let chosen = if self.test(&parts[0])? { &parts[1] } else { &parts[2] };
+                self.eval(chosen)
+            }
+            Op::Index(pair) | Op::In(pair) | Op::Compare(_, pair) | Op::Arithmetic(_, pair) => {
+                let (left, right) = (self.eval(&pair[0])?, self.eval(&pair[1])?);
+                match expr.op {
+                    Op::In(_) => self.is_in(&left, &right).map(Value::Bool),
+                    Op::Compare(comparison, _) => self.compare(comparison, &left, &right).map(Value::Bool),
+                    Op::Arithmetic(sign, _) => self.combine(sign, &left, &right),
+                    _ => self.index(&left, &right),
+                }
+                .map_err(within(expr))
+            }
+            Op::Call(function, arguments, pattern) => self.call(expr, function, arguments, pattern),
+            Op::Loop(it) => self.repeat(it),
+        }
+    }
+
+    /// Nested arrays become lists at once, so all of them are paid for.
+    fn json(&mut self, json: &'a serde_json::Value) -> Eval<'a> {
+        fn weight(json: &serde_json::Value) -> usize {
+            json.as_array().into_iter().flatten().map(|item| size_of::<Value>() + weight(item)).sum()
+        }
+        self.spend(weight(json))?;
+        Ok(json.into())
+    }
+
+    fn call(&mut self, expr: &Expr, function: &Function, arguments: &'a [Expr], pattern: &Pattern) -> Eval<'a> {
+        let mut values = [Value::Null, Value::Null, Value::Null];
+        for (value, argument) in values.iter_mut().zip(arguments) {
+            *value = self.eval(argument)?;
+            let steps = match &*value {
+                Value::List(list) if function.path != "size" => list.len(),
+                Value::Object(object) => object.len(),
+                Value::Record(it) => STEPS_PER_GLOB * it.downcast_ref().map_or(1, |change: &Change| change.files.len()),
+                other => reading(other),
+            };
+            self.spend(steps)?;
+        }
+        let result = (function.run)(&values, pattern);
+        // What a fact's own function does not know already says why.
+        self.made(if let Value::Record(_) = values[0] { result } else { result.map_err(within(expr)) })
+    }
+
+    fn repeat(&mut self, it: &'a Loop) -> Eval<'a> {
+        let range = self.eval(&it.range)?;
+        let items = range.items().map_err(within(&it.range))?;
+        self.spend(if let Value::Object(object) = range { object.len() } else { 0 })?;
+        let mut kept = Vec::new();
+        let mut unknown = None;
+        for item in items.iter() {
+            self.spend(1)?;
+            self.bind(it.variable, Ok(item.clone()));
+            let passed = it.test.as_ref().map_or(Ok(true), |test| self.test(test));
+            match (it.kind, passed) {
+                (LoopKind::Quantify { decider }, Ok(truth)) if truth == decider => return Ok(Value::Bool(decider)),
+                (LoopKind::Quantify { .. }, passed) => unknown = unknown.or(passed.err()),
+                (_, passed) => {
+                    if passed? {
+                        self.spend(size_of::<Value>())?;
+                        kept.push(it.transform.as_ref().map_or_else(|| Ok(item.clone()), |made| self.eval(made))?);
+                    }
+                }
+            }
+        }
+        match it.kind {
+            LoopKind::Quantify { decider } => unknown.map_or(Ok(Value::Bool(!decider)), Err),
+            LoopKind::ExistsOne => Ok(Value::Bool(kept.len() == 1)),
+            LoopKind::Collect => Ok(kept.into_iter().collect()),
+        }
+    }
+
+    fn index(&mut self, operand: &Value<'a>, key: &Value<'a>) -> Eval<'a> {
+        let missing = || Unknown(format!("there is no {}", key.quoted()));
+        self.spend(reading(key))?;
+        match (operand, key) {
+            (Value::Object(object), _) => self.json(object.get(key.text()?).ok_or_else(missing)?),
+            (Value::List(list), &Value::Int(at)) => list.get(at as usize).cloned().ok_or_else(missing),
+            (Value::List(_), _) => Err(Unknown(format!("a list has no {}", key.quoted()))),
+            _ => Err(operand.is_not("an object")),
+        }
+    }
+
+    fn is_in(&mut self, item: &Value<'a>, collection: &Value<'a>) -> Known<bool> {
+        self.spend(reading(item))?;
+        match (collection, item.as_text()) {
+            (Value::Object(object), key) => Ok(key.is_some_and(|key| object.contains_key(key))),
+            // A list that is shared is one that is kept, and so will be asked again.
+            (Value::List(list), Some(text)) if list.len() > LONGEST_SCAN && Rc::strong_count(list) > 1 => {
+                if !list.is_indexed() {
+                    self.spend(list.iter().map(|item| 1 + item.as_text().map_or(0, str::len)).sum())?;
+                }
+                Ok(list.has_text(text))
+            }
+            _ => decide(true, collection.items()?.iter().map(|other| self.equal(item, other))),
+        }
+    }
+
+    fn equal(&mut self, left: &Value<'a>, right: &Value<'a>) -> Known<bool> {
+        self.spend(1 + reading(left).min(reading(right)))?;
+        match (left, right) {
+            (Value::Null, Value::Null) => Ok(true),
+            (Value::Bool(left), Value::Bool(right)) => Ok(left == right),
+            (Value::Record(left), Value::Record(right)) => Ok(std::ptr::addr_eq(*left, *right)),
+            (Value::List(left), Value::List(right)) if left.len() == right.len() => {
+                left.iter().zip(right.iter()).try_fold(true, |same, (one, other)| Ok(same && self.equal(one, other)?))
+            }
+            (Value::Object(left), Value::Object(right)) if left.len() == right.len() => {
+                left.iter().try_fold(true, |same, (key, one)| {
+                    let Some(other) = right.get(key).filter(|_| same) else { return Ok(false) };
+                    let (one, other) = (self.json(one)?, self.json(other)?);
+                    self.equal(&one, &other)
+                })
+            }
+            (Value::Null, _)
+            | (_, Value::Null)
+            | (Value::List(_), Value::List(_))
+            | (Value::Object(_), Value::Object(_)) => Ok(false),
+            // A tool that writes "1" or "true" must not slip past `!= 1` or `== true`.
+            _ => ordered(left, right).map(Ordering::is_eq),
+        }
+    }
+
+    fn compare(&mut self, comparison: Comparison, left: &Value<'a>, right: &Value<'a>) -> Known<bool> {
+        if !comparison.is_order() {
+            return Ok(self.equal(left, right)? == (comparison == Comparison::Equal));
+        }
+        self.spend(reading(left).min(reading(right)))?;
+        ordered(left, right).map(|order| comparison.holds(order))
+    }
+
+    fn combine(&mut self, sign: char, left: &Value<'a>, right: &Value<'a>) -> Eval<'a> {
+        if let ('+', Some(left), Some(right)) = (sign, left.as_text(), right.as_text()) {
+            self.spend(left.len() + right.len())?;
+            return Ok([left, right].concat().into());
+        }
+        if let ('+', Value::List(head), Value::List(tail)) = (sign, left, right) {
+            self.spend(left.weight() + right.weight())?;
+            return Ok(head.iter().chain(tail.iter()).cloned().collect());
+        }
+        arithmetic(sign, left, right)
+    }
+}
+
+fn ordered(left: &Value, right: &Value) -> Known<Ordering> {
+    order(left, right).ok_or_else(|| Unknown(format!("cannot compare {} with {}", left.quoted(), right.quoted())))
+}
+
+/// `decider` if any answer is; otherwise the first unknown, if there is one.
+pub fn decide(decider: bool, answers: impl IntoIterator<Item = Known<bool>>) -> Known<bool> {
+    let mut unknown = None;
+    for answer in answers {
+        match answer {
+            Ok(truth) if truth == decider => return Ok(decider),
+            answer => unknown = unknown.or(answer.err()),
+        }
+    }
+    unknown.map_or(Ok(!decider), Err)
+}
+
+pub(super) fn arithmetic<'a>(sign: char, left: &Value, right: &Value) -> Eval<'a> {
+    if matches!(sign, '/' | '%') && right.number()? == 0.0 {
+        return Err(Unknown::because("division by zero"));
+    }
+    if let (&Value::Int(left), &Value::Int(right)) = (left, right) {
+        let result = match sign {
+            '+' => left.checked_add(right),
+            '-' => left.checked_sub(right),
+            '*' => left.checked_mul(right),
+            '/' => left.checked_div(right),
+            _ => left.checked_rem(right),
+        };
+        return result.map(Value::Int).ok_or_else(|| Unknown::because("the result is too large"));
+    }
+    let (left, right) = (left.number()?, right.number()?);
+    Value::decimal(match sign {
+        '+' => left + right,
+        '-' => left - right,
+        '*' => left * right,
+        '/' => left / right,
+        _ => left % right,
+    })
+}
+
+fn order(left: &Value, right: &Value) -> Option<Ordering> {
+    match (left, right) {
+        (Value::Int(left), Value::Int(right)) => Some(left.cmp(right)),
+        (Value::Int(_) | Value::Decimal(_), Value::Int(_) | Value::Decimal(_)) => {
+            left.number().ok()?.partial_cmp(&right.number().ok()?)
+        }
+        _ => Some(left.as_text()?.cmp(right.as_text()?)),
+    }
+}
+
+fn reading(value: &Value) -> usize {
+    value.as_text().map_or(0, |text| text.len() / BYTES_READ_PER_STEP)
+}
+
+/// Says where a fault arose.
+fn within(expr: &Expr) -> impl Fn(Unknown) -> Unknown {
+    |fault| Unknown(format!("in `{}`: {fault}", patchgate_core::words::clip(&expr.text, 100)))
+}

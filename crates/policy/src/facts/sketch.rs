@@ -1,0 +1,68 @@
+//! Fills in what a test case leaves out, as it would follow in a real change.
+
+use patchgate_core::{Content, FileKinds, Known, Language, Status, Unknown};
+
+use super::declare::Fact;
+use super::{Facts, File, Line, PullRequest};
+
+pub(super) fn facts(mut facts: Facts, given: &[&str]) -> Facts {
+    let unknown = Facts::default();
+    let lacks = |name| !given.contains(&name);
+    if lacks("pr") {
+        facts.pr = pull_request(facts.pr, &[]);
+    }
+    if lacks("risk") {
+        facts.risk = unknown.risk;
+    }
+    if lacks("tests") {
+        facts.tests = unknown.tests;
+    }
+    if lacks("coverage") {
+        facts.coverage = unknown.coverage;
+    }
+    if facts.change.head.is_empty() {
+        facts.change.head = "HEAD".to_owned();
+    }
+    facts
+}
+
+pub(super) fn pull_request(mut pr: PullRequest, given: &[&str]) -> PullRequest {
+    if !given.contains(&"base_branch") {
+        pr.base_branch = Ok("main".to_owned());
+    }
+    pr
+}
+
+pub(super) fn file(mut file: File, given: &[&str]) -> File {
+    let lacks = |name| !given.contains(&name);
+    if lacks("kind") {
+        file.kind = FileKinds::default().of(&file.path);
+    }
+    if lacks("language") {
+        file.language = Language::of(&file.path);
+    }
+    if lacks("status") && file.old_path.is_some() {
+        file.status = Status::Renamed;
+    }
+    if file.content == Content::Unread {
+        let unread = Unknown(format!("{} is unread", file.path));
+        (file.added_lines, file.deleted_lines) = (Err(unread.clone()), Err(unread));
+    }
+    let (added, deleted) = (number(&mut file.added_lines), number(&mut file.deleted_lines));
+    if lacks("added") {
+        file.added = added;
+    }
+    if lacks("deleted") {
+        file.deleted = deleted;
+    }
+    file
+}
+
+/// Numbers the lines that have no number, and counts them all.
+fn number(lines: &mut Known<Vec<Line>>) -> Known<usize> {
+    let lines = lines.as_mut().map_err(|unknown| unknown.clone())?;
+    for (line, number) in lines.iter_mut().zip(1..).filter(|(line, _)| line.number == u32::blank()) {
+        line.number = number;
+    }
+    Ok(lines.len())
+}

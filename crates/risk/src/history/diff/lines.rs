@@ -1,0 +1,222 @@
+//! What each changed line holds.
+
+use std::ops::Range;
+
+use patchgate_core::Kind;
+use patchgate_syntax::lexer::{Token, TokenKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Edit, Sides, Text};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    #[default]
+    Blank,
+    Comment,
+    /// Brackets and the like, alone.
+    Punctuation,
+    Import,
+    Code,
+}
+
+impl Role {
+    pub(super) fn without_tokens(line: &[u8]) -> Self {
+        if line.is_empty() { Self::Blank } else { Self::Comment }
+    }
+
+    pub(super) fn with(self, token: Token) -> Self {
+        self.max(if token.kind == TokenKind::Punctuation { Self::Punctuation } else { Self::Code })
+    }
+}
+
+/// Something that lines of code are counted for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    Token,
+    /// A name that the lines removed from the file did not have.
+    NewName,
+    Branch,
+    Loop,
+    Call,
+    Assignment,
+    Concurrency,
+    Memory,
+}
+
+impl Mark {
+    const COUNT: usize = Self::Memory as usize + 1;
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Line {
+    pub number: u32,
+    /// The same for lines that differ only in spacing, comments and the style of their quotes.
+    pub print: u64,
+    pub role: Role,
+    pub is_test: bool,
+    /// See [`Text::step`]. Moving a statement out of its block is no reformatting.
+    pub step: i8,
+    pub marks: [u8; Mark::COUNT],
+    /// If it was only moved or reformatted: the file, by its place in the change, and the line on the other side.
+    pub twin: Option<(u32, u32)>,
+    /// Whether its twin is elsewhere.
+    pub is_moved: bool,
+}
+
+/// With this many hunks and the same code as before, a file has been through a formatter.
+const FORMATTER_HUNKS: usize = 6;
+
+/// Stands for the line's own file until [`super::moves`] knows its place.
+pub(super) const SAME_FILE: u32 = u32::MAX;
+
+pub(super) fn hash(token: Token) -> u64 {
+    xxh3_64(token.text) ^ token.kind as u64
+}
+
+pub(super) fn extend_print(print: u64, token: u64) -> u64 {
+    (print.rotate_left(5) ^ token).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+/// A token of a changed line.
+#[derive(Clone, Copy)]
+struct Piece {
+    hash: u64,
+    kind: TokenKind,
+    /// A parenthesis or a step in indentation.
+    is_grouping: bool,
+    /// Its line's place among the removed or the added ones.
+    line: u32,
+}
+
+/// Fills in an edit's removed and added lines.
+pub(super) fn describe(edit: &mut Edit, sides: Sides) {
+    let (mut before, mut after) = (Vec::new(), Vec::new());
+    for hunk in &edit.hunks {
+        read(sides, sides.old, hunk.old.clone(), &mut edit.removed, &mut before);
+        read(sides, sides.new, hunk.new.clone(), &mut edit.added, &mut after);
+    }
+    mark_new_names(edit, &before, &after);
+    edit.test_tokens_lost = test_tokens_lost(edit, &before, &after);
+    let within = |pieces: &[Piece], lines: &Range<usize>| {
+        let first = |line: usize| pieces.partition_point(|piece| (piece.line as usize) < line);
+        first(lines.start)..first(lines.end)
+    };
+    for is_test in [false, true] {
+        if edit.hunks.len() < FORMATTER_HUNKS || !pair_rewrapped(edit, &before, &after, is_test) {
+            for hunk in edit.hunks.clone() {
+                pair_rewrapped(
+                    edit,
+                    &before[within(&before, &hunk.removed)],
+                    &after[within(&after, &hunk.added)],
+                    is_test,
+                );
+            }
+        }
+    }
+}
+
+fn read(sides: Sides, text: &Text, numbers: Range<u32>, lines: &mut Vec<Line>, pieces: &mut Vec<Piece>) {
+    for number in numbers {
+        let bytes = text.line(number);
+        let is_test = sides.kind == Kind::Test || text.is_test(number);
+        let (role, step) = (Role::without_tokens(bytes), text.step(number));
+        let mut line = Line { number, role, is_test, step, ..Line::default() };
+        if step != 0 {
+            let kind = TokenKind::Punctuation;
+            pieces.push(Piece { hash: step as u64, kind, is_grouping: true, line: lines.len() as u32 });
+        }
+        let mut after_name = false;
+        text.tokens(sides.lexer, number, |token| {
+            let (hash, kind, mark) = (hash(token), token.kind, mark_of(token, after_name));
+            line.print = extend_print(line.print, hash);
+            line.role = line.role.with(token);
+            for mark in (kind != TokenKind::Punctuation).then_some(Mark::Token).into_iter().chain(mark) {
+                line.marks[mark as usize] = line.marks[mark as usize].saturating_add(1);
+            }
+            after_name = kind == TokenKind::Word && mark.is_none() && token.text != b"return";
+            let is_grouping = matches!(token.text, b"(" | b")");
+            pieces.push(Piece { hash, kind, is_grouping, line: lines.len() as u32 });
+        });
+        if line.role == Role::Code && is_import(bytes.trim_ascii_start()) {
+            line.role = Role::Import;
+        }
+        lines.push(line);
+    }
+}
+
+fn is_import(line: &[u8]) -> bool {
+    const STARTS: &[&str] = &["import ", "from ", "#include", "use ", "package ", "require ", "require_relative "];
+    STARTS.iter().any(|start| line.starts_with(start.as_bytes()))
+}
+
+fn mark_of(token: Token, after_name: bool) -> Option<Mark> {
+    if matches!(token.kind, TokenKind::Text | TokenKind::Number) {
+        return None;
+    }
+    Some(match token.text {
+        b"if" | b"elif" | b"elsif" | b"elseif" | b"unless" | b"case" | b"when" | b"match" | b"catch" | b"except"
+        | b"rescue" | b"&&" | b"||" | b"and" | b"or" => Mark::Branch,
+        b"for" | b"foreach" | b"while" | b"until" | b"loop" => Mark::Loop,
+        b"(" if after_name => Mark::Call,
+        b"=" | b":=" | b"+=" | b"-=" | b"|=" | b"&=" | b"++" | b"--" => Mark::Assignment,
+        b"synchronized" | b"volatile" | b"async" | b"await" | b"go" | b"chan" | b"lock" | b"unlock" | b"Lock"
+        | b"Unlock" | b"mutex" | b"Mutex" | b"Thread" | b"thread" | b"atomic" | b"spawn" => Mark::Concurrency,
+        b"new" | b"delete" | b"malloc" | b"calloc" | b"realloc" | b"free" | b"memcpy" | b"memset" | b"sizeof"
+        | b"unsafe" | b"close" => Mark::Memory,
+        _ => return None,
+    })
+}
+
+fn mark_new_names(edit: &mut Edit, before: &[Piece], after: &[Piece]) {
+    let is_name = |piece: &&Piece| piece.kind == TokenKind::Word;
+    let name = |piece: &Piece, line: &Line| (piece.hash, line.is_test);
+    let mut seen: FxHashSet<_> =
+        before.iter().filter(is_name).map(|piece| name(piece, &edit.removed[piece.line as usize])).collect();
+    for piece in after.iter().filter(is_name) {
+        let line = &mut edit.added[piece.line as usize];
+        if line.role == Role::Code && seen.insert(name(piece, line)) {
+            line.marks[Mark::NewName as usize] = line.marks[Mark::NewName as usize].saturating_add(1);
+        }
+    }
+}
+
+fn test_tokens_lost(edit: &Edit, before: &[Piece], after: &[Piece]) -> u32 {
+    let mut lost: FxHashMap<u64, u32> = FxHashMap::default();
+    let tests = |line: &Line, piece: &Piece| line.is_test && piece.kind != TokenKind::Punctuation;
+    for piece in before.iter().filter(|piece| tests(&edit.removed[piece.line as usize], piece)) {
+        *lost.entry(piece.hash).or_default() += 1;
+    }
+    for piece in after.iter().filter(|piece| tests(&edit.added[piece.line as usize], piece)) {
+        lost.entry(piece.hash).and_modify(|count| *count = count.saturating_sub(1));
+    }
+    lost.values().sum()
+}
+
+/// Makes twins of lines that hold the same code, broken up differently. Says whether they do.
+fn pair_rewrapped(edit: &mut Edit, before: &[Piece], after: &[Piece], is_test: bool) -> bool {
+    let span = |pieces: &[Piece], lines: &[Line]| {
+        let lines =
+            pieces.first().zip(pieces.last()).map_or(&[][..], |(a, b)| &lines[a.line as usize..=b.line as usize]);
+        lines.iter().filter(|line| line.is_test == is_test && line.role > Role::Comment).count()
+    };
+    if before.is_empty() || after.is_empty() {
+        return false;
+    }
+    // Formatters add and drop commas, semicolons and braces, and parentheses where they break a line.
+    let same_breaks = span(before, &edit.removed) == span(after, &edit.added);
+    let matters = |piece: &Piece, line: &Line| {
+        line.is_test == is_test && (piece.kind != TokenKind::Punctuation || (same_breaks && piece.is_grouping))
+    };
+    let old = before.iter().filter(|piece| matters(piece, &edit.removed[piece.line as usize]));
+    let new = after.iter().filter(|piece| matters(piece, &edit.added[piece.line as usize]));
+    if !old.clone().map(|piece| piece.hash).eq(new.clone().map(|piece| piece.hash)) {
+        return false;
+    }
+    for (old, new) in Vec::from_iter(old.zip(new)) {
+        let (old, new) = (&mut edit.removed[old.line as usize], &mut edit.added[new.line as usize]);
+        old.twin.get_or_insert((SAME_FILE, new.number));
+        new.twin.get_or_insert((SAME_FILE, old.number));
+    }
+    true
+}

@@ -1,0 +1,212 @@
+//! A file's versions as lines, and the lines in which two differ.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::rc::Rc;
+
+use git2::Oid;
+use imara_diff::{Algorithm, Diff, InternedInput};
+use patchgate_core::Language;
+use patchgate_syntax::lexer::{Lexer, State, Token};
+
+use super::{Objects, Unread};
+
+/// Equal lines kept around the ones that differ, so that a hunk can slide to where people expect it.
+const MARGIN: u32 = 8;
+/// Enough for the branches that take turns at one file.
+const KEPT_VERSIONS: usize = 6;
+
+/// Lines of one version, and the lines of another that stand in their place.
+type Difference = (Range<u32>, Range<u32>);
+
+#[derive(Default)]
+pub(super) struct Text {
+    bytes: Vec<u8>,
+    /// Where each line ends, after its line break.
+    ends: Vec<u32>,
+    /// The lexer's state after each line.
+    states: Vec<State>,
+}
+
+impl Text {
+    fn new(bytes: Vec<u8>) -> Self {
+        let mut ends = Vec::with_capacity(bytes.len() / 24);
+        ends.extend(memchr::memchr_iter(b'\n', &bytes).map(|at| at as u32 + 1));
+        if bytes.last().is_some_and(|&last| last != b'\n') {
+            ends.push(bytes.len() as u32);
+        }
+        Self { bytes, ends, states: Vec::new() }
+    }
+
+    pub fn len(&self) -> u32 {
+        self.ends.len() as u32
+    }
+
+    pub fn line(&self, number: u32) -> &[u8] {
+        let start = number.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        self.bytes[start as usize..self.ends[number as usize] as usize].trim_ascii_end()
+    }
+
+    pub fn is_test(&self, number: u32) -> bool {
+        self.states.get(number as usize).is_some_and(|state| state.follows_test_line())
+    }
+
+    /// The blocks that a line's indentation opens, or closes if negative.
+    pub fn step(&self, number: u32) -> i8 {
+        self.state_before(number + 1).depth() - self.state_before(number).depth()
+    }
+
+    pub fn tokens<'a>(&'a self, lexer: Lexer, number: u32, visit: impl FnMut(Token<'a>)) -> State {
+        lexer.line(self.line(number), self.state_before(number), visit)
+    }
+
+    fn state_before(&self, number: u32) -> State {
+        number.checked_sub(1).and_then(|before| self.states.get(before as usize).copied()).unwrap_or_default()
+    }
+
+    /// Finds every line's state, copying from `known` wherever the two agree.
+    fn lex(&mut self, lexer: Lexer, known: &Self, differences: impl Iterator<Item = Difference>) {
+        self.states.reserve_exact(self.ends.len());
+        let (mut theirs, end) = (0, (known.len()..known.len(), self.len()..self.len()));
+        for (known_lines, own_lines) in differences.chain([end]) {
+            while self.states.len() < own_lines.end as usize {
+                let next = self.states.len() as u32;
+                if theirs < known_lines.start && self.state_before(next) == known.state_before(theirs) {
+                    self.states.extend(&known.states[theirs as usize..known_lines.start as usize]);
+                    theirs = known_lines.start;
+                } else {
+                    self.states.push(self.tokens(lexer, next, |_| {}));
+                    theirs += 1;
+                }
+            }
+            theirs = known_lines.end;
+        }
+    }
+}
+
+/// The versions of one file that were read last.
+pub(super) struct Texts {
+    language: Option<Language>,
+    recent: Vec<(Oid, Rc<Text>)>,
+}
+
+impl Texts {
+    pub fn new(language: Option<Language>) -> Self {
+        Self { language, recent: Vec::new() }
+    }
+
+    pub fn lexer(&self) -> Lexer {
+        Lexer::new(self.language)
+    }
+
+    pub fn compare(
+        &mut self,
+        objects: &Objects,
+        old: Option<Oid>,
+        new: Option<Oid>,
+    ) -> Result<([Rc<Text>; 2], Vec<Difference>), Unread> {
+        let (new, _) = self.load(objects, new, None)?;
+        let (old, found) = self.load(objects, old, Some(&new))?;
+        let differences = found.unwrap_or_else(|| self.differences(&old, &new));
+        Ok(([old, new], differences))
+    }
+
+    /// A version, and its differences from `newer` if lexing it needed them.
+    fn load(
+        &mut self,
+        objects: &Objects,
+        id: Option<Oid>,
+        newer: Option<&Rc<Text>>,
+    ) -> Result<(Rc<Text>, Option<Vec<Difference>>), Unread> {
+        let Some(id) = id else { return Ok((Rc::default(), None)) };
+        if let Some((_, text)) = self.recent.iter().find(|(known, _)| *known == id) {
+            return Ok((Rc::clone(text), None));
+        }
+        let mut text = Text::new(objects.text(id, self.language.is_some())?);
+        let known = newer.or(self.recent.last().map(|(_, text)| text)).cloned().unwrap_or_default();
+        let swap = |(own, known): Difference| (known, own);
+        let mut found = None;
+        match self.language {
+            // Plain text leaves nothing open from line to line.
+            None => {}
+            // Here the differences depend on which lines are tests, so lexing comes first.
+            Some(Language::Rust) => {
+                let middle = middle(&text, &known);
+                text.lex(self.lexer(), &known, [swap(middle)].into_iter());
+            }
+            Some(_) => {
+                let differences = found.insert(self.differences(&text, &known));
+                text.lex(self.lexer(), &known, differences.iter().cloned().map(swap));
+            }
+        }
+        if self.recent.len() == KEPT_VERSIONS {
+            self.recent.remove(0);
+        }
+        let text = Rc::new(text);
+        self.recent.push((id, Rc::clone(&text)));
+        Ok((text, found))
+    }
+
+    fn differences(&self, old: &Text, new: &Text) -> Vec<Difference> {
+        let (old_lines, new_lines) = middle(old, new);
+        if old_lines.is_empty() || new_lines.is_empty() {
+            return Vec::from_iter((old_lines != new_lines).then_some((old_lines, new_lines)));
+        }
+        let indent_matters = matches!(self.language, None | Some(Language::Python));
+        let mut input = InternedInput::default();
+        input.reserve(old_lines.len() as u32, new_lines.len() as u32);
+        input.update_before(old_lines.clone().map(|number| Key::new(old, number, indent_matters)));
+        input.update_after(new_lines.clone().map(|number| Key::new(new, number, indent_matters)));
+        let mut diff = Diff::compute(Algorithm::Myers, &input);
+        diff.postprocess_lines(&input);
+        let shift = |lines: Range<u32>| lines.start + old_lines.start..lines.end + old_lines.start;
+        diff.hunks().map(|hunk| (shift(hunk.before), shift(hunk.after))).collect()
+    }
+}
+
+/// The lines between what two versions share at their start and at their end, with a margin.
+fn middle(old: &Text, new: &Text) -> Difference {
+    const BLOCK: usize = 64;
+    let (a, b) = (&old.bytes, &new.bytes);
+    let same = |(a, b): &(&[u8], &[u8])| a.len() == BLOCK && a == b;
+    let head = BLOCK * a.chunks(BLOCK).zip(b.chunks(BLOCK)).take_while(same).count();
+    let tail = BLOCK * a[head..].rchunks(BLOCK).zip(b[head..].rchunks(BLOCK)).take_while(same).count();
+    let lines_within = |bytes: usize| old.ends.partition_point(|&end| end as usize <= bytes) as u32;
+    let start = lines_within(head).saturating_sub(MARGIN);
+    let shared_end = (old.len() - lines_within(a.len() - tail)).saturating_sub(MARGIN);
+    (start..old.len() - shared_end, start..new.len() - shared_end)
+}
+
+/// A line as the diff compares it. A test's line never stands in for the product's.
+#[derive(Default)]
+struct Key<'a> {
+    line: &'a [u8],
+    compared: (&'a [u8], bool),
+}
+
+impl<'a> Key<'a> {
+    fn new(text: &'a Text, number: u32, indent_matters: bool) -> Self {
+        let line = text.line(number);
+        Self { line, compared: (if indent_matters { line } else { line.trim_ascii_start() }, text.is_test(number)) }
+    }
+}
+
+impl PartialEq for Key<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.compared == other.compared
+    }
+}
+
+impl Eq for Key<'_> {}
+
+impl Hash for Key<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write(self.compared.0);
+    }
+}
+
+impl AsRef<[u8]> for Key<'_> {
+    fn as_ref(&self) -> &[u8] {
+        self.line
+    }
+}

@@ -1,0 +1,149 @@
+//! Measures a change, hunk by hunk, against the history before it.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use patchgate_core::Kind;
+
+use super::diff::{FileEdit, Hunk, Line, Mark, Role, Unread};
+use super::origins::{Before, DAY};
+use super::store::{Node, VersionId};
+use super::{Feature, Features};
+
+const YOUNG: i64 = 90 * DAY;
+const COUNTED: &[(Mark, Feature)] = &[
+    (Mark::Token, Feature::Code),
+    (Mark::NewName, Feature::NewNames),
+    (Mark::Call, Feature::Calls),
+    (Mark::Assignment, Feature::Assignments),
+    (Mark::Branch, Feature::Branches),
+    (Mark::Loop, Feature::Loops),
+    (Mark::Concurrency, Feature::Concurrency),
+    (Mark::Memory, Feature::Memory),
+];
+
+/// A change's features, and each file's part in them.
+#[derive(Debug, Clone, Default)]
+pub struct Measures {
+    pub features: Features,
+    pub files: Vec<FileMeasures>,
+    /// Source files that are too large or absent, and so count for nothing.
+    pub skipped: Vec<String>,
+}
+
+/// One file's or one hunk's part in a change.
+#[derive(Debug, Clone, Default)]
+pub struct Part {
+    pub features: Features,
+    /// Lines of code written.
+    pub lines: u32,
+}
+
+#[derive(Debug, Clone)]
+pub struct FileMeasures {
+    pub path: String,
+    pub whole: Part,
+    /// Earlier fixes to the file, each counting half after a year.
+    pub recent_fixes: f32,
+    /// With their new lines, from 0.
+    pub hunks: Vec<(Range<u32>, Part)>,
+}
+
+fn is_changed_code(line: &Line) -> bool {
+    line.role == Role::Code && line.twin.is_none()
+}
+
+/// Whether the file's own code changes, rather than its layout or the tests inside it.
+pub(super) fn changes_code(file: &FileEdit) -> bool {
+    let is_test = file.pair.kind == Kind::Test;
+    file.lines.added.iter().chain(&file.lines.removed).any(|line| is_changed_code(line) && line.is_test == is_test)
+}
+
+pub(super) fn measure(before: Before, files: &[FileEdit]) -> Measures {
+    let mut measures = Measures::default();
+    let mut origins = Vec::new();
+    for file in files.iter().filter(|file| file.pair.new.is_some()) {
+        if file.pair.kind == Kind::Source && matches!(file.lines.unread, Some(Unread::Absent(_) | Unread::TooLarge)) {
+            measures.skipped.push(file.pair.path.clone());
+        }
+        let found = measure_file(before, file, &mut origins);
+        measures.features.add(&found.whole.features);
+        measures.files.extend((!found.whole.features.is_empty()).then_some(found));
+    }
+    count_origins(before, &origins, &mut measures.features);
+    let fixed_tests = measures.files.iter().map(|file| file.whole.features[Feature::FixedTests]);
+    measures.features[Feature::FixedTests] = fixed_tests.fold(0.0, f32::max);
+    measures
+}
+
+fn measure_file(before: Before, file: &FileEdit, origins: &mut Vec<Node>) -> FileMeasures {
+    let (edit, version, first_origin) = (&file.lines, before.version_of(file), origins.len());
+    let heat = version.zip(before.base).map(|(version, base)| before.store.heat_at(version, before.store[base].time));
+    let recent_fixes = heat.unwrap_or_default();
+    let is_config = file.pair.is_config();
+    let (mut whole, mut hunks) = (Part::default(), Vec::new());
+    for hunk in edit.hunks.iter().filter(|_| file.pair.kind == Kind::Source || is_config) {
+        let part = if is_config { config_hunk(file, hunk) } else { code_hunk(before, version, file, hunk, origins) };
+        whole.features.add(&part.features);
+        whole.lines += part.lines;
+        hunks.extend((!part.features.is_empty()).then(|| (hunk.new.clone(), part)));
+    }
+    let features = &mut whole.features;
+    features.lines_added = edit.hunks.iter().map(|hunk| hunk.new.len() as u32).sum();
+    count_origins(before, &origins[first_origin..], features);
+    let lost_branches: f32 = product_code(&edit.removed).map(|line| f32::from(line.marks[Mark::Branch as usize])).sum();
+    features[Feature::Branches] = (features[Feature::Branches] - lost_branches).max(0.0);
+    features[Feature::FixedFiles] = (whole.lines as f32 * recent_fixes).sqrt();
+    features[Feature::ConfigFiles] = f32::from(is_config && changes_code(file));
+    // A new test file may be taken for a deleted one, renamed. That must not count against it.
+    let may_be_new = file.pair.kind == Kind::Test && file.pair.renamed_from.is_some();
+    if edit.test_tokens_lost > 0 && !may_be_new {
+        features[Feature::TestFiles] = 1.0;
+        features[Feature::TestTokens] = edit.test_tokens_lost as f32;
+        features[Feature::FixedTests] = recent_fixes;
+    }
+    FileMeasures { path: file.pair.path.clone(), whole, recent_fixes, hunks }
+}
+
+fn product_code(lines: &[Line]) -> impl Iterator<Item = &Line> {
+    lines.iter().filter(|line| is_changed_code(line) && !line.is_test)
+}
+
+fn config_hunk(file: &FileEdit, hunk: &Hunk) -> Part {
+    let mut part = Part::default();
+    part.features[Feature::ConfigLines] = product_code(&file.lines.added[hunk.added.clone()]).count() as f32;
+    part
+}
+
+fn code_hunk(
+    before: Before,
+    version: Option<VersionId>,
+    file: &FileEdit,
+    hunk: &Hunk,
+    origins: &mut Vec<Node>,
+) -> Part {
+    let (added, removed) = (&file.lines.added[hunk.added.clone()], &file.lines.removed[hunk.removed.clone()]);
+    let Part { mut features, mut lines } = Part::default();
+    for line in product_code(added) {
+        lines += 1;
+        COUNTED.iter().for_each(|&(mark, feature)| features[feature] += f32::from(line.marks[mark as usize]));
+    }
+    features[Feature::Moved] = added.iter().filter(|line| line.is_moved && !line.is_test).count() as f32;
+    features[Feature::Removed] = product_code(removed).count() as f32;
+    if features[Feature::Removed] == 0.0 {
+        features[Feature::Insertions] = f32::from(lines > 0);
+    } else if let Some(version) = version {
+        let (writers, first) = (before.origins(version, hunk.old.clone()), origins.len());
+        let writers = product_code(removed).filter_map(|line| writers[(line.number - hunk.old.start) as usize]);
+        origins.extend(writers.map(|writer| before.store[writer].commit));
+        features[Feature::YoungLines] = origins[first..].iter().filter(|&&by| before.age(by) < YOUNG).count() as f32;
+        count_origins(before, &origins[first..], &mut features);
+    }
+    Part { features, lines }
+}
+
+fn count_origins(before: Before, origins: &[Node], features: &mut Features) {
+    let distinct = origins.iter().map(|node| node.0).dedup().sorted_unstable().dedup().collect_vec();
+    features[Feature::Origins] = distinct.len() as f32;
+    features[Feature::FixOrigins] = distinct.into_iter().filter(|&at| before.store[Node(at)].is_fix).count() as f32;
+}

@@ -1,0 +1,139 @@
+//! Which commit wrote a line, answered from the edits that the walk recorded. No file is read again.
+
+use std::ops::Range;
+
+use git2::Oid;
+use patchgate_core::Result;
+use rustc_hash::FxHashSet;
+
+use super::diff::{FileEdit, Objects, blob_at_top};
+use super::store::{Node, Span, Store, VersionId};
+
+/// In seconds.
+pub const DAY: i64 = 86_400;
+const HALF_LIFE: f32 = (365 * DAY) as f32;
+
+/// The commits that `.git-blame-ignore-revs` lists.
+#[derive(Default)]
+pub(super) struct Ignored(FxHashSet<Oid>);
+
+impl Ignored {
+    pub fn file_in(objects: &Objects, tree: Oid) -> Result<Option<Oid>> {
+        blob_at_top(objects, tree, ".git-blame-ignore-revs")
+    }
+
+    pub fn read(objects: &Objects, file: Option<Oid>) -> Self {
+        let text = file.and_then(|id| objects.text(id, true).ok()).unwrap_or_default();
+        let format = objects.repo.raw().object_format();
+        let id = |line: &str| Oid::from_str_ext(line.split('#').next()?.trim(), format).ok();
+        Self(String::from_utf8_lossy(&text).lines().filter_map(id).collect())
+    }
+}
+
+/// The repository as it was just before a change.
+#[derive(Clone, Copy)]
+pub(super) struct Before<'a> {
+    pub store: &'a Store,
+    /// The change's first parent or merge base.
+    pub base: Option<Node>,
+    pub ignored: &'a Ignored,
+}
+
+impl<'a> Before<'a> {
+    pub fn commit(store: &'a Store, commit: Node, ignored: &'a Ignored) -> Self {
+        Self { store, base: store[commit].parent, ignored }
+    }
+
+    pub fn version_of(&self, file: &FileEdit) -> Option<VersionId> {
+        self.store.version_at(self.base?, file.pair.old_path(), file.pair.old?)
+    }
+
+    /// Ages count back from the base, so a change's own dates move nothing.
+    pub fn age(&self, commit: Node) -> i64 {
+        self.base.map_or(0, |base| self.store[base].time.saturating_sub(self.store[commit].time).max(0))
+    }
+
+    /// The version that wrote each of these lines, if it is within the window.
+    pub fn origins(&self, version: VersionId, lines: Range<u32>) -> Vec<Option<VersionId>> {
+        let mut origins = vec![None; lines.len()];
+        // Each entry is a run of lines in some version, and where its answers go.
+        let mut open = vec![(version, lines, 0)];
+        while let Some((version, lines, answers)) = open.pop() {
+            let spans = self.store.spans(version);
+            let first = spans.partition_point(|span| span.start <= lines.start).saturating_sub(1);
+            for (at, span) in spans.iter().enumerate().skip(first).take_while(|(_, span)| span.start < lines.end) {
+                let start = span.start.max(lines.start);
+                let end = spans.get(at + 1).map_or(lines.end, |next| next.start.min(lines.end));
+                let (offset, length) = (start - span.start, end - start);
+                let answers = answers + (start - lines.start) as usize;
+                let is_ignored = || self.ignored.0.contains(&self.store[self.store[version].commit].id);
+                match (span.source, span.replaces) {
+                    (None, None) => {}
+                    (Some(source), None) => {
+                        let start = span.source_line + offset;
+                        open.push((source, start..start + length, answers));
+                    }
+                    (Some(source), Some(replaced @ 1..)) if is_ignored() => {
+                        for step in 0..length {
+                            let line = span.source_line + (offset + step).min(replaced - 1);
+                            open.push((source, line..line + 1, answers + step as usize));
+                        }
+                    }
+                    (_, Some(_)) => origins[answers..answers + length as usize].fill(Some(version)),
+                }
+            }
+        }
+        origins
+    }
+}
+
+impl Store {
+    pub(super) fn heat_at(&self, version: VersionId, time: i64) -> f32 {
+        let age = time.saturating_sub(self[self[version].commit].time).max(0);
+        self[version].heat * (-(age as f32) / HALF_LIFE).exp2()
+    }
+}
+
+/// A file's difference from one parent, and its version there.
+pub(super) type Against<'a> = (&'a FileEdit, Option<VersionId>);
+
+/// Where a file's new lines come from. `sources` has the old version of each file in the change, and `merged` has
+/// this file against a merge's other parents.
+pub(super) fn spans((file, source): Against, sources: &[Option<VersionId>], merged: &[Against]) -> Vec<Span> {
+    let kept = |start, source, source_line| Span { start, source, source_line, replaces: None };
+    if file.lines.unread.is_some() {
+        return Vec::new();
+    }
+    let mut spans: Vec<Span> = Vec::with_capacity(2 * file.lines.hunks.len() + 1);
+    let mut push = |span: Span| {
+        spans.pop_if(|last| last.start == span.start);
+        let step = |last: &Span| if last.replaces.is_some() { 0 } else { span.start - last.start };
+        let continues =
+            |last: &Span| Span { start: span.start, source_line: last.source_line + step(last), ..*last } == span;
+        if !spans.last().is_some_and(continues) {
+            spans.push(span);
+        }
+    };
+    push(kept(0, source, 0));
+    for hunk in &file.lines.hunks {
+        let replaces = Some(hunk.old.len() as u32);
+        for (line, at) in hunk.new.clone().zip(hunk.added.clone()) {
+            let twin = file.lines.added.get(at).and_then(|added| added.twin);
+            let moved = twin.map(|(other, old)| kept(line, sources[other as usize], old));
+            let brought =
+                || merged.iter().find_map(|(other, source)| Some(kept(line, *source, old_line(other, line)?)));
+            push(moved.or_else(brought).unwrap_or(Span { start: line, source, source_line: hunk.old.start, replaces }));
+        }
+        push(kept(hunk.new.end, source, hunk.old.end));
+    }
+    spans
+}
+
+/// Where a new line was before, unless it is in a hunk.
+fn old_line(file: &FileEdit, line: u32) -> Option<u32> {
+    let hunks = &file.lines.hunks;
+    match hunks[..hunks.partition_point(|hunk| hunk.new.start <= line)].last() {
+        Some(hunk) => line.checked_sub(hunk.new.end).map(|after| hunk.old.end + after),
+        None => Some(line),
+    }
+}

@@ -1,0 +1,29 @@
+//! Reads test and coverage reports, and matches their paths and test ids.
+//!
+//! `find` chooses the files; `junit` and `formats` read them; `verdicts` and `matrix` join what they say.
+
+mod changed;
+mod coverage;
+mod find;
+mod fit;
+mod formats;
+mod input;
+mod junit;
+mod load;
+pub mod manifest;
+mod matrix;
+mod measured;
+mod merge;
+mod packed;
+mod paths;
+mod test_ids;
+mod test_run;
+mod verdicts;
+mod xml;
+
+pub use changed::{ChangedCoverage, Tally, Uncovered};
+pub use coverage::{Coverage, Line, LineId, Row};
+pub use load::{ReportFile, Reports, Request, load, load_with_quarantine};
+pub use matrix::{Distrust, Matching};
+pub use paths::PathResolver;
+pub use test_run::{Failure, SuiteError, TestCase, TestRun, TestStatus};

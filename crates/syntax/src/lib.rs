@@ -1,0 +1,7 @@
+//! What a source file's text means: its tokens, complexity and dependences. Knows nothing of git.
+
+mod complexity;
+pub mod dependence;
+pub mod lexer;
+
+pub use complexity::Complexity;

@@ -1,0 +1,102 @@
+//! Facts from what the other stages produce.
+
+use std::collections::HashMap;
+
+use patchgate_core::{Known, Unknown};
+use patchgate_git as git;
+use patchgate_git::Content;
+use patchgate_locate as locate;
+use patchgate_policy::facts::{Change, Commit, File, Line, Person, PullRequest, Risk, Suspect, Tests};
+use patchgate_risk as risk;
+
+use crate::conversation;
+use crate::outcome::TestSummary;
+
+/// Leaves `head` empty and each file's risk unknown.
+pub fn change(change: &git::Change) -> Change {
+    Change {
+        head: String::new(),
+        files: change.files.iter().map(file).collect(),
+        commits: Ok(change.commits.iter().map(commit).collect()),
+    }
+}
+
+/// Gives each file its share of the change's risk.
+pub fn share_risk(change: &mut Change, risk: &Known<risk::Risk>) {
+    let files = risk.iter().flat_map(|risk| &risk.files);
+    let shares: HashMap<&str, f64> = files.map(|file| (file.path.as_str(), file.share)).collect();
+    for file in &mut change.files {
+        let share = shares.get(file.path.as_str()).copied().unwrap_or(0.0);
+        file.risk = risk.as_ref().map(|_| share).map_err(Clone::clone);
+    }
+}
+
+fn file(file: &git::FileChange) -> File {
+    let read = match file.content {
+        Content::Unread => Err(Unknown(format!("{} is too large to read, or absent from the clone", file.path))),
+        _ => Ok(()),
+    };
+    let line = |(number, text): (u32, &str)| Line { number, text: text.to_owned() };
+    let deleted = file.hunks.iter().flat_map(|hunk| hunk.old_lines().zip(hunk.deleted.iter().map(String::as_str)));
+    File {
+        path: file.path.clone(),
+        old_path: file.old_path.clone(),
+        status: file.status,
+        kind: file.kind,
+        language: file.language,
+        content: file.content,
+        mode_changed: file.mode_changed,
+        added: read.clone().map(|()| file.lines_added()),
+        deleted: read.clone().map(|()| file.lines_deleted()),
+        added_lines: read.clone().map(|()| file.added_lines().map(line).collect()),
+        deleted_lines: read.map(|()| deleted.map(line).collect()),
+        risk: Err(Unknown::because("the change was not scored")),
+    }
+}
+
+fn commit(commit: &git::Commit) -> Commit {
+    Commit {
+        id: commit.id.to_string(),
+        message: commit.message.clone(),
+        author_name: commit.author_name.clone(),
+        author_email: commit.author_email.clone(),
+        is_merge: commit.is_merge,
+    }
+}
+
+/// Leaves the author's role and teams unknown, and `bot_only` too if the author is a bot.
+pub fn pull_request(pr: &Known<conversation::PullRequest>) -> PullRequest {
+    let pr = || pr.as_ref().map_err(Clone::clone);
+    let unchecked = || Unknown::because("the authors of the bot's commits were not checked");
+    PullRequest {
+        title: pr().map(|pr| pr.title.clone()),
+        body: pr().map(|pr| pr.body.clone()),
+        author: pr().map(|pr| Person::named(&pr.author)),
+        bot_only: pr().and_then(|pr| if pr.author_is_bot { Err(unchecked()) } else { Ok(false) }),
+        labels: pr().map(|pr| pr.labels.clone()),
+        draft: pr().map(|pr| pr.draft),
+        base_branch: pr().map(|pr| pr.base_branch.clone()),
+        head_branch: pr().map(|pr| pr.head_branch.clone()),
+        from_fork: pr().map(|pr| pr.from_fork),
+    }
+}
+
+pub fn risk(risk: &risk::Risk) -> Risk {
+    Risk { probability: risk.probability, percentile: risk.percentile, level: risk.level }
+}
+
+pub fn tests(tests: &TestSummary) -> Tests {
+    Tests {
+        not_needed: false,
+        passed: tests.passed,
+        failed: tests.failing.len() + tests.suite_errors.len(),
+        skipped: tests.skipped,
+        flaky: tests.flaky.len(),
+        quarantined: tests.quarantined.len(),
+        failing: [&tests.failing[..], &tests.suite_errors].concat(),
+    }
+}
+
+pub fn suspect(suspect: &locate::Suspect) -> Suspect {
+    Suspect { path: suspect.path.clone(), line: suspect.line, score: suspect.score, confident: suspect.confident }
+}
