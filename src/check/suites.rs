@@ -147,7 +147,8 @@ fn tests_fact(run: &Known<TestRun>) -> Known<Tests> {
 }
 
 fn summary(run: &TestRun) -> TestSummary {
-    let names = |status| run.cases.iter().filter(|case| case.status == status).map(TestCase::full_name).collect();
+    let names =
+        |status| run.cases.iter().filter(|case| case.status == status).map(|case| case.id.to_string()).collect();
     TestSummary {
         passed: run.count(TestStatus::Passed),
         skipped: run.count(TestStatus::Skipped),

@@ -156,14 +156,13 @@ impl Args {
     }
 
     fn request(&self) -> Request {
-        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "false");
         Request {
             repo: self.repo.repo.clone(),
             base: self.base.clone(),
             head: self.head.clone(),
             trusted: self.trusted.clone(),
             policies: self.policy.clone(),
-            distrust_checkout: ["CI", "GITHUB_ACTIONS", "GITLAB_CI"].into_iter().any(is_set),
+            distrust_checkout: patchgate_core::ci::is_job(),
             junit: self.reports.junit.clone(),
             coverage: self.reports.coverage.clone(),
             facts: self.fact.clone(),

@@ -12,6 +12,7 @@ mod transport;
 mod upstream;
 
 pub use options::Options;
+use patchgate_core::ci::{self, variable as var};
 use patchgate_core::{Error, Result};
 use patchgate_git::Repo;
 pub use plan::{Judged, Plan, Subject, Tested};
@@ -37,19 +38,13 @@ trait Backend {
 
 /// The CI job that the environment describes, if any. It makes no request.
 pub fn detect(options: &Options) -> Result<Option<Host>> {
-    let is_set = |name| var(name).is_some_and(|value| value == "true");
-    Ok(if is_set("GITHUB_ACTIONS") {
+    Ok(if ci::is_on("GITHUB_ACTIONS") {
         Some(Host(Box::new(github::GitHub::from_environment(options)?)))
-    } else if is_set("GITLAB_CI") {
+    } else if ci::is_on("GITLAB_CI") {
         Some(Host(Box::new(gitlab::GitLab::from_environment(options)?)))
     } else {
         None
     })
-}
-
-/// An environment variable. Both hosts leave some of theirs empty rather than unset.
-fn var(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 fn required_var(name: &str) -> Result<String> {

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use patchgate_core::ci::{self, variable};
 use patchgate_core::{Context, Result, files};
 use patchgate_git::Repo;
 use patchgate_runs::manifest::{Manifest, REPORTS_FOLDER};
@@ -83,10 +84,6 @@ pub fn relative(root: &Path, path: &Path) -> String {
     }
 }
 
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
-}
-
 /// What all shards and attempts of one job share. GitLab's job name is left out: it differs from shard to shard.
 fn job(request: &Request, directory: &str) -> String {
     let platform = || format!("{}-{}", consts::OS, consts::ARCH);
@@ -97,8 +94,7 @@ fn job(request: &Request, directory: &str) -> String {
 /// In CI, two commands or two cells of a matrix are separate runs, where on a laptop the later is a new try.
 fn origin(request: &Request) -> Option<String> {
     let machine = ["GITHUB_JOB", "RUNNER_NAME", "RUNNER_TRACKING_ID", "CI_JOB_NAME"].map(variable);
-    let says_ci = variable("CI").is_some_and(|value| !["false", "0"].contains(&value.to_lowercase().as_str()));
-    (says_ci || machine.iter().any(Option::is_some)).then(|| {
+    (ci::is_job() || machine.iter().any(Option::is_some)).then(|| {
         let facts = format!("{machine:?} {:?} {:?}", request.program, request.arguments);
         format!("{:016x}", xxh3_64(facts.as_bytes()))
     })

@@ -1,5 +1,6 @@
 //! What every part of patchgate shares: errors, reading and writing files, wording, and the kinds of files.
 
+pub mod ci;
 mod error;
 pub mod files;
 mod kind;

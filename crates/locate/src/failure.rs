@@ -44,7 +44,8 @@ pub(crate) fn failures<'a>(tests: &'a TestRun, program: &Program<'a>) -> Result<
     let rows = &program.coverage.rows;
     let row = |test: usize| rows.binary_search_by_key(&test, |row| row.test).ok().map(|at| &rows[at]);
     let failed = tests.cases.iter().enumerate().filter(|(_, case)| case.status == TestStatus::Failed);
-    let cases = failed.map(|(test, case)| Failure::new(case.full_name(), Some(case), case.failure.as_ref(), row(test)));
+    let cases =
+        failed.map(|(test, case)| Failure::new(case.id.to_string(), Some(case), case.failure.as_deref(), row(test)));
     let errors =
         tests.suite_errors.iter().map(|error| Failure::new(error.name.clone(), None, Some(&error.failure), None));
     let mut failures = cases.chain(errors).collect_vec();
@@ -64,7 +65,7 @@ pub(crate) fn failures<'a>(tests: &'a TestRun, program: &Program<'a>) -> Result<
 
 /// Go fails a test when its subtest `Test/case` fails, and coverage may be recorded for the parent alone.
 fn fold_parents<'a>(failures: &mut Vec<Failure<'a>>) {
-    let id = |failure: &Failure<'a>| failure.case.map(|case| (case.classname.as_str(), case.name.as_str()));
+    let id = |failure: &Failure<'a>| failure.case.map(|case| (case.id.classname.as_str(), case.id.name.as_str()));
     let rows: FxHashMap<_, _> = failures.iter().filter_map(|failure| Some((id(failure)?, failure.row))).collect();
     let mut parents = FxHashSet::default();
     for failure in failures.iter_mut() {
@@ -99,7 +100,7 @@ impl<'a> Failure<'a> {
             traces = stack::traces(&report.message);
         }
         // Go names a test's file without its folder, which is the test's class name.
-        let package = self.case.map_or("", |case| &case.classname);
+        let package = self.case.map_or("", |case| &case.id.classname);
         let resolve = |frame: Frame| {
             let Some(resolver) = resolver else { return Some(frame) };
             let in_package =
@@ -145,7 +146,7 @@ impl<'a> Failure<'a> {
         let in_tests = self.frames.iter().filter_map(|frame| {
             let file = program.file(&frame.path);
             let (name, lines) = file.function_at(frame.line).unwrap_or(("", frame.line..=frame.line));
-            let is_named = !name.is_empty() && self.case.is_some_and(|case| case.name.contains(name));
+            let is_named = !name.is_empty() && self.case.is_some_and(|case| case.id.name.contains(name));
             file.is_test_code(frame.line).then_some((is_named, TestBody { file, lines, failed_at: frame.line }))
         });
         in_tests.max_by_key(|found| found.0).map(|found| found.1)

@@ -92,7 +92,7 @@ fn members(mut mask: Mask) -> impl Iterator<Item = usize> {
 fn vocabulary(group: &Group) -> Vec<(Word, Term)> {
     let mut terms: FxHashMap<Word, Term> = FxHashMap::default();
     for (failure, body) in &group.witnesses {
-        let name = failure.case.map_or("", |case| &case.name);
+        let name = failure.case.map_or("", |case| &case.id.name);
         let check = body.iter().flat_map(|body| {
             let failed = body.file.statement_at(body.failed_at);
             let (first, last) = failed.map_or((body.failed_at, body.failed_at), |at| (at.first_line, at.last_line));

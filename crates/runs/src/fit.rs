@@ -38,9 +38,9 @@ pub fn credits_first_test_only(rows: &[&Row], cases: &[TestCase], lines: usize) 
             return false;
         }
     }
-    let classes: FxHashSet<&str> = with_lines().map(|row| cases[row.test].classname.as_str()).collect();
+    let classes: FxHashSet<&str> = with_lines().map(|row| cases[row.test].id.classname.as_str()).collect();
     // The JUnit reports may also hold another language's tests.
-    let is_python = |case: &&TestCase| case.name.starts_with("test_") || classes.contains(&*case.classname);
+    let is_python = |case: &&TestCase| case.id.name.starts_with("test_") || classes.contains(&*case.id.classname);
     let ran = cases.iter().filter(is_python).filter(|case| case.status != TestStatus::Skipped).count();
     let without_lines = ran.saturating_sub(with_lines().count());
     let one_process = sharers.iter().all(|&tests| tests <= 1);

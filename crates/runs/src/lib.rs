@@ -2,6 +2,7 @@
 //!
 //! `find` chooses the files; `junit` and `formats` read them; `verdicts` and `matrix` join what they say.
 
+mod attribution;
 mod changed;
 mod coverage;
 mod find;
@@ -21,9 +22,10 @@ mod test_run;
 mod verdicts;
 mod xml;
 
+pub use attribution::{Attribution, Origin};
 pub use changed::{ChangedCoverage, Tally, Uncovered};
 pub use coverage::{Coverage, Line, LineId, Row};
 pub use load::{ReportFile, Reports, Request, load, load_with_quarantine};
 pub use matrix::{Distrust, Matching};
 pub use paths::PathResolver;
-pub use test_run::{Failure, SuiteError, TestCase, TestRun, TestStatus};
+pub use test_run::{Failure, SuiteError, TestCase, TestId, TestRun, TestStatus};

@@ -42,6 +42,12 @@ pub struct Manifest {
     /// The command's exit status; none while it runs, or if `collect` was killed.
     #[serde(default)]
     pub exit_status: Option<i32>,
+    /// Why some tests may not have run, such as fail-fast, a crash, or planned tests that never ended.
+    #[serde(default)]
+    pub cut_short: Option<String>,
+    /// The exit status is the one that the runner gives for failed tests, and so stands for nothing else.
+    #[serde(default)]
+    pub status_is_explained: bool,
     /// The commit that was checked out.
     #[serde(default)]
     pub commit: Option<String>,
@@ -68,6 +74,8 @@ impl Manifest {
             stops_early: false,
             started: Utc::now(),
             exit_status: None,
+            cut_short: None,
+            status_is_explained: false,
             commit: None,
             directory: String::new(),
         }

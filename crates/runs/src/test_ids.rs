@@ -50,7 +50,9 @@ impl<'a> TestMatcher<'a> {
 
     fn find_exact(&self, id: &str) -> Option<usize> {
         let exact = self.exact.get_or_init(|| {
-            unique(self.cases.iter().enumerate().map(|(at, case)| ((case.classname.trim(), case.name.trim()), at)))
+            unique(
+                self.cases.iter().enumerate().map(|(at, case)| ((case.id.classname.trim(), case.id.name.trim()), at)),
+            )
         });
         let cuts = id.match_indices("::").take_while(|(at, _)| *at < MAX_SCOPE_BYTES);
         cuts.into_iter().find_map(|(at, _)| *exact.get(&(id[..at].trim(), id[at + 2..].trim()))?)
@@ -64,7 +66,7 @@ impl<'a> TestMatcher<'a> {
     /// An id without parameters stands for all the rows of a test. Its lines go to one that failed, if any did.
     fn find_aliased(&self, id: &str) -> Option<usize> {
         let found = self.candidates(self.by_alias.get_or_init(|| self.index(aliases)), id);
-        if !found.iter().map(|&at| &self.cases[at].classname).all_equal() {
+        if !found.iter().map(|&at| &self.cases[at].id.classname).all_equal() {
             return None;
         }
         let with = |status| found.iter().copied().find(|&at| self.cases[at].status == status);
@@ -75,8 +77,8 @@ impl<'a> TestMatcher<'a> {
     fn find_mangled(&self, id: &str) -> Option<usize> {
         let by_words = self.by_words.get_or_init(|| {
             unique(self.cases.iter().enumerate().flat_map(|(at, case)| {
-                let full = words(&case.classname).chain(words(&case.name)).join(" ");
-                [(words(&case.name).join(" "), at), (full, at)]
+                let full = words(&case.id.classname).chain(words(&case.id.name)).join(" ");
+                [(words(&case.id.name).join(" "), at), (full, at)]
             }))
         });
         let find = |text: &str| *by_words.get(&words(text).join(" ")).filter(|_| words(text).next().is_some())?;
@@ -88,7 +90,7 @@ impl<'a> TestMatcher<'a> {
         for (at, case) in self.cases.iter().enumerate() {
             let last_word = scopes(case).map(|scope| words(scope).next_back().unwrap_or_default());
             let last_words: Vec<&str> = last_word.pad_using(1, |_| "").dedup().collect();
-            for name in names(case.name.trim()) {
+            for name in names(case.id.name.trim()) {
                 index.entry(name).or_default().extend(last_words.iter().map(|&word| (word, at)));
             }
         }
@@ -136,7 +138,8 @@ fn unique<K: std::hash::Hash + Eq>(entries: impl Iterator<Item = (K, usize)>) ->
 
 /// Jest, Mocha and CTest repeat the name as the class, which then says nothing.
 fn scopes(case: &TestCase) -> impl Iterator<Item = &str> {
-    let class = Some(case.classname.trim()).filter(|class| !class.is_empty() && !case.name.trim().ends_with(class));
+    let class =
+        Some(case.id.classname.trim()).filter(|class| !class.is_empty() && !case.id.name.trim().ends_with(class));
     class.into_iter().chain(case.file.as_deref())
 }
 
@@ -187,13 +190,7 @@ mod tests {
     use super::*;
 
     fn case(classname: &str, name: &str) -> TestCase {
-        TestCase {
-            classname: classname.into(),
-            name: name.into(),
-            file: None,
-            status: TestStatus::Passed,
-            failure: None,
-        }
+        TestCase { id: crate::TestId::new(classname, name), status: TestStatus::Passed, ..TestCase::default() }
     }
 
     #[test]

@@ -1,11 +1,19 @@
-//! The verdicts of one run of the tests.
+//! The one model of a test run, which `collect` writes, the readers fill in and records store.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Attribution;
 
 /// Every test's verdict, with shards and retries merged.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestRun {
     pub cases: Vec<TestCase>,
     /// Failures that belong to no test: a file that did not load, a command that exited non-zero.
     pub suite_errors: Vec<SuiteError>,
+    /// Why some tests may not have run, as after fail-fast or a crash. Then no excuse can make the run count as green.
+    pub cut_short: Option<String>,
 }
 
 impl TestRun {
@@ -19,46 +27,73 @@ impl TestRun {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct TestCase {
+/// A test, by the names that its JUnit case gets.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TestId {
     pub classname: String,
     pub name: String,
-    /// The test's file as the report spells it, if it does.
-    pub file: Option<String>,
-    pub status: TestStatus,
-    /// For a failed or flaky test, its last failure.
-    pub failure: Option<Failure>,
+    /// Tells apart tests that share both names, such as data rows: 0 for the first, 1 for the next.
+    pub occurrence: u32,
 }
 
-impl TestCase {
-    /// The name that people see, and that a quarantine matches.
-    pub fn full_name(&self) -> String {
-        let (classname, name) = (self.classname.trim(), self.name.trim());
-        if classname.is_empty() || classname == name { name.to_owned() } else { format!("{classname}::{name}") }
+impl TestId {
+    pub fn new(classname: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { classname: classname.into(), name: name.into(), occurrence: 0 }
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The name that people see, and that a quarantine matches.
+impl Display for TestId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (classname, name) = (self.classname.trim(), self.name.trim());
+        if classname.is_empty() || classname == name { f.write_str(name) } else { write!(f, "{classname}::{name}") }
+    }
+}
+
+/// One test's result.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TestCase {
+    #[serde(flatten)]
+    pub id: TestId,
+    /// The test's file as the report spells it, if it does.
+    pub file: Option<String>,
+    pub status: TestStatus,
+    /// How long it took, if the report says.
+    pub seconds: Option<f64>,
+    /// For a failed or flaky test, its last failure. Boxed, since most tests have none.
+    pub failure: Option<Box<Failure>>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum TestStatus {
     Passed,
+    #[default]
     Failed,
     Skipped,
-    /// Failed, then passed on a retry.
+    /// Failed, then passed on a retry of the runner's own.
     Flaky,
     /// Failed, but the policy lists it as known to be flaky.
     Quarantined,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Failure {
     /// The exception's type, if the report names it.
     pub kind: String,
     pub message: String,
     /// The stack trace and whatever else explains it, bounded in size.
     pub text: String,
+    /// A shell command that runs this test alone, if the runner is known.
+    pub command: Option<String>,
+    /// Whose failure it is.
+    pub attribution: Attribution,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SuiteError {
     pub name: String,
     pub failure: Failure,

@@ -39,7 +39,7 @@ impl Verdicts {
 
     pub fn quarantine(&mut self, is_quarantined: Quarantine) {
         for (_, case) in &mut self.cases {
-            if case.status == TestStatus::Failed && is_quarantined(&case.full_name()) {
+            if case.status == TestStatus::Failed && is_quarantined(&case.id.to_string()) {
                 case.status = TestStatus::Quarantined;
             }
         }
@@ -52,17 +52,17 @@ impl Verdicts {
     /// Adds the next case of one file. Only a repeat in the same suite is a retry: elsewhere it is
     /// another browser's or platform's run, which [`Self::absorb`] merges later.
     pub fn add_attempt(&mut self, case: TestCase, origin: Origin, command_passed: bool) {
-        let may_be_retry = origin.writes_retries && (command_passed || names_a_function(&case.name));
+        let may_be_retry = origin.writes_retries && (command_passed || names_a_function(&case.id.name));
         let test = identity(&case, origin);
         let file = case.file.as_deref().unwrap_or_default();
         // A case without a name cannot be known to repeat another.
-        let place = if case.name.is_empty() { self.cases.len() as u64 } else { origin.suite };
+        let place = if case.id.name.is_empty() { self.cases.len() as u64 } else { origin.suite };
         match self.index.entry(test ^ xxh3_128_with_seed(file.as_bytes(), place)) {
             Entry::Occupied(at) if may_be_retry => retry(&mut self.cases[*at.get()].1, case),
             Entry::Occupied(at) => keep_worse(&mut self.cases[*at.get()].1, case),
             Entry::Vacant(slot) => {
                 slot.insert(self.cases.len());
-                self.cases.push((if case.name.is_empty() { test ^ u128::from(place) } else { test }, case));
+                self.cases.push((if case.id.name.is_empty() { test ^ u128::from(place) } else { test }, case));
             }
         }
     }
@@ -89,7 +89,7 @@ impl Verdicts {
         let mut suite_errors = self.suite_errors;
         let mut seen = FxHashSet::default();
         suite_errors.retain(|error| seen.insert((error.name.clone(), error.failure.message.clone())));
-        TestRun { cases, suite_errors }
+        TestRun { cases, suite_errors, cut_short: None }
     }
 }
 
@@ -98,8 +98,8 @@ fn identity(case: &TestCase, origin: Origin) -> u128 {
     // The folders of a test's file differ between machines.
     let file = case.file.as_deref().and_then(|file| file.rsplit(['/', '\\']).next()).unwrap_or_default();
     // Node's runner gives every case the class `test`.
-    let suite = if matches!(case.classname.as_str(), "" | "test") { origin.suite_names } else { 0 };
-    xxh3_128(&[case.classname.as_bytes(), case.name.as_bytes(), file.as_bytes(), &suite.to_le_bytes()].join(&0))
+    let suite = if matches!(case.id.classname.as_str(), "" | "test") { origin.suite_names } else { 0 };
+    xxh3_128(&[case.id.classname.as_bytes(), case.id.name.as_bytes(), file.as_bytes(), &suite.to_le_bytes()].join(&0))
 }
 
 /// A class has one function of a name, but any number of tests with a title such as `[1] true` or `is empty`.
@@ -142,10 +142,11 @@ fn keep_worse(test: &mut TestCase, other: TestCase) {
 /// gotestsum can log a pass for a rerun that matched none of a test's failing subtests.
 fn keep_parents_failed(cases: &mut [TestCase]) {
     let failed = cases.iter().filter(|case| case.status == TestStatus::Failed);
-    let parents: FxHashSet<(String, String)> =
-        failed.filter_map(|case| Some((case.classname.clone(), case.name.split_once('/')?.0.to_owned()))).collect();
+    let parents: FxHashSet<(String, String)> = failed
+        .filter_map(|case| Some((case.id.classname.clone(), case.id.name.split_once('/')?.0.to_owned())))
+        .collect();
     for case in cases.iter_mut().filter(|case| case.status == TestStatus::Flaky) {
-        if parents.contains(&(case.classname.clone(), case.name.clone())) {
+        if parents.contains(&(case.id.classname.clone(), case.id.name.clone())) {
             case.status = TestStatus::Failed;
         }
     }

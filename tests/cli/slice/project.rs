@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use patchgate_locate::slice::{Criterion, Slice, Slicer, Sources};
-use patchgate_runs::{Coverage, Line, LineId, TestCase, TestStatus};
+use patchgate_runs::{Coverage, Line, LineId, TestCase, TestId};
 
 #[derive(Default)]
 pub struct Project {
@@ -90,7 +90,7 @@ impl Project {
     pub fn slice_without_frames(&self) -> Slice {
         let file = self.words.iter().find(|line| line.2 == "fails").map(|line| line.0.clone());
         let (classname, name) = (String::new(), "test_total".to_owned());
-        self.slice_from(&[], Some(&TestCase { classname, name, file, status: TestStatus::Failed, failure: None }))
+        self.slice_from(&[], Some(&TestCase { id: TestId::new(classname, name), file, ..TestCase::default() }))
     }
 
     pub fn slice_from(&self, frames: &[(&str, u32)], test: Option<&TestCase>) -> Slice {

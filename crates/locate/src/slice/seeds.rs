@@ -71,9 +71,9 @@ fn find_test(program: &mut Program, test: &TestCase, stack: &[At]) -> Option<Rou
             let function = program.function(routine);
             let is_on_stack = || stack.iter().any(|&frame| is_within(program, frame, routine));
             let is_of_class =
-                || function.owner.is_some_and(|owner| words(&test.classname).any(|w| Name::of(w) == owner));
+                || function.owner.is_some_and(|owner| words(&test.id.classname).any(|w| Name::of(w) == owner));
             let may_have_run = program.files[routine.file].is_unmeasured || program.routine_ran(routine) == Ran::InTest;
-            (may_have_run && is_named_by(function, &test.name))
+            (may_have_run && is_named_by(function, &test.id.name))
                 .then(|| ((is_on_stack(), is_of_class(), function.name.len()), routine))
         });
         scored.max().map(|found| found.1)
@@ -107,7 +107,7 @@ fn test_files<'a>(program: &Program<'a>, test: &TestCase) -> Vec<&'a str> {
     languages.extend(test.file.as_deref().and_then(Language::of));
     languages.sort_unstable();
     languages.dedup();
-    let mentioned: Vec<_> = words(test.file.as_deref().unwrap_or("")).chain(words(&test.classname)).collect();
+    let mentioned: Vec<_> = words(test.file.as_deref().unwrap_or("")).chain(words(&test.id.classname)).collect();
     // A Go package at the top of the repository is not named after its folder.
     let packages = executed.iter().filter(|path| path.ends_with(".go")).map(|path| module_name(path));
     let names: Vec<_> = mentioned.iter().copied().chain(packages).map(Name::of).collect();

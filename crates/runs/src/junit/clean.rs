@@ -276,6 +276,11 @@ impl Problem {
     }
 
     fn finish(self) -> Failure {
-        Failure { kind: self.kind, message: self.message, text: self.text.finish().trim().to_owned() }
+        Failure {
+            kind: self.kind,
+            message: self.message,
+            text: self.text.finish().trim().to_owned(),
+            ..Failure::default()
+        }
     }
 }

@@ -14,7 +14,7 @@ use super::input::{self, invalid};
 use super::measured::{MAX_TESTS, too_many_tests};
 use super::verdicts::Verdicts;
 use super::xml::each_node;
-use super::{Failure, TestCase, TestStatus};
+use super::{Failure, TestCase, TestId, TestStatus};
 
 const BATCH_BYTES: usize = 64 << 10;
 
@@ -44,7 +44,7 @@ fn parse_batch(cleaner: &mut Cleaner, verdicts: &mut Verdicts, command_passed: b
 }
 
 fn convert(mut case: junit_parser::TestCase) -> TestCase {
-    let failure = |kind, message, text| Some(Failure { kind, message, text });
+    let failure = |kind, message, text| Some(Box::new(Failure { kind, message, text, ..Failure::default() }));
     let (status, failure) = match (case.status, case.reruns.pop()) {
         (Parsed::Failure(found), _) => (TestStatus::Failed, failure(found.failure_type, found.message, found.text)),
         (Parsed::Error(found), _) => (TestStatus::Failed, failure(found.error_type, found.message, found.text)),
@@ -53,8 +53,8 @@ fn convert(mut case: junit_parser::TestCase) -> TestCase {
         (Parsed::Success, None) => (TestStatus::Passed, None),
     };
     TestCase {
-        classname: case.classname.unwrap_or_default(),
-        name: case.original_name,
+        id: TestId::new(case.classname.unwrap_or_default(), case.original_name),
+        seconds: Some(case.time).filter(|seconds| *seconds > 0.0),
         file: case.file,
         status,
         failure,
