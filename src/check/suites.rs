@@ -9,7 +9,7 @@ use patchgate_git::{Change, Repo, Snapshot};
 use patchgate_policy::facts::Tests;
 use patchgate_policy::{Facts, Policy, Suite, facts};
 use patchgate_runs as reports;
-use patchgate_runs::{ChangedCoverage, Coverage, Reports, TestCase, TestRun, TestStatus};
+use patchgate_runs::{ChangedCoverage, Coverage, Reports, TestRun, TestStatus};
 
 use super::Request;
 use crate::outcome::{CoverageSummary, Outcome, TestSummary};

@@ -123,7 +123,7 @@ impl Reading<'_> {
             }
         };
         let cases = |status, mark| {
-            self.with_status(status).map(move |case| problem(mark, &case.id.to_string(), case.failure.as_ref()))
+            self.with_status(status).map(move |case| problem(mark, &case.id.to_string(), case.failure.as_deref()))
         };
         let errors = run.suite_errors.iter().map(|error| problem("suite error", &error.name, Some(&error.failure)));
         section(
@@ -159,7 +159,7 @@ impl Reading<'_> {
         }
         let has_row = |test: usize| coverage.rows.binary_search_by_key(&test, |row| row.test).is_ok();
         let bare = run.cases.iter().enumerate().filter(|(at, case)| case.status == TestStatus::Failed && !has_row(*at));
-        let bare = bare.map(|(_, case)| format!("failed and has no coverage: {}", case.id.to_string()));
+        let bare = bare.map(|(_, case)| format!("failed and has no coverage: {}", case.id));
         let ran = count(run.cases.len() - run.count(TestStatus::Skipped), "test");
         let with_rows = indicatif::HumanCount(coverage.rows.len() as u64);
         section("per test", &format!("coverage for {with_rows} of the {ran} that ran"), bare.chain(unmatched))

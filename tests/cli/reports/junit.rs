@@ -14,7 +14,7 @@ fn failure_in(case: &str) -> Failure {
     let project = Project::new();
     project.write("junit.xml", format!("<testsuite><testcase name='t'>{case}</testcase></testsuite>"));
     let request = Request { junit: vec!["junit.xml".into()], relative_to: Some(project.root()), ..Request::default() };
-    load(&request, None).unwrap().tests.unwrap().cases.remove(0).failure.unwrap()
+    *load(&request, None).unwrap().tests.unwrap().cases.remove(0).failure.unwrap()
 }
 
 #[test]
@@ -121,7 +121,15 @@ fn a_failure_keeps_its_text() {
     let failure = failure_in(
         "<failure type='E' message='a &lt; b&#10;c'>in &lt;f&gt;&#10;&#9;\x1b[31mat\x1b[0m x.py:3</failure>",
     );
-    assert_eq!(failure, Failure { kind: "E".into(), message: "a < b\nc".into(), text: "in <f>\n\tat x.py:3".into() });
+    assert_eq!(
+        failure,
+        Failure {
+            kind: "E".into(),
+            message: "a < b\nc".into(),
+            text: "in <f>\n\tat x.py:3".into(),
+            ..Failure::default()
+        }
+    );
     assert_eq!(failure_in("<failure message=''/><system-out>check.c:17</system-out>").text, "check.c:17");
     let long = failure_in(&format!("<failure>first{}last</failure>", "é".repeat(500_000))).text;
     assert!(long.starts_with("first") && long.ends_with("last") && long.len() < 33_000);

@@ -50,7 +50,7 @@ fn every_test_gets_the_lines_that_it_ran() {
                 for line in row.lines().map(|id| coverage.lines[id as usize]) {
                     files.entry(&coverage.paths[line.file as usize]).or_default().push(line.number);
                 }
-                (run.cases[row.test].name.trim(), json!(files))
+                (run.cases[row.test].id.name.trim(), json!(files))
             });
             assert_eq!(rows.collect::<BTreeMap<_, _>>(), lines, "{ecosystem} {source}");
         }
