@@ -8,9 +8,9 @@ use patchgate_git::Content;
 use patchgate_locate as locate;
 use patchgate_policy::facts::{Change, Commit, File, Line, Person, PullRequest, Risk, Suspect, Tests};
 use patchgate_risk as risk;
+use patchgate_runs::{TestCase, TestRun, TestStatus};
 
 use crate::conversation;
-use crate::outcome::TestSummary;
 
 /// Leaves `head` empty and each file's risk unknown.
 pub fn change(change: &git::Change) -> Change {
@@ -85,15 +85,27 @@ pub fn risk(risk: &risk::Risk) -> Risk {
     Risk { probability: risk.probability, percentile: risk.percentile, level: risk.level }
 }
 
-pub fn tests(tests: &TestSummary) -> Tests {
+pub fn tests(run: &TestRun) -> Tests {
+    let failed_tests = || run.cases.iter().filter(|case| case.status == TestStatus::Failed);
+    let is_excused = |case: &&TestCase| case.failure.as_ref().is_some_and(|failure| failure.attribution.excused);
+    let errors = run.suite_errors.iter().map(|error| error.name.clone());
+    let failing: Vec<String> = failed_tests().map(|case| case.id.to_string()).chain(errors).collect();
+    let excused = failed_tests().filter(is_excused).count();
+    let new_failures = match &run.cut_short {
+        Some(why) if excused > 0 => Err(Unknown::because(format_args!(
+            "an excused failure may hide new ones, since the run was not whole: {why}"
+        ))),
+        _ => Ok(failing.len() - excused),
+    };
     Tests {
         not_needed: false,
-        passed: tests.passed,
-        failed: tests.failing.len() + tests.suite_errors.len(),
-        skipped: tests.skipped,
-        flaky: tests.flaky.len(),
-        quarantined: tests.quarantined.len(),
-        failing: [&tests.failing[..], &tests.suite_errors].concat(),
+        passed: run.count(TestStatus::Passed),
+        failed: failing.len(),
+        new_failures: Some(new_failures),
+        skipped: run.count(TestStatus::Skipped),
+        flaky: run.count(TestStatus::Flaky),
+        quarantined: run.count(TestStatus::Quarantined),
+        failing,
     }
 }
 

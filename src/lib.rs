@@ -18,6 +18,7 @@ mod facts;
 mod host;
 mod render;
 mod scaffold;
+mod subject;
 
 pub use patchgate_core::{Context, Error, Known, Result, Unknown};
 pub use patchgate_policy as policy;

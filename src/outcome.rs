@@ -1,13 +1,17 @@
 //! The full record of one decision. Every output format is a view of it.
 
-use patchgate_core::{Known, Unknown};
+use std::collections::BTreeMap;
+
+use patchgate_core::Known;
 pub use patchgate_locate::{Cause, Ranking, Suspect};
 use patchgate_policy::{Level, RuleResult, RuleStatus, Verdict};
 pub use patchgate_risk::{FileRisk, HunkRisk, Risk, RiskLevel};
+pub use patchgate_runs::{Attribution, Failure, Origin};
 use serde::Serialize;
 
 /// What `check` decided, and why.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Outcome {
     /// What the rules say. See [`Self::enforced`] for what the gate does.
     pub verdict: Verdict,
@@ -29,10 +33,14 @@ pub struct Outcome {
     pub risk: Known<Risk>,
     /// The tests' verdicts.
     pub tests: Known<TestSummary>,
+    /// What failed, the change's own first. It lists what was read even if `tests` is unknown.
+    pub failures: Vec<FailedTest>,
     /// Line coverage.
     pub coverage: CoverageSummary,
     /// Suspicious lines, numbered as at the head. Empty unless tests failed.
     pub ranking: Ranking,
+    /// The text of the files with the best suspects, at the head.
+    pub sources: Sources,
     /// The reports that were read.
     pub reports: Vec<String>,
     /// What the change's own policy would say, if it edits the policy.
@@ -40,6 +48,9 @@ pub struct Outcome {
     /// Whatever else the reader should know.
     pub warnings: Vec<String>,
 }
+
+/// Files' texts, by their paths.
+pub type Sources = BTreeMap<String, String>;
 
 /// A change, in brief.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -75,6 +86,18 @@ pub struct TestSummary {
     pub quarantined: Vec<String>,
     /// Failures that belong to no test.
     pub suite_errors: Vec<String>,
+}
+
+/// A test that failed, or an error outside any test.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct FailedTest {
+    /// The test's full name, or what the error belongs to.
+    pub name: String,
+    /// It is an error outside any test, such as a file that did not load. Nothing excuses one.
+    pub outside_tests: bool,
+    /// Its message and text, the command that runs it, and whose failure it is.
+    pub failure: Failure,
 }
 
 /// Line coverage from 0 to 100, where it was measured.
@@ -128,28 +151,6 @@ pub struct Annotation {
 }
 
 impl Outcome {
-    /// The record before any rule has been read.
-    pub(crate) fn undecided(change: ChangeSummary, trusted: String, advisory: bool) -> Self {
-        let stopped = Unknown::because("the check stopped early");
-        Self {
-            verdict: Verdict::Undecided,
-            advisory,
-            overridden: None,
-            change,
-            trusted,
-            policies: Vec::new(),
-            rules: Vec::new(),
-            approved_by: None,
-            risk: Err(stopped.clone()),
-            tests: Err(stopped),
-            coverage: CoverageSummary::default(),
-            ranking: Ranking::default(),
-            reports: Vec::new(),
-            preview: None,
-            warnings: Vec::new(),
-        }
-    }
-
     /// The verdict after advisory mode and overrides, which sets the exit status.
     pub fn enforced(&self) -> Verdict {
         if self.advisory || self.overridden.is_some() { Verdict::Pass } else { self.verdict }

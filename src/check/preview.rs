@@ -3,11 +3,10 @@
 use patchgate_core::{Error, Result, Unknown};
 use patchgate_git::{Change, Repo, Snapshot};
 use patchgate_policy as policy;
-use patchgate_policy::{Facts, Level, Needs, Policy, PolicyLine, RuleResult, RuleStatus, Verdict};
+use patchgate_policy::{Evaluation, Facts, Level, Needs, Policy, PolicyLine, RuleResult, RuleStatus};
 
-use super::Target;
 use super::trusted::{Policies, own_policy, policy_at, read_risk_settings};
-use crate::outcome::{Outcome, Preview};
+use crate::outcome::Preview;
 
 /// Each team costs requests, and anyone can open a pull request.
 const MOST_PREVIEWED_TEAMS: usize = 10;
@@ -48,29 +47,39 @@ impl Proposal {
         Ok(Some(Self { edited: edited.to_owned(), policy: load() }))
     }
 
-    pub fn record(self, current: &Policy, target: &Target, mut facts: Facts, outcome: &mut Outcome) {
-        // A stranger's rules could otherwise print, or probe for, whatever the caller's files hold.
-        if target.conversation().is_some_and(|pull| !pull.pull_request().is_ok_and(|pull| !pull.from_fork)) {
-            let withheld = Unknown::because("a fork's policy cannot read `facts` until it is merged");
-            facts.facts.values_mut().for_each(|fact| *fact = Err(withheld.clone()));
-        }
-        let mut preview =
-            Preview { file: self.edited, error: None, verdict: None, rules: Vec::new(), removed: Vec::new() };
-        match self.policy {
+    /// The policy in force with the proposed quarantine, if that differs. The proposed suites are
+    /// not tried: they would let any pull request choose which files the gate reads.
+    pub fn with_own_quarantine(&self, current: &Policy) -> Option<Policy> {
+        current.with_quarantine_of(self.policy.as_ref().ok()?)
+    }
+
+    /// What the proposed policy says of `facts`.
+    pub fn preview(&self, current: &Policy, facts: &Facts) -> Preview {
+        let file = self.edited.clone();
+        match &self.policy {
             Ok(proposed) => {
-                let evaluation = proposed.evaluate(&facts);
+                let Evaluation { verdict, rules, .. } = proposed.evaluate(facts);
                 let is_dropped = |id: &String| proposed.rules().iter().all(|rule| rule.id != *id);
-                preview.removed = current.rules().iter().map(|rule| rule.id.clone()).filter(is_dropped).collect();
-                (preview.verdict, preview.rules) = (Some(evaluation.verdict), evaluation.rules);
+                let removed = current.rules().iter().map(|rule| rule.id.clone()).filter(is_dropped).collect();
+                Preview { file, error: None, verdict: Some(verdict), rules, removed }
             }
             Err(error) => {
-                outcome.rules.push(must_load(&preview.file, &error));
-                outcome.verdict = outcome.verdict.max(Verdict::Undecided);
-                preview.error = Some(error.details().map_or_else(|| error.to_string(), str::to_owned));
+                let error = Some(error.details().map_or_else(|| error.to_string(), str::to_owned));
+                Preview { file, error, verdict: None, rules: Vec::new(), removed: Vec::new() }
             }
         }
-        outcome.preview = Some(preview);
     }
+
+    /// Once merged, a broken policy would leave every later change undecided, so it stops this one.
+    pub fn objection(&self) -> Option<RuleResult> {
+        self.policy.as_ref().err().map(|error| must_load(&self.edited, error))
+    }
+}
+
+/// Hides the caller's files from a stranger's rules, which could print or probe for whatever they hold.
+pub fn withhold_fact_files(facts: &mut Facts) {
+    let withheld = Unknown::because("a fork's policy cannot read `facts` until it is merged");
+    facts.facts.values_mut().for_each(|fact| *fact = Err(withheld.clone()));
 }
 
 /// What the policy in force needs, and enough to try the proposed one.
@@ -84,7 +93,6 @@ pub fn needs(current: &Policy, proposal: Option<&Proposal>) -> Needs {
     needs
 }
 
-/// Once merged, a broken policy would leave every later change undecided.
 fn must_load(file: &str, error: &Error) -> RuleResult {
     RuleResult {
         id: "policy-loads".into(),

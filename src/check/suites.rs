@@ -3,16 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{self, Path};
 
-use itertools::Itertools;
 use patchgate_core::{Known, Result, Unknown};
 use patchgate_git::{Change, Repo, Snapshot};
 use patchgate_policy::facts::Tests;
 use patchgate_policy::{Facts, Policy, Suite, facts};
 use patchgate_runs as reports;
-use patchgate_runs::{ChangedCoverage, Coverage, Reports, TestRun, TestStatus};
+use patchgate_runs::{ChangedCoverage, Coverage, Reports, TestRun};
 
 use super::Request;
-use crate::outcome::{CoverageSummary, Outcome, TestSummary};
 
 pub struct TestResults {
     /// Every suite that applies, as one.
@@ -82,22 +80,6 @@ impl TestResults {
             patch: self.changed_lines.as_ref().map(|changed| changed.tally.percent()).map_err(Unknown::clone),
         }
     }
-
-    pub fn record(self, repo: &Repo, outcome: &mut Outcome) {
-        let coverage = self.coverage();
-        let measured = self.changed_lines.as_ref().is_ok_and(|changed| changed.tally.coverable > 0);
-        outcome.coverage =
-            CoverageSummary { total: coverage.total.ok(), patch: coverage.patch.ok().filter(|_| measured) };
-        outcome.tests = match self.tests {
-            Ok(tests) if tests.not_needed => Ok(TestSummary::default()),
-            _ => self.reports.tests.as_ref().map(summary).map_err(Unknown::clone),
-        };
-        let inside = |path: &Path| {
-            repo.workdir().and_then(|top| path.strip_prefix(top).ok()).unwrap_or(path).display().to_string()
-        };
-        outcome.reports = self.reports.files.iter().map(|file| inside(&file.path)).unique().collect();
-        outcome.warnings.extend(self.reports.warnings.into_iter().unique());
-    }
 }
 
 /// The policy's patterns start at the repository's root. Where it has none, the caller's stand in.
@@ -143,18 +125,5 @@ fn changed_lines(coverage: &Known<Coverage>, change: &Change) -> Known<ChangedCo
 }
 
 fn tests_fact(run: &Known<TestRun>) -> Known<Tests> {
-    run.as_ref().map(|run| crate::facts::tests(&summary(run))).map_err(Unknown::clone)
-}
-
-fn summary(run: &TestRun) -> TestSummary {
-    let names =
-        |status| run.cases.iter().filter(|case| case.status == status).map(|case| case.id.to_string()).collect();
-    TestSummary {
-        passed: run.count(TestStatus::Passed),
-        skipped: run.count(TestStatus::Skipped),
-        failing: names(TestStatus::Failed),
-        flaky: names(TestStatus::Flaky),
-        quarantined: names(TestStatus::Quarantined),
-        suite_errors: run.suite_errors.iter().map(|error| error.name.clone()).collect(),
-    }
+    run.as_ref().map(crate::facts::tests).map_err(Unknown::clone)
 }

@@ -1,5 +1,6 @@
 //! Suspicious lines, numbered as at the head although the tests may have run on a merge commit.
 
+use itertools::Itertools;
 use patchgate_core::{FileKinds, Known, Result};
 use patchgate_git::{Change, Repo, Snapshot};
 use patchgate_locate as locate;
@@ -7,6 +8,9 @@ use patchgate_locate::{Inputs, Ranking};
 use patchgate_runs::Reports;
 
 use super::target::Target;
+use crate::outcome::Sources;
+
+const MOST_FILES_SHOWN: usize = 8;
 
 pub fn rank(
     repo: &Repo,
@@ -32,6 +36,12 @@ pub fn or_note(ranking: Known<Ranking>) -> Ranking {
         notes: vec![format!("No lines were ranked: {unknown}")],
         ..Ranking::default()
     })
+}
+
+/// The files of the best suspects, for a page to show. One that cannot be read is left out.
+pub fn sources_of(ranking: &Ranking, files: &Snapshot) -> Sources {
+    let paths = ranking.suspects.iter().map(|suspect| &suspect.path).unique().take(MOST_FILES_SHOWN);
+    paths.filter_map(|path| Some((path.clone(), files.text(path).ok()??))).collect()
 }
 
 fn renumber(repo: &Repo, target: &Target, kinds: &FileKinds, ranking: &mut Ranking) -> Result<()> {

@@ -9,8 +9,8 @@ use patchgate_git::{Change, FileChange, Oid, Repo, Revision};
 
 use super::Request;
 use crate::conversation::Conversation;
-use crate::host::{Subject, Tested};
 use crate::outcome::ChangeSummary;
+use crate::subject::{Subject, Tested};
 
 pub struct Target {
     name: String,

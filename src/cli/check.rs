@@ -138,7 +138,7 @@ impl Args {
             match self.format {
                 Format::Text => output::print(&render::text::outcome(outcome))?,
                 Format::Json => output::print_json(&render::json::outcome(outcome))?,
-                Format::Html => output::print(&render::html::outcome(outcome, &self.repo.open()?)?)?,
+                Format::Html => output::print(&render::html::outcome(outcome)?)?,
                 Format::Markdown => output::print(&render::markdown::outcome(outcome))?,
             }
         }

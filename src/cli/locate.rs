@@ -115,7 +115,9 @@ impl Args {
             _ if self.method.signals => output::print_json(&locate::measure(&inputs, &options)?)?,
             PageFormat::Json => output::print_json(&locate::locate(&inputs, &options)?)?,
             PageFormat::Html => {
-                output::print(&render::html::ranking(&locate::locate(&inputs, &options)?, inputs.sources)?)?
+                let ranking = locate::locate(&inputs, &options)?;
+                let sources = inputs.sources.map(|files| crate::check::sources_of(&ranking, files)).unwrap_or_default();
+                output::print(&render::html::ranking(&ranking, &sources)?)?
             }
             PageFormat::Text => output::print(&render::ranking::text(&locate::locate(&inputs, &options)?))?,
         }

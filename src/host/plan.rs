@@ -1,11 +1,9 @@
 //! What a CI event asks to have judged.
 
-use std::rc::Rc;
-
 use patchgate_git::{Change, Oid};
 
-use crate::conversation::Conversation;
 use crate::outcome::Outcome;
+pub use crate::subject::{Subject, Tested};
 
 /// The changes to judge, all of whose commits are in the clone.
 pub struct Plan {
@@ -17,31 +15,6 @@ pub struct Plan {
     pub warnings: Vec<String>,
 }
 
-/// One change to judge.
-#[derive(Clone)]
-pub struct Subject {
-    /// As people know it, such as `main..feature`.
-    pub name: String,
-    /// The target branch's tip, not the merge base.
-    pub base: Oid,
-    /// The change's last commit.
-    pub head: Oid,
-    /// Where the tests ran, unless on the head itself.
-    pub tested: Option<Tested>,
-    /// Its pull request; a plain push has none.
-    pub conversation: Option<Rc<dyn Conversation>>,
-    pub(super) number: Option<u64>,
-}
-
-/// A merge or queue commit that the reports' line numbers belong to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Tested {
-    /// The commit.
-    pub commit: Oid,
-    /// The target branch's commit that it was built on.
-    pub base: Oid,
-}
-
 /// A subject with its result.
 #[derive(Clone, Copy)]
 pub struct Judged<'a> {
@@ -51,23 +24,4 @@ pub struct Judged<'a> {
     pub outcome: &'a Outcome,
     /// The subject's diff.
     pub change: &'a Change,
-}
-
-impl Subject {
-    /// Applies `--base` and `--head`. A head that is neither the pull request's nor its merge
-    /// commit is another change: no approval covers it, and its result is not posted.
-    #[must_use]
-    pub fn with_revisions(self, base: Option<Oid>, head: Option<Oid>) -> Self {
-        let base = base.unwrap_or(self.base);
-        let is_own = |head: &Oid| *head == self.head || self.tested.is_some_and(|tested| tested.commit == *head);
-        match head.filter(|head| !is_own(head)) {
-            None => Self { base, ..self },
-            Some(head) => Self::without_pull_request(base, head),
-        }
-    }
-
-    pub(super) fn without_pull_request(base: Oid, head: Oid) -> Self {
-        let name = format!("{base:.7}..{head:.7}");
-        Self { name, base, head, tested: None, conversation: None, number: None }
-    }
 }

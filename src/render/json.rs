@@ -1,8 +1,12 @@
 //! The full record of a decision, as JSON.
 
+use patchgate_core::secrets::redact;
+use patchgate_core::words::clip;
 use serde_json::{Value, json};
 
-use crate::outcome::Outcome;
+use crate::outcome::{FailedTest, Outcome};
+
+const LONGEST_EXCERPT: usize = 2000;
 
 pub fn outcome(outcome: &Outcome) -> Value {
     let risk = match &outcome.risk {
@@ -31,6 +35,7 @@ pub fn outcome(outcome: &Outcome) -> Value {
         "approved_by": outcome.approved_by,
         "risk": risk,
         "tests": tests,
+        "failures": outcome.failures.iter().map(failure).collect::<Vec<_>>(),
         "coverage": outcome.coverage,
         "suspects": outcome.ranking.suspects,
         "causes": outcome.ranking.causes,
@@ -38,5 +43,19 @@ pub fn outcome(outcome: &Outcome) -> Value {
         "reports": outcome.reports,
         "preview": outcome.preview,
         "warnings": outcome.warnings,
+    })
+}
+
+fn failure(test: &FailedTest) -> Value {
+    let attribution = &test.failure.attribution;
+    json!({
+        "name": test.name,
+        "message": redact(&test.failure.message),
+        "origin": attribution.origin,
+        "excused": attribution.excused,
+        "evidence": attribution.evidence,
+        "outside_tests": test.outside_tests,
+        "command": test.failure.command,
+        "text": clip(&redact(&test.failure.text), LONGEST_EXCERPT),
     })
 }

@@ -164,6 +164,7 @@ fn bound<'a>(
             format!("settle the changes requested by {}", some_of(people, MOST_NAMED))
         }
         ("tests.failed", false) => format!("fix the {}", if now == 1.0 { "failing test" } else { "failing tests" }),
+        ("tests.new_failures", false) => format!("fix the {}", if now == 1.0 { "new failure" } else { "new failures" }),
         ("coverage.patch", true) => format!("test {target}% of the added lines"),
         ("coverage.total", true) => format!("test {target}% of all lines"),
         _ => format!("bring `{}` to {target}", clip(&measure.text, 100)),

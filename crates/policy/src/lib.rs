@@ -124,6 +124,11 @@ impl Policy {
         self.quarantine.iter().any(|entry| entry.covers(test, today))
     }
 
+    /// This policy with the quarantine of `other`, if that is a different one.
+    pub fn with_quarantine_of(&self, other: &Self) -> Option<Self> {
+        (self.quarantine != other.quarantine).then(|| Self { quarantine: other.quarantine.clone(), ..self.clone() })
+    }
+
     /// Judges a change.
     pub fn evaluate(&self, facts: &Facts) -> Evaluation {
         let _span = tracing::info_span!("evaluate policy", rules = self.rules.len()).entered();

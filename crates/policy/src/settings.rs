@@ -36,7 +36,7 @@ impl Suite {
 }
 
 /// Tests that are known to be flaky.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Quarantine {
     /// Only `*` is special, as the names of tests are full of brackets.
     pub test: String,

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use patchgate_core::Result;
 use patchgate_core::words::some_of;
-use patchgate_git::{Repo, Revision, Snapshot};
 use patchgate_locate::Ranking;
 use patchgate_policy::RuleStatus;
 use patchgate_risk::Risk;
@@ -12,18 +11,13 @@ use serde_json::{Value, json};
 use super::chart::{Axis, Chart, Series};
 use super::excerpts::excerpts;
 use super::page;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Sources};
 use crate::render::summary;
 
 const MOST_SUSPECTS: usize = 30;
 const MOST_NAMED_TESTS: usize = 10;
 
-pub fn outcome(outcome: &Outcome, repo: &Repo) -> Result<String> {
-    let head = match outcome.change.working_tree {
-        true => Revision::WorkingTree,
-        false => Revision::Commit(repo.resolve(&outcome.change.head)?),
-    };
-    let head = &Snapshot::new(repo, head)?;
+pub fn outcome(outcome: &Outcome) -> Result<String> {
     let rules = summary::worth_showing(&outcome.rules).into_iter();
     let rules = rules.map(|rule| json!({ "standing": summary::rule(rule, outcome.advisory), "result": rule }));
     let ids = |status| outcome.rules.iter().filter(|rule| rule.status == status).map(|rule| &rule.id).collect_vec();
@@ -42,7 +36,7 @@ pub fn outcome(outcome: &Outcome, repo: &Repo) -> Result<String> {
         "tests": outcome.tests.as_ref().map_or_else(unknown, summary::tests),
         "notable_tests": notable.collect_vec(),
         "patch_coverage": outcome.coverage.patch.map(|percent| percent as u8),
-        "ranking": shaded(&outcome.ranking, Some(head)),
+        "ranking": shaded(&outcome.ranking, &outcome.sources),
         "risk_summary": outcome.risk.as_ref().map_or_else(unknown, summary::risk),
         "risk": outcome.risk.as_ref().ok(),
         "standing": outcome.risk.as_ref().ok().map(standing),
@@ -54,17 +48,17 @@ pub fn outcome(outcome: &Outcome, repo: &Repo) -> Result<String> {
     page("check.html", &values)
 }
 
-pub fn ranking(ranking: &Ranking, sources: Option<&Snapshot>) -> Result<String> {
+pub fn ranking(ranking: &Ranking, sources: &Sources) -> Result<String> {
     page("locate.html", &json!({ "ranking": shaded(ranking, sources) }))
 }
 
-fn shaded(ranking: &Ranking, sources: Option<&Snapshot>) -> Value {
+fn shaded(ranking: &Ranking, sources: &Sources) -> Value {
     let suspects = &ranking.suspects[..ranking.suspects.len().min(MOST_SUSPECTS)];
     json!({
         "suspects": suspects,
         "causes": ranking.causes,
         "notes": ranking.notes,
-        "excerpts": sources.map(|sources| excerpts(suspects, sources)).unwrap_or_default(),
+        "excerpts": excerpts(suspects, sources),
     })
 }
 

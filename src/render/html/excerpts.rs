@@ -4,19 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use patchgate_core::words::clip;
-use patchgate_git::Snapshot;
 use patchgate_locate::Suspect;
 use serde_json::{Value, json};
 
+use crate::outcome::Sources;
+
 const CONTEXT_LINES: u32 = 3;
-const MOST_FILES: usize = 8;
 const LONGEST_LINE: usize = 300;
 
 /// For each file, best suspect first, its lines near a suspect.
-pub fn excerpts(suspects: &[Suspect], sources: &Snapshot) -> Vec<Value> {
-    let paths = suspects.iter().map(|suspect| suspect.path.as_str()).unique().take(MOST_FILES);
+pub fn excerpts(suspects: &[Suspect], sources: &Sources) -> Vec<Value> {
+    let paths = suspects.iter().map(|suspect| suspect.path.as_str()).unique();
     // A file that cannot be read is still named in the list of suspects.
-    paths.filter_map(|path| Some(excerpt(path, &sources.text(path).ok()??, suspects))).collect()
+    paths.filter_map(|path| Some(excerpt(path, sources.get(path)?, suspects))).collect()
 }
 
 fn excerpt(path: &str, text: &str, suspects: &[Suspect]) -> Value {

@@ -60,7 +60,7 @@ pub(super) fn read_record<'n, R: Record>(node: &'n Node, reader: &mut Reader) ->
 macro_rules! records {
     ($(
         #[doc = $doc:literal] $record:ident $name:literal $(short $short:ident)? $(then $complete:path =>)?
-        { $(#[doc = $field_doc:literal] $field:ident: $type:ty,)+ }
+        { $(#[doc = $field_doc:literal] $field:ident: $type:ty $(= $getter:expr)?,)+ }
         $(derived { $(#[doc = $derived_doc:literal] $derived:ident: $derived_type:ty = $compute:expr,)+ })?
         $(hidden { $(#[doc = $hidden_doc:literal] $hidden:ident: $hidden_type:ty,)+ })?
     )+) => {$(
@@ -110,7 +110,7 @@ macro_rules! records {
                     name: $name,
                     shorthand: records!(@optional $($short)?),
                     fields: &[
-                        $(records!(@field $record $name Given $field_doc $field: $type = |it| it.$field.value()),)+
+                        $(records!(@field $record $name Given $field_doc $field: $type = records!(@getter $field $($getter)?)),)+
                         $($(records!(@field $record $name Derived $derived_doc $derived: $derived_type = $compute),)+)?
                         $($(records!(@field $record $name Hidden $hidden_doc $hidden: $hidden_type = |_| Ok(Value::Null)),)+)?
                     ],
@@ -127,6 +127,8 @@ macro_rules! records {
             }
         }
     )+};
+    (@getter $field:ident) => { |it| it.$field.value() };
+    (@getter $field:ident $getter:expr) => { $getter };
     (@optional) => { None };
     (@optional $field:ident) => { Some(stringify!($field)) };
     (@field $record:ident $name:literal $origin:ident $doc:literal $field:ident: $type:ty = $get:expr) => {
@@ -170,6 +172,27 @@ impl<T: Fact> Fact for Known<T> {
             Some("unknown") => Some(Err(Unknown(format!("the case makes it unknown on line {}", node.line)))),
             _ => T::read(node, reader).map(Ok),
         }
+    }
+}
+
+/// A fact that follows from others unless it is given. Its field has a getter that says how.
+impl<T: Fact> Fact for Option<Known<T>> {
+    const MAY_BE_UNKNOWN: bool = true;
+
+    fn ty() -> Type {
+        T::ty()
+    }
+
+    fn value(&self) -> Eval<'_> {
+        self.as_ref().map_or(Ok(Value::Null), Fact::value)
+    }
+
+    fn blank() -> Self {
+        None
+    }
+
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        Known::read(node, reader).map(Some)
     }
 }
 

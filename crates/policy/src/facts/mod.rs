@@ -169,13 +169,15 @@ records! {
     }
 
     /// The verdicts of a run of tests.
-    Tests "tests" {
+    Tests "tests" then sketch::tests => {
         /// Whether the suite, or every suite, does not apply to this change. Every count is then 0.
         not_needed: bool,
         /// The number of tests that passed at once.
         passed: usize,
         /// The number of tests that failed, plus errors outside any test, such as a file that did not load.
         failed: usize,
+        /// What `failed` counts, less the failures that evidence excuses. If left out, it is `failed`.
+        new_failures: Option<Known<usize>> = |tests| Ok(tests.new_failures.clone().unwrap_or(Ok(tests.failed))?.into()),
         /// The number of tests that did not run.
         skipped: usize,
         /// The number of tests that passed on a retry.

@@ -3,7 +3,7 @@
 use patchgate_core::{Content, FileKinds, Known, Language, Status, Unknown};
 
 use super::declare::Fact;
-use super::{Facts, File, Line, PullRequest};
+use super::{Facts, File, Line, PullRequest, Tests};
 
 pub(super) fn facts(mut facts: Facts, given: &[&str]) -> Facts {
     let unknown = Facts::default();
@@ -31,6 +31,15 @@ pub(super) fn pull_request(mut pr: PullRequest, given: &[&str]) -> PullRequest {
         pr.base_branch = Ok("main".to_owned());
     }
     pr
+}
+
+pub(super) fn tests(mut tests: Tests, given: &[&str]) -> Tests {
+    if let Some(Ok(new_failures)) = tests.new_failures
+        && !given.contains(&"failed")
+    {
+        tests.failed = new_failures;
+    }
+    tests
 }
 
 pub(super) fn file(mut file: File, given: &[&str]) -> File {

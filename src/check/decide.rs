@@ -1,0 +1,121 @@
+//! Turns evidence into an [`Outcome`]. It is pure: nothing here reads git, a file, the host or the clock.
+
+use patchgate_core::{Error, Known, Unknown};
+use patchgate_locate::Ranking;
+use patchgate_policy::{Facts, Policy, RuleResult, Verdict};
+use patchgate_runs::{Attribution, Failure, Reports, TestStatus};
+
+use super::gather::{Evidence, Proposed};
+use super::suites::TestResults;
+use super::{advice, preview};
+use crate::outcome::{ChangeSummary, CoverageSummary, FailedTest, Outcome, Preview, Sources, TestSummary};
+
+/// What is known of a check before any policy is read.
+pub struct Heading {
+    pub change: ChangeSummary,
+    pub trusted: String,
+    pub advisory: bool,
+}
+
+pub fn outcome(heading: Heading, evidence: Evidence) -> Outcome {
+    let Evidence { policy, facts, approvals, risk, results, ranking, sources, reports, proposed, warnings } = evidence;
+    let mut rules = policy.evaluate(&facts).rules;
+    advice::add(&mut rules, &policy, &approvals, &results);
+    rules.extend(proposed.as_ref().and_then(|proposed| proposed.proposal.objection()));
+    Outcome {
+        verdict: rules.iter().map(RuleResult::verdict).max().unwrap_or(Verdict::Pass),
+        advisory: heading.advisory,
+        overridden: None,
+        change: heading.change,
+        trusted: heading.trusted,
+        policies: policy.files().to_vec(),
+        rules,
+        approved_by: approvals.ok().map(|approvals| approvals.logins()),
+        risk,
+        tests: tests(&results),
+        failures: failures(&results.reports),
+        coverage: coverage(&results),
+        ranking,
+        sources,
+        reports,
+        preview: proposed.map(|proposed| try_proposed(proposed, &policy, facts)),
+        warnings,
+    }
+}
+
+/// The outcome of a check that bad input stopped. It is shown only if an override lets the change pass.
+pub fn stopped(heading: Heading, error: &Error) -> Outcome {
+    let stopped = Unknown::because("the check stopped early");
+    Outcome {
+        verdict: Verdict::Undecided,
+        advisory: heading.advisory,
+        overridden: None,
+        change: heading.change,
+        trusted: heading.trusted,
+        policies: Vec::new(),
+        rules: Vec::new(),
+        approved_by: None,
+        risk: Err(stopped.clone()),
+        tests: Err(stopped),
+        failures: Vec::new(),
+        coverage: CoverageSummary::default(),
+        ranking: Ranking::default(),
+        sources: Sources::new(),
+        reports: Vec::new(),
+        preview: None,
+        warnings: vec![error.to_string()],
+    }
+}
+
+fn try_proposed(proposed: Proposed, current: &Policy, mut facts: Facts) -> Preview {
+    if let Some(results) = proposed.results {
+        facts.tests = results.tests;
+        facts.suites = results.suites;
+    }
+    if proposed.is_from_stranger {
+        preview::withhold_fact_files(&mut facts);
+    }
+    proposed.proposal.preview(current, &facts)
+}
+
+fn tests(results: &TestResults) -> Known<TestSummary> {
+    if results.tests.as_ref().is_ok_and(|tests| tests.not_needed) {
+        return Ok(TestSummary::default());
+    }
+    let run = results.reports.tests.as_ref().map_err(Unknown::clone)?;
+    let names =
+        |status| run.cases.iter().filter(|case| case.status == status).map(|case| case.id.to_string()).collect();
+    Ok(TestSummary {
+        passed: run.count(TestStatus::Passed),
+        skipped: run.count(TestStatus::Skipped),
+        failing: names(TestStatus::Failed),
+        flaky: names(TestStatus::Flaky),
+        quarantined: names(TestStatus::Quarantined),
+        suite_errors: run.suite_errors.iter().map(|error| error.name.clone()).collect(),
+    })
+}
+
+/// Errors outside any test come first, as they often explain the rest. Excused failures come last.
+fn failures(reports: &Reports) -> Vec<FailedTest> {
+    let run = reports.tests.as_ref().unwrap_or(&reports.partial_tests);
+    let errors = run.suite_errors.iter().map(|error| {
+        let attribution = Attribution { excused: false, ..error.failure.attribution.clone() };
+        let failure = Failure { attribution, ..error.failure.clone() };
+        FailedTest { name: error.name.clone(), outside_tests: true, failure }
+    });
+    let tests = run.cases.iter().filter(|case| case.status == TestStatus::Failed).map(|case| FailedTest {
+        name: case.id.to_string(),
+        outside_tests: false,
+        failure: case.failure.as_deref().cloned().unwrap_or_default(),
+    });
+    let mut failures: Vec<FailedTest> = errors.chain(tests).collect();
+    failures
+        .sort_by_key(|test| (!test.outside_tests, test.failure.attribution.excused, test.failure.attribution.origin));
+    failures
+}
+
+fn coverage(results: &TestResults) -> CoverageSummary {
+    let coverage = results.coverage();
+    let has_lines_to_cover = results.changed_lines.as_ref().is_ok_and(|changed| changed.tally.coverable > 0);
+    CoverageSummary { total: coverage.total.ok(), patch: coverage.patch.ok().filter(|_| has_lines_to_cover) }
+}
