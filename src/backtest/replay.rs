@@ -53,12 +53,13 @@ pub(super) fn statuses(
 
 /// Each commit against its first parent, if it has one.
 fn read(repo: &Repo, ends: &[(Option<Oid>, Oid)], settings: &Settings) -> Result<Vec<Option<Change>>> {
+    let kinds = settings.kinds.for_history();
     let runs = ends.chunks(ends.len().div_ceil(rayon::current_num_threads()));
     let runs: Vec<_> = runs.map(|run| repo.reopen().map(|repo| (repo, run))).try_collect()?;
     let read_run = |(repo, run): (Repo, &[(Option<Oid>, Oid)])| {
         let read_one = |&(base, head): &(Option<Oid>, Oid)| {
             let Some(base) = base else { return Ok(None) };
-            let mut change = repo.change(base, Revision::Commit(head), &settings.kinds)?;
+            let mut change = repo.change(base, Revision::Commit(head), &kinds)?;
             // The merge commit did not exist while the pull request was open.
             change.commits.retain(|commit| commit.id != head || !commit.is_merge);
             Ok(Some(change))

@@ -28,7 +28,7 @@ pub struct Policies {
 impl Trusted {
     pub fn at(repo: &Repo, commit: Oid) -> Result<Self> {
         let files = Snapshot::new(repo, Revision::Commit(commit))?;
-        Ok(Self { kinds: files.file_kinds()?, files })
+        Ok(Self { kinds: files.file_kinds()?.trusting(commit), files })
     }
 
     pub fn risk_settings(&self, settings: &RiskSettings, cache_dir: Option<PathBuf>) -> Result<risk::Settings> {

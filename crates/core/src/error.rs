@@ -63,11 +63,8 @@ impl std::error::Error for Error {}
 #[cfg(feature = "git2")]
 impl From<git2::Error> for Error {
     fn from(error: git2::Error) -> Self {
-        let help = match error.message().contains("'sdir'") {
-            true => "libgit2 cannot read a sparse index: run `git sparse-checkout reapply --no-sparse-index`",
-            false => "run `git fsck` to see whether the clone is whole",
-        };
-        Self::new(format!("cannot read the repository: {}", error.message())).with_help(help)
+        Self::new(format!("cannot read the repository: {}", error.message()))
+            .with_help("run `git fsck` to see whether the clone is whole")
     }
 }
 

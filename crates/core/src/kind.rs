@@ -2,13 +2,14 @@
 //!
 //! A file's own text has no say: a change could otherwise mark itself as generated.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use globset::{GlobBuilder, GlobSet};
-use regex::RegexSet;
+use regex::{Regex, RegexSet};
 use serde::{Deserialize, Serialize};
 
 use super::Language;
+use super::globs::{self, GlobSet};
 
 /// The role that a file plays in its repository.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -26,6 +27,15 @@ pub enum Kind {
     Vendored,
     /// Configuration, data, build files and the rest.
     Other,
+}
+
+/// What must exist already before a convention can exempt a file as vendored or generated.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Precedent<'a> {
+    /// This folder, such as `app/vendor`.
+    Folder(&'a str),
+    /// Any file with this ending, such as `.pb.go`.
+    Ending(&'a str),
 }
 
 /// The first match decides.
@@ -63,56 +73,119 @@ const ATTRIBUTES: &[(&str, Kind)] = &[
     ("linguist-documentation", Kind::Docs),
 ];
 
+/// What an attribute says of a kind.
+#[derive(Debug, Clone, Copy)]
+struct Mark {
+    kind: Kind,
+    /// Otherwise it rules the kind out.
+    is_set: bool,
+}
+
 /// Tells a file's [`Kind`] by convention and by a `.gitattributes` file.
 #[derive(Debug, Clone, Default)]
 pub struct FileKinds {
     patterns: GlobSet,
-    /// For each pattern, the kind that it sets (`true`) or rules out.
-    marks: Vec<(Kind, bool)>,
+    /// One for each pattern.
+    marks: Vec<Mark>,
     key: String,
+    trusted_commit: Option<String>,
+    /// Files whose kind is known to be other than their path says.
+    exceptions: HashMap<String, Kind>,
 }
 
 impl FileKinds {
     /// The conventions, amended by the text of a repository's top-level `.gitattributes`.
     pub fn with_attributes(text: &str) -> Self {
-        let (mut globs, mut marks, mut key) = (Vec::new(), Vec::new(), String::new());
+        let (mut patterns, mut marks, mut key) = (Vec::new(), Vec::new(), String::new());
         for line in text.lines() {
             let mut words = line.split_whitespace();
             let Some(pattern) = words.next().filter(|word| !word.starts_with('#')) else { continue };
             for mark in words.filter_map(mark) {
                 let anchor = if pattern.contains('/') { "" } else { "**/" };
-                let glob = format!("{anchor}{}", pattern.trim_start_matches('/'));
                 // git too ignores a pattern that it cannot read.
-                if let Ok(glob) = GlobBuilder::new(&glob).literal_separator(true).build() {
+                if let Ok(glob) = globs::compile(&format!("{anchor}{}", pattern.trim_start_matches('/'))) {
                     key += &format!("{glob} {mark:?}\n");
-                    globs.push(glob);
+                    patterns.push(glob);
                     marks.push(mark);
                 }
             }
         }
-        Self { patterns: GlobSet::new(globs).unwrap_or_default(), marks, key }
+        Self { patterns: GlobSet::new(patterns).unwrap_or_default(), marks, key, ..Self::default() }
     }
 
-    /// Equal for two values that classify alike; for keying caches.
+    /// For judging a change, whose paths exempt its files only as far as this commit bears them out.
+    #[must_use]
+    pub fn trusting(self, commit: impl ToString) -> Self {
+        Self { trusted_commit: Some(commit.to_string()), ..self }
+    }
+
+    /// For reading what was merged long ago, whose paths are taken at their word.
+    #[must_use]
+    pub fn for_history(&self) -> Self {
+        Self { trusted_commit: None, ..self.clone() }
+    }
+
+    /// The commit given to [`Self::trusting`].
+    pub fn trusted_commit(&self) -> Option<&str> {
+        self.trusted_commit.as_deref()
+    }
+
+    /// The same, except that these files have these kinds.
+    #[must_use]
+    pub fn except<'a>(&self, files: impl IntoIterator<Item = (&'a str, Kind)>) -> Self {
+        let mut kinds = self.clone();
+        let differing = files.into_iter().filter(|&(path, kind)| self.of(path) != kind);
+        kinds.exceptions.extend(differing.map(|(path, kind)| (path.to_owned(), kind)));
+        kinds
+    }
+
+    /// Equal for two values with the same attributes; for keying caches.
     pub fn key(&self) -> &str {
         &self.key
     }
 
     /// The kind of the file at `path`, relative to the repository's root.
     pub fn of(&self, path: &str) -> Kind {
+        self.exceptions.get(path).copied().unwrap_or_else(|| self.by_conventions(path, |_| true))
+    }
+
+    /// Like [`Self::of`], but a convention makes a file vendored or generated only if its precedent `exists`.
+    pub fn given_precedents(&self, path: &str, mut exists: impl FnMut(Precedent) -> bool) -> Kind {
+        self.by_conventions(path, |convention| precedent(convention, path).is_none_or(&mut exists))
+    }
+
+    /// `applies` may rule out a convention, by its place in [`CONVENTIONS`].
+    fn by_conventions(&self, path: &str, mut applies: impl FnMut(usize) -> bool) -> Kind {
         static CONVENTIONAL: LazyLock<RegexSet> = LazyLock::new(|| {
             RegexSet::new(CONVENTIONS.iter().map(|(_, pattern)| pattern)).expect("the patterns are valid")
         });
         let matched = self.patterns.matches(path);
-        let marked =
-            |kind: Kind| matched.iter().rev().map(|&at| self.marks[at]).find(|mark| mark.0 == kind).map(|mark| mark.1);
+        let marked = |kind: Kind| {
+            let last = matched.iter().rev().map(|&at| self.marks[at]).find(|mark| mark.kind == kind);
+            last.map(|mark| mark.is_set)
+        };
         let declared = ATTRIBUTES.iter().map(|&(_, kind)| kind).find(|&kind| marked(kind) == Some(true));
         let conventional = || {
-            let mut kinds = CONVENTIONAL.matches(path).into_iter().map(|at| CONVENTIONS[at].0);
-            kinds.find(|&kind| marked(kind) != Some(false))
+            let conventions = CONVENTIONAL.matches(path).into_iter().filter(|&convention| applies(convention));
+            conventions.map(|convention| CONVENTIONS[convention].0).find(|&kind| marked(kind) != Some(false))
         };
         let plain = || if Language::of(path).is_some() { Kind::Source } else { Kind::Other };
         declared.or_else(conventional).unwrap_or_else(plain)
+    }
+}
+
+/// A lock file or a source map needs none, since it holds no code.
+fn precedent(convention: usize, path: &str) -> Option<Precedent<'_>> {
+    static EXEMPTING: LazyLock<Vec<Option<Regex>>> = LazyLock::new(|| {
+        let compile = |(kind, pattern): &(Kind, &str)| {
+            matches!(kind, Kind::Vendored | Kind::Generated).then(|| Regex::new(pattern).expect("the pattern is valid"))
+        };
+        CONVENTIONS.iter().map(compile).collect()
+    });
+    let found = EXEMPTING[convention].as_ref()?.find(path)?;
+    match path[..found.end()].strip_suffix('/') {
+        Some(folder) => Some(Precedent::Folder(folder)),
+        None => Language::of(path).map(|_| Precedent::Ending(found.as_str())),
     }
 }
 
@@ -121,11 +194,11 @@ pub fn is_code(path: &str) -> bool {
     Language::of(path).is_some() && matches!(FileKinds::default().of(path), Kind::Source | Kind::Test)
 }
 
-fn mark(attribute: &str) -> Option<(Kind, bool)> {
+fn mark(attribute: &str) -> Option<Mark> {
     let (name, value) = attribute.split_once('=').unwrap_or((attribute, "true"));
     let bare = name.trim_start_matches(['-', '!']);
     let (_, kind) = ATTRIBUTES.iter().find(|(known, _)| *known == bare)?;
-    Some((*kind, bare == name && value != "false"))
+    Some(Mark { kind: *kind, is_set: bare == name && value != "false" })
 }
 
 #[cfg(test)]

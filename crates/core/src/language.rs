@@ -78,3 +78,17 @@ languages! {
     Vue "vue": "vue",
     Zig "zig": "zig",
 }
+
+impl Language {
+    /// One language that stands for all those that import one another and are measured by the same tools.
+    #[must_use]
+    pub fn family(self) -> Self {
+        match self {
+            Self::TypeScript | Self::Vue | Self::Svelte | Self::Astro => Self::JavaScript,
+            Self::Kotlin | Self::Scala | Self::Groovy => Self::Java,
+            Self::Cpp | Self::ObjectiveC => Self::C,
+            Self::FSharp | Self::VisualBasic => Self::CSharp,
+            other => other,
+        }
+    }
+}

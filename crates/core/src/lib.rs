@@ -3,15 +3,18 @@
 pub mod ci;
 mod error;
 pub mod files;
+pub mod globs;
 mod kind;
 mod language;
+pub mod paths;
 pub mod progress;
 pub mod secrets;
 pub mod terminal;
 mod terms;
+pub mod text;
 pub mod words;
 
 pub use error::{Context, Error, Known, Result, Unknown};
-pub use kind::{FileKinds, Kind, is_code};
+pub use kind::{FileKinds, Kind, Precedent, is_code};
 pub use language::Language;
 pub use terms::{Content, POLICY_FILE_NAMES, RiskLevel, Role, Status};

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-const TOKEN_VARIABLES: [&str; 6] =
+/// The variables that hold tokens for a host.
+pub const TOKEN_VARIABLES: [&str; 6] =
     ["PATCHGATE_TOKEN", "PATCHGATE_TEAMS_TOKEN", "GITHUB_TOKEN", "GH_TOKEN", "GITLAB_TOKEN", "CI_JOB_TOKEN"];
 /// A shorter value is a placeholder, and hiding it would garble ordinary words.
 const SHORTEST_TOKEN: usize = 8;

@@ -1,11 +1,9 @@
 //! What a pull request changes.
 
-use std::ops::Range;
-
 use git2::Oid;
-use patchgate_core::{Content, Kind, Language, Status};
+use patchgate_core::{Content, FileKinds, Kind, Language, Status};
 
-use super::Revision;
+use super::{Hunk, Revision, hunks};
 
 /// The difference between a merge base and a head.
 #[derive(Debug, Clone)]
@@ -24,6 +22,11 @@ impl Change {
     pub fn file(&self, path: &str) -> Option<&FileChange> {
         let at = self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?;
         Some(&self.files[at])
+    }
+
+    /// `kinds`, but with each changed file as this change has it, whatever its path says.
+    pub fn kinds(&self, kinds: &FileKinds) -> FileKinds {
+        kinds.except(self.files.iter().map(|file| (file.path.as_str(), file.kind)))
     }
 }
 
@@ -51,31 +54,15 @@ pub struct FileChange {
     pub hunks: Vec<Hunk>,
 }
 
-/// One run of replaced lines, each without its line ending.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Hunk {
-    /// The first deleted line, from 1; if none is, the line that the insertion comes before.
-    pub old_start: u32,
-    /// The first added line, from 1; if none is, the line that now follows the deletion.
-    pub new_start: u32,
-    pub deleted: Vec<String>,
-    pub added: Vec<String>,
-}
-
-impl Hunk {
-    pub fn old_lines(&self) -> Range<u32> {
-        self.old_start..self.old_start + self.deleted.len() as u32
-    }
-
-    pub fn new_lines(&self) -> Range<u32> {
-        self.new_start..self.new_start + self.added.len() as u32
-    }
-}
-
 impl FileChange {
     /// Each added or rewritten line, with its number at the head.
     pub fn added_lines(&self) -> impl Iterator<Item = (u32, &str)> {
-        self.hunks.iter().flat_map(|hunk| hunk.new_lines().zip(hunk.added.iter().map(String::as_str)))
+        self.hunks.iter().flat_map(|hunk| hunk.new_lines().zip(hunk.added.texts()))
+    }
+
+    /// Each deleted or rewritten line, with its number at the base.
+    pub fn deleted_lines(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.hunks.iter().flat_map(|hunk| hunk.old_lines().zip(hunk.deleted.texts()))
     }
 
     pub fn lines_added(&self) -> usize {
@@ -88,18 +75,11 @@ impl FileChange {
 
     /// Whether the change added or rewrote this line of the head.
     pub fn changes_line(&self, line: u32) -> bool {
-        self.last_hunk_from(line).is_some_and(|hunk| hunk.new_lines().contains(&line))
+        self.old_line(line).is_none()
     }
 
     /// Where a line of the head was at the base, unless the change wrote it.
     pub fn old_line(&self, line: u32) -> Option<u32> {
-        match self.last_hunk_from(line) {
-            Some(hunk) => line.checked_sub(hunk.new_lines().end).map(|after| hunk.old_lines().end + after),
-            None => Some(line),
-        }
-    }
-
-    fn last_hunk_from(&self, line: u32) -> Option<&Hunk> {
-        self.hunks[..self.hunks.partition_point(|hunk| hunk.new_start <= line)].last()
+        hunks::old_line(&self.hunks, line)
     }
 }

@@ -1,18 +1,13 @@
 //! Working out a [`Change`].
 
-use std::borrow::Cow;
-
-use git2::{DiffOptions, FileMode, Odb, Oid, Sort};
-use imara_diff::{Algorithm, Diff, InternedInput};
-use patchgate_core::{FileKinds, Kind, Language, Result, files};
+use git2::{FileMode, Odb, Oid, Sort};
+use imara_diff::{InternedInput, Token};
+use patchgate_core::{FileKinds, Kind, Language, Result, text};
 use rayon::prelude::*;
 
-use super::edits::{Edit, Side, join_renames};
-use super::snapshot::workdir;
-use super::{Change, Commit, Content, FileChange, Hunk, Repo, Revision, Status};
-
-/// git calls a file binary if it has a NUL byte this early.
-const BINARY_PROBE_BYTES: usize = 8000;
+use super::edits::{Edit, Side, diff_options, join_renames};
+use super::snapshot::is_new_code;
+use super::{Change, Commit, Content, FileChange, Hunk, Lines, Repo, Revision, Status, hunks, kinds};
 
 impl Repo {
     /// What `head` changes since its merge base with `base`.
@@ -27,26 +22,27 @@ impl Repo {
             let start = scratch.start_of(base, tip)?.id();
             scratch.changed_files(Some(start), head, kinds)?
         };
-        Ok(Change { base: merge_bases[0], head, files, commits: self.commits_between(base, tip)? })
+        let mut change = Change { base: merge_bases[0], head, files, commits: self.commits_between(base, tip)? };
+        kinds::review(self, &mut change, kinds)?;
+        Ok(change)
     }
 
     /// The files that differ between two states, sorted by path. Without `old`, every file is new.
     pub fn changed_files(&self, old: Option<Oid>, new: Revision, kinds: &FileKinds) -> Result<Vec<FileChange>> {
         let old = old.map(|old| self.tree(old)).transpose()?;
-        let on_disk = (new == Revision::WorkingTree).then(|| workdir(self)).transpose()?;
-        let mut options = DiffOptions::new();
-        options.include_typechange(true).skip_binary_check(true).update_index(false);
-        let diff = match new {
+        let mut edits = match new {
             Revision::Commit(new) => {
-                self.raw().diff_tree_to_tree(old.as_ref(), Some(&self.tree(new)?), Some(&mut options))?
+                self.index()?;
+                let diff =
+                    self.raw().diff_tree_to_tree(old.as_ref(), Some(&self.tree(new)?), Some(&mut diff_options()))?;
+                diff.deltas().map(|delta| Edit::of(&delta, None)).collect()
             }
-            Revision::WorkingTree => {
-                options.include_untracked(true).recurse_untracked_dirs(true);
-                self.raw().diff_tree_to_workdir_with_index(old.as_ref(), Some(&mut options))?
-            }
+            Revision::WorkingTree => self.edits_on_disk(old.as_ref())?,
         };
+        edits.retain(|edit| !edit.is_untracked || is_new_code(edit.path()));
+        let _cleaned_files = self.clean(&mut edits);
         let odb = self.raw().odb()?;
-        let edits = join_renames(&odb, diff.deltas().filter_map(|delta| Edit::of(&delta, on_disk)).collect());
+        join_renames(&odb, &mut edits);
         let mut changed: Vec<_> = edits.par_iter().filter_map(|edit| load(&odb, edit, kinds)).collect();
         changed.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(changed)
@@ -79,17 +75,33 @@ fn load(odb: &Odb, edit: &Edit, kinds: &FileKinds) -> Option<FileChange> {
         return Some(file);
     }
     let bytes = |side: &Option<Side>| side.as_ref().map_or(Ok(Vec::new()), |side| side.bytes(odb));
-    let (Ok(before), Ok(mut after)) = (bytes(&edit.old), bytes(&edit.new)) else {
+    let (Ok(before), Ok(after)) = (bytes(&edit.old), bytes(&edit.new)) else {
         file.content = Content::Unread;
         return Some(file);
     };
     let on_disk = edit.new.as_ref().is_some_and(Side::is_on_disk);
-    // With `core.autocrlf`, the files on disk end their lines differently from what is committed.
-    if on_disk && !before.contains(&b'\r') && !is_binary(&after) && after.contains(&b'\r') {
-        after = files::decode(&after).replace("\r\n", "\n").into_bytes();
+    let old_path = file.old_path.as_ref().unwrap_or(&file.path);
+    let was_binary = text::is_binary(old_path, &before);
+    if text::is_binary(&file.path, &after) || (was_binary && file.status == Status::Deleted) {
+        file.content = Content::Binary;
+        return Some(file);
     }
-    let undone = on_disk && file.status == Status::Modified && !file.mode_changed && before == after;
-    (!undone).then(|| with_hunks(file, &before, &after))
+    let before = if was_binary { Vec::new() } else { text::normalise(old_path, before) };
+    let mut after = text::normalise(&file.path, after);
+    // With `core.autocrlf`, the files on disk end their lines differently from what is committed.
+    if on_disk && !before.contains(&b'\r') && after.contains(&b'\r') {
+        after = with_plain_line_ends(&after);
+        if file.status == Status::Modified && !file.mode_changed && before == after {
+            return None;
+        }
+    }
+    file.hunks = compare(&before, &after);
+    Some(file)
+}
+
+fn with_plain_line_ends(text: &[u8]) -> Vec<u8> {
+    let kept = (0..text.len()).filter(|&at| !text[at..].starts_with(b"\r\n"));
+    kept.map(|at| text[at]).collect()
 }
 
 fn describe(edit: &Edit, kinds: &FileKinds) -> Option<FileChange> {
@@ -120,35 +132,23 @@ fn describe(edit: &Edit, kinds: &FileKinds) -> Option<FileChange> {
     })
 }
 
-fn is_binary(bytes: &[u8]) -> bool {
-    encoding_rs::Encoding::for_bom(bytes).is_none() && bytes[..bytes.len().min(BINARY_PROBE_BYTES)].contains(&0)
-}
-
-fn with_hunks(mut file: FileChange, old: &[u8], new: &[u8]) -> FileChange {
-    // Code is always read as lines: one NUL in a comment would otherwise hide it from every rule.
-    let text = |bytes| (file.language.is_some() || !is_binary(bytes)).then(|| files::decode(bytes));
-    match (text(old), text(new)) {
-        (None, _) if file.status == Status::Deleted => file.content = Content::Binary,
-        (_, None) => file.content = Content::Binary,
-        (old, Some(new)) => file.hunks = hunks(&old.unwrap_or(Cow::Borrowed("")), &new),
+/// Lines are compared as bytes, so that an edit shows even where it is not UTF-8.
+fn compare(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+    if old.is_empty() || new.is_empty() {
+        let lines = |bytes: &[u8]| bytes.split_inclusive(|&byte| byte == b'\n').map(text::readable).collect();
+        let whole = Hunk { old_start: 1, new_start: 1, deleted: lines(old), added: lines(new) };
+        return Vec::from_iter((old != new).then_some(whole));
     }
-    file
-}
-
-fn hunks(old: &str, new: &str) -> Vec<Hunk> {
     let input = InternedInput::new(old, new);
-    let mut diff = Diff::compute(Algorithm::Myers, &input);
-    diff.postprocess_lines(&input);
-    let lines = |tokens: &[imara_diff::Token], range: std::ops::Range<u32>| {
-        let tokens = &tokens[range.start as usize..range.end as usize];
-        tokens.iter().map(|&token| input.interner[token].trim_end_matches(['\r', '\n']).to_owned()).collect()
+    let lines = |side: &[Token], start: u32, count: u32| -> Lines {
+        let tokens = &side[start as usize - 1..][..count as usize];
+        tokens.iter().map(|&token| text::readable(input.interner[token])).collect()
     };
-    diff.hunks()
-        .map(|hunk| Hunk {
-            old_start: hunk.before.start + 1,
-            new_start: hunk.after.start + 1,
-            deleted: lines(&input.before, hunk.before),
-            added: lines(&input.after, hunk.after),
-        })
-        .collect()
+    let with_texts = |Hunk { old_start, new_start, deleted, added }| Hunk {
+        old_start,
+        new_start,
+        deleted: lines(&input.before, old_start, deleted),
+        added: lines(&input.after, new_start, added),
+    };
+    hunks::between(&input, 1).into_iter().map(with_texts).collect()
 }

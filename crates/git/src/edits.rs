@@ -2,18 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use git2::{Delta, DiffDelta, DiffFile, FileMode, Odb, Oid};
+use git2::{Delta, DiffDelta, DiffFile, DiffOptions, FileMode, ObjectType, Odb, Oid};
 use itertools::Itertools;
 use patchgate_core::{Result, files};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::renames::{self, Candidate};
-use super::snapshot::{MAX_FILE_BYTES, is_new_code, read_blob};
+use super::renames::{self, Candidate, Rename};
+use super::snapshot::{MAX_FILE_BYTES, read_blob};
 
 pub struct Edit {
     pub old: Option<Side>,
     pub new: Option<Side>,
+    pub is_untracked: bool,
 }
 
 pub struct Side {
@@ -25,11 +26,23 @@ pub struct Side {
 }
 
 impl Edit {
-    /// `workdir` holds the new side, if no commit does. A tool's untracked leftovers are no edit.
-    pub fn of(delta: &DiffDelta, workdir: Option<&Path>) -> Option<Self> {
-        let edit = Self { old: Side::of(&delta.old_file(), None), new: Side::of(&delta.new_file(), workdir) };
-        let is_wanted = delta.status() != Delta::Untracked || is_new_code(&edit.new.as_ref()?.path);
-        is_wanted.then_some(edit)
+    /// `workdir` holds the new side, if no commit does.
+    pub fn of(delta: &DiffDelta, workdir: Option<&Path>) -> Self {
+        let (old, new) = (Side::of(&delta.old_file(), None), Side::of(&delta.new_file(), workdir));
+        Self { old, new, is_untracked: delta.status() == Delta::Untracked }
+    }
+
+    /// The path on either side. The two differ only once renames are joined.
+    pub fn path(&self) -> &str {
+        self.new.as_ref().or(self.old.as_ref()).map_or("", |side| &side.path)
+    }
+
+    /// libgit2 also lists a staged edit that was undone on disk, and a file that only a filter alters.
+    pub fn changes_nothing(&self) -> bool {
+        let Some((old, new)) = self.old.as_ref().zip(self.new.as_ref()) else { return false };
+        let disk_id = || Oid::hash_file_ext(ObjectType::Blob, new.on_disk.as_ref()?, old.id.object_format()).ok();
+        let is_regular = matches!(new.mode, FileMode::Blob | FileMode::BlobExecutable);
+        old.mode == new.mode && is_regular && old.id == disk_id().unwrap_or(new.id)
     }
 
     /// The side of a file that is only added, or only deleted.
@@ -52,6 +65,11 @@ impl Side {
         self.on_disk.is_some()
     }
 
+    /// Has the file read from this blob, and not from the disk.
+    pub fn read_from(&mut self, id: Oid) {
+        (self.id, self.on_disk) = (id, None);
+    }
+
     /// Links and submodules have none.
     pub fn bytes(&self, odb: &Odb) -> Result<Vec<u8>> {
         match (self.mode, &self.on_disk) {
@@ -69,31 +87,22 @@ impl Side {
     }
 }
 
+pub fn diff_options() -> DiffOptions {
+    let mut options = DiffOptions::new();
+    options.include_typechange(true).skip_binary_check(true).update_index(false);
+    options
+}
+
 /// Moves the old side of each renamed file to its new one.
-pub fn join_renames(odb: &Odb, mut edits: Vec<Edit>) -> Vec<Edit> {
-    for find in [identical, similar] {
-        let deleted = edits.iter().positions(|edit| edit.new.is_none() && edit.old.is_some()).collect_vec();
-        let added = edits.iter().positions(|edit| edit.old.is_none() && edit.new.is_some()).collect_vec();
-        if deleted.is_empty() || added.is_empty() {
-            break;
-        }
-        for (from, to) in find(odb, &edits, &deleted, &added) {
-            if edits[to].old.is_none() {
-                edits[to].old = edits[from].old.take();
-            }
-        }
-    }
-    edits
-}
-
-fn identical(_: &Odb, edits: &[Edit], deleted: &[usize], added: &[usize]) -> Vec<(usize, usize)> {
-    renames::identical(deleted, added, |at| edits[at].lone_side().map(|side| (side.id, side.mode == FileMode::Link)))
-}
-
-fn similar(odb: &Odb, edits: &[Edit], deleted: &[usize], added: &[usize]) -> Vec<(usize, usize)> {
+pub fn join_renames(odb: &Odb, edits: &mut [Edit]) {
+    let deleted = edits.iter().positions(|edit| edit.new.is_none() && edit.old.is_some()).collect();
+    let added = edits.iter().positions(|edit| edit.old.is_none() && edit.new.is_some()).collect();
+    let content = |at: usize| edits[at].lone_side().map(|side| (side.id, side.mode == FileMode::Link));
     let candidate = |&at: &usize| {
         edits[at].lone_side().map(|side| Candidate { at, path: &side.path, lines: side.distinct_lines(odb) })
     };
-    let candidates = |side: &[usize]| side.par_iter().filter_map(candidate).collect::<Vec<_>>();
-    renames::similar(candidates(deleted), candidates(added))
+    let read = |files: &[usize], _: &[usize]| files.par_iter().filter_map(candidate).collect();
+    for Rename { from, to } in renames::find(deleted, added, content, read) {
+        edits[to].old = edits[from].old.take();
+    }
 }

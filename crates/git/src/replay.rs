@@ -27,6 +27,7 @@ impl Repo {
     /// Another handle, which writes nothing to the disk.
     pub(crate) fn scratch(&self) -> Result<Self> {
         let scratch = self.reopen()?;
+        scratch.index()?;
         scratch.raw().odb()?.add_new_mempack_backend(IN_MEMORY_PRIORITY)?;
         Ok(scratch)
     }

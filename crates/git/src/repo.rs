@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display};
 use std::path::Path;
-use std::sync::Once;
 
 use git2::{ErrorCode, Oid, Repository, Tree};
+use patchgate_core::files::MIB;
 use patchgate_core::{Error, Result};
 
 /// A git repository, bare or not.
@@ -45,7 +45,6 @@ pub fn short(id: &str) -> &str {
 impl Repo {
     /// Opens the repository at or above `dir`.
     pub fn open(dir: &Path) -> Result<Self> {
-        configure_libgit2();
         Repository::discover(dir).map(Self).map_err(|error| match error.code() {
             ErrorCode::NotFound => Error::new(format!("{}: not a git repository", dir.display()))
                 .with_help("run patchgate inside a clone, or name one with --repo"),
@@ -145,14 +144,28 @@ impl Repo {
 const DEEPEN: &str =
     "this clone is shallow: run `git fetch --unshallow`, or set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)";
 
-fn configure_libgit2() {
-    static ONCE: Once = Once::new();
-    // SAFETY: these set libgit2's globals, once, before this crate's first use of it.
-    ONCE.call_once(|| unsafe {
+/// Extensions that change nothing for a reader, and that libgit2 refuses unless it is told so:
+/// <https://git-scm.com/docs/git-config#Documentation/git-config.txt-extensions>.
+const HARMLESS_EXTENSIONS: [&str; 4] = ["partialclone", "compatobjectformat", "submodulepathconfig", "noop-v1"];
+
+/// Sets libgit2 up for a program that only reads repositories. It holds for the whole process, so only a program's
+/// `main` should call it. Without it, libgit2 refuses another user's checkout and the `partialClone` extension.
+///
+/// # Safety
+///
+/// No other thread may be using libgit2.
+pub unsafe fn configure_process() {
+    // SAFETY: the caller promises that nothing reads these globals meanwhile.
+    unsafe {
         // Containers often run as another user than the checkout's owner. The check guards against
         // hooks and programs named in the repository's settings, and libgit2 runs neither.
         let _ = git2::opts::set_verify_owner_validation(false);
         // git itself does not hash objects again when it reads them from a pack.
         git2::opts::strict_hash_verification(false);
-    });
+        let _ = git2::opts::set_extensions(&HARMLESS_EXTENSIONS);
+        // By default libgit2 keeps 256 MiB of objects and maps whole packs. A walk reads each object about once.
+        let _ = git2::opts::set_cache_max_size(8 * MIB as isize);
+        let _ = git2::opts::set_mwindow_size(4 * MIB as usize);
+        let _ = git2::opts::set_mwindow_mapped_limit(56 * MIB as usize);
+    }
 }

@@ -7,8 +7,9 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use git2::{ErrorCode, ObjectType, Odb, Oid, StatusOptions};
 use patchgate_core::files::MIB;
-use patchgate_core::{Context, Error, FileKinds, Result, files, is_code};
+use patchgate_core::{Context, Error, FileKinds, Result, files, is_code, text};
 
+use super::index::skips_worktree;
 use super::{Repo, Revision};
 
 /// Larger files are not read. GitHub refuses a push that holds one.
@@ -38,18 +39,20 @@ impl Snapshot {
 
     /// A regular file's bytes, or `None` if the revision has no such file.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let Revision::Commit(commit) = self.revision else { return self.read_from_disk(path) };
-        let repo = self.repo();
-        let id = match self.listing.get() {
-            Some(Ok(listing)) => listing.get(path).copied().flatten(),
-            _ => blob_at(&repo, commit, path)?,
+        let id = match (self.revision, self.listing.get()) {
+            (Revision::Commit(commit), None) => blob_at(&self.repo(), commit, path)?,
+            _ => match self.listing()?.get(path) {
+                Some(None) => return self.read_from_disk(path),
+                listed => listed.copied().flatten(),
+            },
         };
+        let repo = self.repo();
         id.map(|id| read_blob(&repo.raw().odb()?, id).context(format_args!("{path} at {}", self.revision))).transpose()
     }
 
-    /// Like [`Self::read`], decoded.
+    /// Like [`Self::read`], decoded, with its lines numbered as a [`crate::Hunk`] has them.
     pub fn text(&self, path: &str) -> Result<Option<String>> {
-        Ok(self.read(path)?.map(|bytes| files::decode(&bytes).into_owned()))
+        Ok(self.read(path)?.map(|bytes| text::readable(&text::normalise(path, bytes)).into_owned()))
     }
 
     /// Whether anything stands at `path`: also a link or a folder, or a link or submodule above it.
@@ -69,9 +72,6 @@ impl Snapshot {
     }
 
     fn read_from_disk(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        if !self.listing()?.contains_key(path) {
-            return Ok(None);
-        }
         let top = workdir(&self.repo())?.canonicalize().context("the working tree")?;
         // A link, in the file's place or a folder's, could lead anywhere.
         match top.join(path).canonicalize() {
@@ -148,11 +148,12 @@ fn list_commit(repo: &Repo, commit: Oid) -> Result<BTreeMap<String, Option<Oid>>
 
 fn list_working_tree(repo: &Repo) -> Result<BTreeMap<String, Option<Oid>>> {
     let top = workdir(repo)?;
-    let index = repo.raw().index()?;
-    let tracked = index
-        .iter()
-        .filter(|entry| is_regular(entry.mode))
-        .map(|entry| String::from_utf8_lossy(&entry.path).into_owned());
+    let index = repo.index()?;
+    let on_disk = |path: &String| fs::symlink_metadata(top.join(path)).is_ok_and(|found| found.is_file());
+    let tracked = index.iter().filter(|entry| is_regular(entry.mode)).filter_map(|entry| {
+        let path = String::from_utf8_lossy(&entry.path).into_owned();
+        if on_disk(&path) { Some((path, None)) } else { skips_worktree(&entry).then_some((path, Some(entry.id))) }
+    });
     let statuses = repo.raw().statuses(Some(
         StatusOptions::new()
             .include_untracked(true)
@@ -164,7 +165,6 @@ fn list_working_tree(repo: &Repo) -> Result<BTreeMap<String, Option<Oid>>> {
         .iter()
         .filter(|entry| entry.status().is_wt_new())
         .map(|entry| String::from_utf8_lossy(entry.path_bytes()).into_owned())
-        .filter(|path| is_new_code(path));
-    let on_disk = |path: &String| fs::symlink_metadata(top.join(path)).is_ok_and(|found| found.is_file());
-    Ok(tracked.chain(untracked).filter(on_disk).map(|path| (path, None)).collect())
+        .filter(|path| is_new_code(path) && on_disk(path));
+    Ok(tracked.chain(untracked.map(|path| (path, None))).collect())
 }

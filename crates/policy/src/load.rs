@@ -161,7 +161,7 @@ impl Loader<'_, '_> {
 
     fn report_globs(&mut self, node: Option<&Node>) -> Vec<String> {
         for node in self.reader.one_or_more(node) {
-            if let Some(Err(error)) = node.scalar().map(globset::Glob::new) {
+            if let Some(Err(error)) = node.scalar().map(patchgate_core::globs::compile) {
                 self.reader.report(Problem::new(
                     node.span.clone(),
                     format_args!("this is not a valid glob: {}", error.kind()),

@@ -20,7 +20,7 @@ use std::collections::hash_map::Entry;
 pub use fit::{Fitted, Score};
 pub use gain::gain_ratio;
 pub use model::Model;
-use patchgate_core::words::{count, some_of};
+use patchgate_core::words::count;
 use patchgate_core::{Known, Result, progress};
 use patchgate_git::{Change, Oid, Repo};
 pub use prior::fit_prior;
@@ -59,9 +59,6 @@ pub fn risk_in(history: &mut History, base: Node, change: &Change, settings: &Se
     let Score { probability, percentile, level } = model.score(&measures.features);
     let files = reasons::files(&model.scorer, &measures);
     let (past, mut basis) = (model.quantiles(), model.basis);
-    if !measures.skipped.is_empty() {
-        basis += &format!(" Too large or absent, and not scored: {}.", some_of(&measures.skipped, 3));
-    }
     if let (_, absent @ 1..) = history.files_and_absent(base) {
         basis += &format!(" The clone lacks {} of history.", count(absent as usize, "file version"));
     }

@@ -2,6 +2,8 @@
 
 mod complexity;
 pub mod dependence;
+pub mod imports;
 pub mod lexer;
+pub mod lines;
 
 pub use complexity::Complexity;

@@ -3,7 +3,7 @@
 mod github;
 mod gitlab;
 
-use globset::{GlobBuilder, GlobSet};
+use patchgate_core::globs::{self, GlobSet};
 use patchgate_core::{Context, Error, Result};
 use patchgate_git::Snapshot;
 
@@ -89,11 +89,8 @@ impl CodeOwners {
                 .enumerate()
                 .flat_map(|(at, entry)| entry.globs.iter().map(move |glob| (at, glob)));
             // Both hosts skip a line that they cannot read.
-            let (entries, globs): (Vec<_>, Vec<_>) = globs
-                .filter_map(|(at, glob)| {
-                    Some((at, GlobBuilder::new(glob).literal_separator(true).backslash_escape(true).build().ok()?))
-                })
-                .unzip();
+            let (entries, globs): (Vec<_>, Vec<_>) =
+                globs.filter_map(|(at, glob)| Some((at, globs::compile(glob).ok()?))).unzip();
             Ok((section, GlobSet::new(globs).context("its patterns")?, entries))
         };
         Ok(Self { sections: sections.into_iter().map(compile).collect::<Result<_>>()? })

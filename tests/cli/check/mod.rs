@@ -4,6 +4,7 @@ mod bad_input;
 mod demo;
 mod faults;
 mod finding_the_change;
+mod kinds;
 mod odd_repositories;
 mod output;
 mod suites;

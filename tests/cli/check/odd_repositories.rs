@@ -87,3 +87,41 @@ fn a_shallow_clone_has_no_risk() {
     project.git(&["clone", "-q", "--depth=1", &format!("file://{}", project.root().display()), "../shallow"]);
     project.run(&["check", "--repo", "../shallow"]).exits(2).prints("risk: unknown").prints("shallow");
 }
+
+/// One committed edit outside `src`, and one uncommitted edit inside it.
+fn with_two_edits() -> Project {
+    let project = gated(&requiring("change.files.map(f, f.path) == ['db/new.sql', 'src/shop.py']"));
+    project.write("db/new.sql", "select 1;\n").commit("Add a query");
+    project.write("src/shop.py", "def total():\n    return 2\n").write("junit.xml", GREEN);
+    project
+}
+
+#[test]
+fn every_form_of_index_and_checkout_gives_the_same_change() {
+    for commands in [
+        &[&["update-index", "--split-index"][..]][..],
+        &[&["update-index", "--index-version", "4"]],
+        &[&["sparse-checkout", "set", "--no-sparse-index", "src"]],
+        &[&["sparse-checkout", "set", "--sparse-index", "src"]],
+        &[&["config", "core.repositoryformatversion", "1"], &["config", "extensions.partialClone", "origin"]],
+    ] {
+        let project = with_two_edits();
+        commands.iter().for_each(|command| drop(project.git(command)));
+        let on_disk = decision(&project, &[], 0);
+        assert_eq!((&on_disk["change"]["added"], &on_disk["tests"]["passed"]), (&2.into(), &1.into()), "{commands:?}");
+        assert!(on_disk["risk"]["percentile"].is_number(), "{commands:?}");
+        assert_eq!(decision(&project, &["--head", "HEAD"], 1)["change"]["files"], 1, "{commands:?}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_filtered_file_is_compared_as_git_would_store_it() {
+    let project = gated(&requiring("change.added_lines.all(l, l.text == 'TWO')"));
+    project.git(&["config", "filter.shout.clean", "tr a-z A-Z"]);
+    project.switch("main").write(".gitattributes", "*.dat filter=shout\n").write("a.dat", "one\n").commit("Filter");
+    project.branch("later").write("a.dat", "One\n");
+    assert_eq!(decision(&project, &[], 0)["change"]["files"], 0);
+    project.write("a.dat", "one\ntwo\n");
+    assert_eq!(decision(&project, &[], 0)["change"]["added"], 1);
+}

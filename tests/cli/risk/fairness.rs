@@ -62,6 +62,10 @@ fn weakening_a_test_does_raise_it() {
 #[test]
 fn lock_files_generated_and_vendored_code_count_for_nothing() {
     let project = shop();
+    for path in ["api/cart_pb2.py", "vendor/lib/small.py", "web/old.min.js"] {
+        project.switch("main").write(path, "").commit("Set a precedent");
+    }
+    project.branch("bulk");
     edit(&project).commit("Add tax");
     let without = risk(&project);
     for path in ["package-lock.json", "api/order_pb2.py", "vendor/lib/big.py", "web/app.min.js"] {
@@ -164,8 +168,16 @@ fn a_young_repository_is_told_that_it_gets_the_prior() {
 }
 
 #[test]
-fn a_source_file_too_large_to_read_is_named() {
+fn a_source_file_is_scored_in_full_or_not_at_all() {
     let project = shop();
-    project.write("shop/table.py", "x = 1; ".repeat(700_000)).commit("Add a table");
-    project.run(&["score"]).exits(0).prints("not scored: shop/table.py");
+    let code = functions("pay", 200);
+    let padded = |megabytes: usize| format!("{code}# {}\n", "x".repeat(megabytes << 20));
+    project.write("shop/pay.py", &code).commit("Add payments");
+    let plain = probability(&project);
+    for disguised in [padded(5), format!("# note\n{code}").replace('\n', "\r"), format!("# \0\n{code}")] {
+        project.write("shop/pay.py", disguised).commit("Disguise it");
+        assert_eq!(probability(&project), plain);
+    }
+    project.write("shop/pay.py", padded(17)).commit("Pad it");
+    project.run(&["score"]).exits(2).logs("shop/pay.py: too large to score");
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use globset::{Candidate, GlobBuilder, GlobSet};
+use patchgate_core::globs::{self, Candidate, GlobSet};
 use regex::{Regex, RegexBuilder};
 
 use crate::facts::Who;
@@ -40,7 +40,7 @@ impl Globs {
         for glob in written {
             let (set, glob) = glob.strip_prefix('!').map_or((&mut included, &glob[..]), |rest| (&mut excluded, rest));
             for spelling in spellings(glob)?.into_iter().flat_map(with_literal_brackets) {
-                let built = GlobBuilder::new(&spelling).literal_separator(true).backslash_escape(true).build();
+                let built = globs::compile(&spelling);
                 set.push(built.map_err(|error| format!("`{glob}` is not a valid glob: {}", error.kind()))?);
             }
         }

@@ -14,7 +14,7 @@ use super::Rules;
 use super::store::Store;
 
 /// Raise it whenever the walk or the fit would give another answer.
-const FORMAT: u32 = 6;
+const FORMAT: u32 = 7;
 /// Several times what the largest window needs.
 const MAX_BYTES: u64 = 1024 * MIB;
 const CHECKSUM_BYTES: usize = size_of::<u128>();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use patchgate_core::Kind;
 
-use super::diff::{FileEdit, Hunk, Line, Mark, Role, Unread};
+use super::diff::{FileEdit, Hunk, Line, Mark, Role};
 use super::origins::{Before, DAY};
 use super::store::{Node, VersionId};
 use super::{Feature, Features};
@@ -27,8 +27,6 @@ const COUNTED: &[(Mark, Feature)] = &[
 pub struct Measures {
     pub features: Features,
     pub files: Vec<FileMeasures>,
-    /// Source files that are too large or absent, and so count for nothing.
-    pub skipped: Vec<String>,
 }
 
 /// One file's or one hunk's part in a change.
@@ -63,9 +61,6 @@ pub(super) fn measure(before: Before, files: &[FileEdit]) -> Measures {
     let mut measures = Measures::default();
     let mut origins = Vec::new();
     for file in files.iter().filter(|file| file.pair.new.is_some()) {
-        if file.pair.kind == Kind::Source && matches!(file.lines.unread, Some(Unread::Absent(_) | Unread::TooLarge)) {
-            measures.skipped.push(file.pair.path.clone());
-        }
         let found = measure_file(before, file, &mut origins);
         measures.features.add(&found.whole.features);
         measures.files.extend((!found.whole.features.is_empty()).then_some(found));
@@ -86,10 +81,10 @@ fn measure_file(before: Before, file: &FileEdit, origins: &mut Vec<Node>) -> Fil
         let part = if is_config { config_hunk(file, hunk) } else { code_hunk(before, version, file, hunk, origins) };
         whole.features.add(&part.features);
         whole.lines += part.lines;
-        hunks.extend((!part.features.is_empty()).then(|| (hunk.new.clone(), part)));
+        hunks.extend((!part.features.is_empty()).then(|| (hunk.new_lines(), part)));
     }
     let features = &mut whole.features;
-    features.lines_added = edit.hunks.iter().map(|hunk| hunk.new.len() as u32).sum();
+    features.lines_added = edit.hunks.iter().map(|hunk| hunk.new_lines().len() as u32).sum();
     count_origins(before, &origins[first_origin..], features);
     let lost_branches: f32 = product_code(&edit.removed).map(|line| f32::from(line.marks[Mark::Branch as usize])).sum();
     features[Feature::Branches] = (features[Feature::Branches] - lost_branches).max(0.0);
@@ -122,7 +117,7 @@ fn code_hunk(
     hunk: &Hunk,
     origins: &mut Vec<Node>,
 ) -> Part {
-    let (added, removed) = (&file.lines.added[hunk.added.clone()], &file.lines.removed[hunk.removed.clone()]);
+    let (added, removed) = (&file.lines.added[hunk.added.clone()], &file.lines.removed[hunk.deleted.clone()]);
     let Part { mut features, mut lines } = Part::default();
     for line in product_code(added) {
         lines += 1;
@@ -133,8 +128,8 @@ fn code_hunk(
     if features[Feature::Removed] == 0.0 {
         features[Feature::Insertions] = f32::from(lines > 0);
     } else if let Some(version) = version {
-        let (writers, first) = (before.origins(version, hunk.old.clone()), origins.len());
-        let writers = product_code(removed).filter_map(|line| writers[(line.number - hunk.old.start) as usize]);
+        let (writers, first) = (before.origins(version, hunk.old_lines()), origins.len());
+        let writers = product_code(removed).filter_map(|line| writers[(line.number - hunk.old_start) as usize]);
         origins.extend(writers.map(|writer| before.store[writer].commit));
         features[Feature::YoungLines] = origins[first..].iter().filter(|&&by| before.age(by) < YOUNG).count() as f32;
         count_origins(before, &origins[first..], &mut features);

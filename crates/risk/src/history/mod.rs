@@ -30,6 +30,7 @@ pub use labels::Labels;
 pub use links::Link;
 pub use measure::{FileMeasures, Measures, Part};
 pub use origins::DAY;
+use patchgate_core::words::some_of;
 use patchgate_core::{Error, FileKinds, Result};
 use patchgate_git::{Health, Repo};
 use serde::Serialize;
@@ -203,6 +204,15 @@ impl Index<Node> for History {
 /// What `git clone --filter` was given, if anything.
 fn clone_filter(repo: &Repo) -> String {
     repo.raw().config().and_then(|config| config.get_string("remote.origin.partialclonefilter")).unwrap_or_default()
+}
+
+/// A score that left these source files out would be too low.
+pub(crate) fn refuse_unread(paths: &[impl std::fmt::Display]) -> Result<()> {
+    if paths.is_empty() {
+        return Ok(());
+    }
+    Err(Error::new(format!("{}: too large to score, or absent from the clone", some_of(paths, 3)))
+        .with_help("if a tool wrote it, mark it `linguist-generated` in the default branch's .gitattributes"))
 }
 
 fn blobless() -> Error {

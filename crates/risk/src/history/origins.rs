@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use git2::Oid;
 use patchgate_core::Result;
+use patchgate_git::hunks;
 use rustc_hash::FxHashSet;
 
-use super::diff::{FileEdit, Objects, blob_at_top};
+use super::diff::{FileEdit, Objects, USUAL_LIMIT, blob_at_top};
 use super::store::{Node, Span, Store, VersionId};
 
 /// In seconds.
@@ -18,12 +19,14 @@ const HALF_LIFE: f32 = (365 * DAY) as f32;
 pub(super) struct Ignored(FxHashSet<Oid>);
 
 impl Ignored {
+    const FILE: &str = ".git-blame-ignore-revs";
+
     pub fn file_in(objects: &Objects, tree: Oid) -> Result<Option<Oid>> {
-        blob_at_top(objects, tree, ".git-blame-ignore-revs")
+        blob_at_top(objects, tree, Self::FILE)
     }
 
     pub fn read(objects: &Objects, file: Option<Oid>) -> Self {
-        let text = file.and_then(|id| objects.text(id, true).ok()).unwrap_or_default();
+        let text = file.and_then(|id| objects.text(id, Self::FILE, USUAL_LIMIT).ok()).unwrap_or_default();
         let format = objects.repo.raw().object_format();
         let id = |line: &str| Oid::from_str_ext(line.split('#').next()?.trim(), format).ok();
         Self(String::from_utf8_lossy(&text).lines().filter_map(id).collect())
@@ -116,24 +119,18 @@ pub(super) fn spans((file, source): Against, sources: &[Option<VersionId>], merg
     };
     push(kept(0, source, 0));
     for hunk in &file.lines.hunks {
-        let replaces = Some(hunk.old.len() as u32);
-        for (line, at) in hunk.new.clone().zip(hunk.added.clone()) {
+        let replaces = Some(hunk.old_lines().len() as u32);
+        for (line, at) in hunk.new_lines().zip(hunk.added.clone()) {
             let twin = file.lines.added.get(at).and_then(|added| added.twin);
             let moved = twin.map(|(other, old)| kept(line, sources[other as usize], old));
-            let brought =
-                || merged.iter().find_map(|(other, source)| Some(kept(line, *source, old_line(other, line)?)));
-            push(moved.or_else(brought).unwrap_or(Span { start: line, source, source_line: hunk.old.start, replaces }));
+            let brought = || {
+                merged
+                    .iter()
+                    .find_map(|(other, source)| Some(kept(line, *source, hunks::old_line(&other.lines.hunks, line)?)))
+            };
+            push(moved.or_else(brought).unwrap_or(Span { start: line, source, source_line: hunk.old_start, replaces }));
         }
-        push(kept(hunk.new.end, source, hunk.old.end));
+        push(kept(hunk.new_lines().end, source, hunk.old_lines().end));
     }
     spans
-}
-
-/// Where a new line was before, unless it is in a hunk.
-fn old_line(file: &FileEdit, line: u32) -> Option<u32> {
-    let hunks = &file.lines.hunks;
-    match hunks[..hunks.partition_point(|hunk| hunk.new.start <= line)].last() {
-        Some(hunk) => line.checked_sub(hunk.new.end).map(|after| hunk.old.end + after),
-        None => Some(line),
-    }
 }

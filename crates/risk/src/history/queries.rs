@@ -2,7 +2,7 @@
 
 use git2::Oid;
 use itertools::Itertools;
-use patchgate_core::Result;
+use patchgate_core::{Kind, Result};
 use patchgate_git::{Change, Revision};
 use rayon::prelude::*;
 
@@ -20,16 +20,21 @@ impl History {
     #[tracing::instrument(name = "measure", skip_all)]
     pub fn measure(&self, change: &Change) -> Result<Measures> {
         let base = self.tree_of(change.base)?;
+        let kinds = change.kinds(&self.rules.kinds);
         let pairs = match change.head {
-            Revision::Commit(head) => {
-                diff::pairs(&self.readers.get(), &self.rules.kinds, Some(base), self.tree_of(head)?)?
-            }
-            Revision::WorkingTree => diff::pairs_on_disk(&self.readers, &self.repo, &self.rules.kinds, change)?,
+            Revision::Commit(head) => diff::pairs(&self.readers.get(), &kinds, Some(base), self.tree_of(head)?)?,
+            Revision::WorkingTree => diff::pairs_on_disk(&self.readers, &self.repo, &kinds, change)?,
         };
-        let files = diff::compare(&self.readers, vec![Request { pairs, detail: Detail::Lines }]).remove(0);
+        let files =
+            diff::compare(&self.readers, vec![Request { pairs, detail: Detail::LinesOfLargeFilesToo }]).remove(0);
         if self.is_blobless && files.iter().any(|file| matches!(file.lines.unread, Some(Unread::Absent(_)))) {
             return Err(super::blobless());
         }
+        let is_unread_source = |file: &&FileEdit| {
+            let is_unread = matches!(file.lines.unread, Some(Unread::Absent(_) | Unread::TooLarge));
+            is_unread && file.pair.kind == Kind::Source && file.pair.new.is_some()
+        };
+        super::refuse_unread(&files.iter().filter(is_unread_source).map(|file| &file.pair.path).collect_vec())?;
         let objects = self.readers.get();
         let ignored = Ignored::read(&objects, Ignored::file_in(&objects, base)?);
         Ok(measure(Before { store: &self.store, base: self.store.node(change.base), ignored: &ignored }, &files))

@@ -129,7 +129,7 @@ fn log_odds(fix: &Commit, candidate: &Commit, newer: usize, own: Vote, all: Vote
 
 fn weigh<'a>(file: &'a FileEdit, hunk: &'a Hunk, probes: &'a [Probe]) -> impl Iterator<Item = Vote> + 'a {
     // Documentation is compared by position only, so it has no lines here.
-    let removed = file.lines.removed.get(hunk.removed.clone()).unwrap_or_default();
+    let removed = file.lines.removed.get(hunk.deleted.clone()).unwrap_or_default();
     let added = file.lines.added.get(hunk.added.clone()).unwrap_or_default();
     let is_test = added.first().or(removed.first()).is_some_and(|line| line.is_test);
     let worth = match file.pair.kind {
@@ -139,7 +139,7 @@ fn weigh<'a>(file: &'a FileEdit, hunk: &'a Hunk, probes: &'a [Probe]) -> impl It
         _ => 0.3,
     };
     let is_moved =
-        |probe: &Probe| removed.get((probe.line - hunk.old.start) as usize).is_some_and(|line| line.twin.is_some());
+        |probe: &Probe| removed.get((probe.line - hunk.old_start) as usize).is_some_and(|line| line.twin.is_some());
     let is_lost_code = move |probe: &Probe| probe.distance == 0 && probe.role == Role::Code && !is_moved(probe);
     let lost = probes.iter().filter(|probe| is_lost_code(probe)).count() as f64;
     let adds_code =
@@ -161,7 +161,7 @@ fn weigh<'a>(file: &'a FileEdit, hunk: &'a Hunk, probes: &'a [Probe]) -> impl It
                 worth / lost.sqrt()
             }
             (true, true, _) => 0.3 * worth / (probes.len() as f64).sqrt(),
-            (true, false, _) => 0.1 * worth / hunk.old.len() as f64,
+            (true, false, _) => 0.1 * worth / hunk.old_lines().len() as f64,
             (false, true, true) => {
                 vote.beside_removed = nearby_worth * near;
                 nearby_worth * (0.01 + 0.02 * names) * far

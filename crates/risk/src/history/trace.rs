@@ -136,9 +136,9 @@ fn removed_lines(before: Before, file: &FileEdit) -> Vec<RemovedLines> {
     let (mut runs, version) = (Vec::new(), before.version_of(file));
     for hunk in &file.lines.hunks {
         let origins =
-            version.map_or_else(|| vec![None; hunk.old.len()], |found| before.origins(found, hunk.old.clone()));
+            version.map_or_else(|| vec![None; hunk.old_lines().len()], |found| before.origins(found, hunk.old_lines()));
         let writers = origins.into_iter().map(|origin| Some(before.store[before.store[origin?].commit].id));
-        let mut end_line = hunk.old.start;
+        let mut end_line = hunk.old_start;
         for (length, writer) in writers.dedup_with_count() {
             let (path, line) = (file.pair.old_path().to_owned(), end_line + 1);
             end_line += length as u32;

@@ -58,10 +58,11 @@ impl Corpus {
         let links = links(&history, tip, &commits, settings)?.into_iter().into_group_map_by(|link| link.bug);
 
         let (mut numbers, mut rows) = (FxHashMap::<String, u32>::default(), Vec::new());
+        let kinds = settings.kinds.for_history();
         let bar = progress::bar("reading changes", commits.len());
         for commit in bar.wrap_iter(commits.into_iter()) {
             let Some(parent) = history[commit].parent else { continue };
-            let change = repo.change(history[parent].id, Revision::Commit(history[commit].id), &settings.kinds)?;
+            let change = repo.change(history[parent].id, Revision::Commit(history[commit].id), &kinds)?;
             if change.files.len() > MOST_FILES {
                 continue;
             }

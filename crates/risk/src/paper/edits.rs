@@ -37,6 +37,16 @@ pub(super) fn map<T: Send>(
     Ok(judged)
 }
 
+/// [`map`] passes over files that are too large. A change that is being judged may not score lower for having one.
+pub(super) fn refuse_unread(history: &History, change: &Change) -> Result<()> {
+    let head = Snapshot::new(history.repo(), change.head)?;
+    let is_unread = |file: &&FileChange| {
+        head.read(&file.path).map_or(true, |bytes| bytes.is_some_and(|bytes| bytes.len() >= MAX_FILE_BYTES))
+    };
+    let unread = change.files.iter().filter(|file| file.kind == Kind::Source).filter(is_unread);
+    crate::history::refuse_unread(&unread.map(|file| &file.path).collect_vec())
+}
+
 fn is_edited_code(file: &FileChange) -> bool {
     let is_code = file.language.is_some() && matches!(file.kind, Kind::Source | Kind::Test);
     is_code && file.status != Status::Deleted && !file.hunks.is_empty()

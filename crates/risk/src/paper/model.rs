@@ -67,6 +67,7 @@ impl PaperModel {
 
     /// The risk of a change whose merge base has been reached.
     pub(crate) fn risk(&self, history: &History, change: &Change) -> Result<Risk> {
+        edits::refuse_unread(history, change)?;
         let mut files = edits::map(history, change, |file, names| self.judge(file, &names))?;
         files.sort_by(|a, b| b.0.total_cmp(&a.0));
         let Score { probability, percentile, level } = self.score(files.first().map(|(margin, _)| *margin));
@@ -90,7 +91,8 @@ impl PaperModel {
     /// A commit's score against its first parent.
     pub(crate) fn score_commit(&self, history: &History, node: Node, kinds: &FileKinds) -> Result<Score> {
         let Some(parent) = history[node].parent else { return Ok(self.score(None)) };
-        let change = history.repo().change(history[parent].id, Revision::Commit(history[node].id), kinds)?;
+        let change =
+            history.repo().change(history[parent].id, Revision::Commit(history[node].id), &kinds.for_history())?;
         let margins = edits::map(history, &change, |file, names| self.judge(file, &names).0)?;
         Ok(self.score(margins.into_iter().reduce(f64::max)))
     }

@@ -27,8 +27,8 @@ pub(super) fn of(file: &FileChange, text: &str, past: FilePast, log: &Log) -> Ve
     let mut add = |source: &str, terms: FxHashSet<&str>| {
         names.extend(terms.into_iter().map(|term| [source, ":", term].concat()));
     };
-    add("added", file.hunks.iter().flat_map(|hunk| &hunk.added).flat_map(|line| bow_plus(line)).collect());
-    add("deleted", file.hunks.iter().flat_map(|hunk| &hunk.deleted).flat_map(|line| bow_plus(line)).collect());
+    add("added", file.hunks.iter().flat_map(|hunk| hunk.added.texts()).flat_map(bow_plus).collect());
+    add("deleted", file.hunks.iter().flat_map(|hunk| hunk.deleted.texts()).flat_map(bow_plus).collect());
     add("source", bow_plus(text).collect());
     add("log", bow_plus(&message).filter(|term| class(term.as_bytes()[0]) == Class::Word).collect());
     if let Some((address, time)) = &log.author {
@@ -98,7 +98,7 @@ fn class(byte: u8) -> Class {
 mod tests {
     use itertools::Itertools;
     use patchgate_core::{Kind, Language};
-    use patchgate_git::{Content, Hunk, Status};
+    use patchgate_git::{Content, Hunk, Lines, Status};
 
     use super::*;
 
@@ -117,7 +117,12 @@ mod tests {
             language: Some(Language::C),
             content: Content::Text,
             mode_changed: false,
-            hunks: vec![Hunk { old_start: 2, new_start: 2, deleted: vec!["a--;".into()], added: vec!["a++;".into()] }],
+            hunks: vec![Hunk {
+                old_start: 2,
+                new_start: 2,
+                deleted: Lines::from_iter(["a--;"]),
+                added: Lines::from_iter(["a++;"]),
+            }],
         };
         let time = DateTime::parse_from_rfc3339("2021-03-05T23:30:00-08:00").unwrap();
         let log = Log { message: "Count UP!\n".into(), author: Some(("dev@example.com".into(), time)) };

@@ -30,7 +30,7 @@ pub struct Checkout {
 impl Checkout {
     pub fn open(top: &Path) -> Result<Self> {
         let repo = Repo::open(top)?;
-        let index = repo.raw().index()?;
+        let index = repo.index()?;
         let files: HashSet<String> = index.iter().map(|entry| String::from_utf8_lossy(&entry.path).into()).collect();
         let folders: HashSet<&str> = files.iter().flat_map(|file| ancestors(file).skip(1)).collect();
         let folders = folders.into_iter().map(str::to_owned).collect();

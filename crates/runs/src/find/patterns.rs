@@ -2,8 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use globset::GlobBuilder;
-use patchgate_core::{Context, Error, Result};
+use patchgate_core::{Context, Error, Result, globs};
 use walkdir::WalkDir;
 
 use super::Listing;
@@ -26,8 +25,8 @@ pub fn expand(pattern: &str, start: &Path, listing: &mut Listing) -> Result<bool
     let Some(wild) = parts.iter().position(is_wild) else { return Ok(false) };
     let base = start.join(PathBuf::from_iter(&parts[..wild]));
     let base = if base.as_os_str().is_empty() { Path::new(".") } else { &base };
-    let rest = PathBuf::from_iter(&parts[wild..]).to_string_lossy().into_owned();
-    let glob = GlobBuilder::new(&rest).literal_separator(true).build().context(pattern)?.compile_matcher();
+    let rest = PathBuf::from_iter(&parts[wild..]).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let glob = globs::compile(&rest).context(pattern)?.compile_matcher();
     let depth = if rest.contains("**") { usize::MAX } else { parts.len() - wild };
     let mut walk = WalkDir::new(base).min_depth(1).max_depth(depth).into_iter();
     let mut found = false;

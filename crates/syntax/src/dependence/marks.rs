@@ -41,6 +41,8 @@ marks! {
     Decorator "decorator",
     /// Test code. On a decorator, the statement that it belongs to.
     Test "test",
+    /// The statements in it only describe types, and leave nothing to run.
+    Erased "erased",
 
     // What they do.
     Assignment "assignment",

@@ -86,6 +86,8 @@ pub struct Statement {
     pub kind: StatementKind,
     /// It looks like a test's check.
     pub asserts: bool,
+    /// It only describes types, and leaves nothing to run.
+    pub is_erased: bool,
     /// The function that it runs in. A function's head is outside the function.
     pub function: Option<FunctionId>,
     /// The statement that it is nested in.

@@ -16,6 +16,8 @@ pub(super) struct Dialect {
     pub indented_blocks: bool,
     pub raw_backticks: bool,
     pub regexes: bool,
+    /// U+2028 and U+2029 end a line, and so its comment.
+    line_separators: bool,
     pub rust: bool,
 }
 
@@ -32,7 +34,7 @@ impl Dialect {
             Dart | Groovy => Self { quotes: b"\"'", triple_quotes: true, ..c },
             Go => Self { quotes: b"\"`", long_quotes: b"`", raw_backticks: true, ..c },
             Astro | JavaScript | TypeScript | Svelte | Vue => {
-                Self { quotes: b"\"'`", long_quotes: b"`", regexes: true, ..c }
+                Self { quotes: b"\"'`", long_quotes: b"`", regexes: true, line_separators: true, ..c }
             }
             Php => Self { line_comments: &[b"//", b"#"], quotes: b"\"'", ..c },
             Rust => Self { long_quotes: b"\"", rust: true, ..c },
@@ -57,6 +59,14 @@ impl Dialect {
 
     pub fn starts_line_comment(&self, text: &[u8]) -> bool {
         self.line_comments.iter().any(|marker| text.starts_with(marker))
+    }
+
+    pub fn line_comment_length(&self, text: &[u8]) -> usize {
+        if !self.line_separators {
+            return text.len();
+        }
+        let is_separator = |&at: &usize| matches!(text[at..], [0xe2, 0x80, 0xa8 | 0xa9, ..]);
+        memchr::memchr_iter(0xe2, text).find(is_separator).unwrap_or(text.len())
     }
 
     /// Where `'` quotes no string it still quotes a character, unless it marks a lifetime or a prime.

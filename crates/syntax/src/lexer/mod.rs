@@ -73,6 +73,12 @@ impl Lexer {
         Self(Dialect::of(language))
     }
 
+    /// The state in the middle of a `/* */` comment, if the language has them.
+    pub fn inside_comment(&self) -> State {
+        let has_them = self.0.block_comment.is_some_and(|(start, _)| start == b"/*");
+        State { open: if has_them { Open::Comment } else { Open::Nothing }, ..State::default() }
+    }
+
     /// Calls `visit` on each token of a line, given without its ending, and returns the state after it.
     pub fn line<'a>(&self, line: &'a [u8], mut state: State, mut visit: impl FnMut(Token<'a>)) -> State {
         let mut column = (state.open == Open::Nothing).then(|| line.len() - line.trim_ascii_start().len());
@@ -127,7 +133,7 @@ impl Lexer {
             *open = Open::Comment;
             (None, start.len())
         } else if dialect.starts_line_comment(text) {
-            (None, text.len())
+            (None, dialect.line_comment_length(text))
         } else if b"()[]{},;".contains(&first) {
             (Some(TokenKind::Punctuation), 1)
         } else if dialect.triple_quotes && matches!(first, b'"' | b'\'') && text.starts_with(&[first; 3]) {

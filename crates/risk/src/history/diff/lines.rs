@@ -7,28 +7,7 @@ use patchgate_syntax::lexer::{Token, TokenKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Edit, Sides, Text};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
-    #[default]
-    Blank,
-    Comment,
-    /// Brackets and the like, alone.
-    Punctuation,
-    Import,
-    Code,
-}
-
-impl Role {
-    pub(super) fn without_tokens(line: &[u8]) -> Self {
-        if line.is_empty() { Self::Blank } else { Self::Comment }
-    }
-
-    pub(super) fn with(self, token: Token) -> Self {
-        self.max(if token.kind == TokenKind::Punctuation { Self::Punctuation } else { Self::Code })
-    }
-}
+use super::{Edit, Role, Sides, Text};
 
 /// Something that lines of code are counted for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,7 +31,7 @@ impl Mark {
 pub struct Line {
     pub number: u32,
     /// The same for lines that differ only in spacing, comments and the style of their quotes.
-    pub print: u64,
+    pub fingerprint: u64,
     pub role: Role,
     pub is_test: bool,
     /// See [`Text::step`]. Moving a statement out of its block is no reformatting.
@@ -74,8 +53,8 @@ pub(super) fn hash(token: Token) -> u64 {
     xxh3_64(token.text) ^ token.kind as u64
 }
 
-pub(super) fn extend_print(print: u64, token: u64) -> u64 {
-    (print.rotate_left(5) ^ token).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+pub(super) fn extend_fingerprint(fingerprint: u64, token: u64) -> u64 {
+    (fingerprint.rotate_left(5) ^ token).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
 /// A token of a changed line.
@@ -93,8 +72,8 @@ struct Piece {
 pub(super) fn describe(edit: &mut Edit, sides: Sides) {
     let (mut before, mut after) = (Vec::new(), Vec::new());
     for hunk in &edit.hunks {
-        read(sides, sides.old, hunk.old.clone(), &mut edit.removed, &mut before);
-        read(sides, sides.new, hunk.new.clone(), &mut edit.added, &mut after);
+        read(sides, sides.old, hunk.old_lines(), &mut edit.removed, &mut before);
+        read(sides, sides.new, hunk.new_lines(), &mut edit.added, &mut after);
     }
     mark_new_names(edit, &before, &after);
     edit.test_tokens_lost = test_tokens_lost(edit, &before, &after);
@@ -107,7 +86,7 @@ pub(super) fn describe(edit: &mut Edit, sides: Sides) {
             for hunk in edit.hunks.clone() {
                 pair_rewrapped(
                     edit,
-                    &before[within(&before, &hunk.removed)],
+                    &before[within(&before, &hunk.deleted)],
                     &after[within(&after, &hunk.added)],
                     is_test,
                 );
@@ -129,7 +108,7 @@ fn read(sides: Sides, text: &Text, numbers: Range<u32>, lines: &mut Vec<Line>, p
         let mut after_name = false;
         text.tokens(sides.lexer, number, |token| {
             let (hash, kind, mark) = (hash(token), token.kind, mark_of(token, after_name));
-            line.print = extend_print(line.print, hash);
+            line.fingerprint = extend_fingerprint(line.fingerprint, hash);
             line.role = line.role.with(token);
             for mark in (kind != TokenKind::Punctuation).then_some(Mark::Token).into_iter().chain(mark) {
                 line.marks[mark as usize] = line.marks[mark as usize].saturating_add(1);
@@ -138,16 +117,9 @@ fn read(sides: Sides, text: &Text, numbers: Range<u32>, lines: &mut Vec<Line>, p
             let is_grouping = matches!(token.text, b"(" | b")");
             pieces.push(Piece { hash, kind, is_grouping, line: lines.len() as u32 });
         });
-        if line.role == Role::Code && is_import(bytes.trim_ascii_start()) {
-            line.role = Role::Import;
-        }
+        line.role = line.role.or_import(bytes);
         lines.push(line);
     }
-}
-
-fn is_import(line: &[u8]) -> bool {
-    const STARTS: &[&str] = &["import ", "from ", "#include", "use ", "package ", "require ", "require_relative "];
-    STARTS.iter().any(|start| line.starts_with(start.as_bytes()))
 }
 
 fn mark_of(token: Token, after_name: bool) -> Option<Mark> {

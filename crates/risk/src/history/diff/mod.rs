@@ -8,18 +8,20 @@ mod renames;
 mod text;
 mod trees;
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use git2::Oid;
 use itertools::Itertools;
-pub(super) use lines::{Line, Mark, Role};
-pub(super) use objects::{Objects, Readers, Unread};
+pub(super) use lines::{Line, Mark};
+pub(super) use objects::{Objects, Readers, USUAL_LIMIT, Unread};
 use patchgate_core::{Kind, Language};
 use patchgate_syntax::lexer::Lexer;
+pub(super) use patchgate_syntax::lines::Role;
 pub(super) use probes::Probe;
 use rayon::prelude::*;
-use text::{Text, Texts};
+use text::{Comparison, Text, Texts};
 pub(super) use trees::{blob_at_top, merged_pairs, pairs, pairs_on_disk};
 
 /// One file before and after a change. It is absent from one side at most.
@@ -60,6 +62,8 @@ pub(super) enum Detail {
     Positions,
     /// And what they hold.
     Lines,
+    /// The same, for the one change that is being judged: it must not score lower for padding a file of code.
+    LinesOfLargeFilesToo,
     /// And which old lines may hold the bug, if this is a fix.
     Probes,
 }
@@ -85,14 +89,15 @@ pub(super) struct Edit {
     pub probes: Vec<Probe>,
 }
 
-#[derive(Debug, Clone)]
-pub(super) struct Hunk {
-    pub old: Range<u32>,
-    pub new: Range<u32>,
-    /// Its part of [`Edit::removed`].
-    pub removed: Range<usize>,
-    /// Its part of [`Edit::added`].
-    pub added: Range<usize>,
+/// Its sides are its parts of [`Edit::removed`] and [`Edit::added`].
+pub(super) type Hunk = patchgate_git::Hunk<Range<usize>>;
+
+/// One file of one change.
+struct Job<'a> {
+    /// Its place among the files of all the changes, oldest first.
+    order: usize,
+    pair: &'a Pair,
+    detail: Detail,
 }
 
 /// Compares the files of many changes.
@@ -112,23 +117,26 @@ pub(super) fn compare_within(
     /// Versions of one file in one task: a much-changed file must not keep a single thread busy.
     const RUN: usize = 256;
     let all = requests.iter().flat_map(|request| request.pairs.iter().map(|pair| (pair, request.detail)));
-    let mut jobs = all.enumerate().collect_vec();
-    jobs.par_sort_unstable_by(|(a, (first, _)), (b, (second, _))| first.path.cmp(&second.path).then(b.cmp(a)));
-    let runs = jobs.chunk_by(|a, b| a.1.0.path == b.1.0.path).flat_map(|file| file.chunks(RUN)).collect_vec();
+    let mut jobs = all.enumerate().map(|(order, (pair, detail))| Job { order, pair, detail }).collect_vec();
+    jobs.par_sort_unstable_by_key(|job| (&job.pair.path, Reverse(job.order)));
+    let runs = jobs.chunk_by(|a, b| a.pair.path == b.pair.path).flat_map(|file| file.chunks(RUN)).collect_vec();
     let held = AtomicUsize::new(0);
     let fits = |edit: &Edit| {
         let lines = edit.removed.len() + edit.added.len() + edit.probes.len();
         held.fetch_add(lines, Ordering::Relaxed) + lines <= most_lines
     };
-    let compare_run = |run: &&[(usize, (&Pair, Detail))]| {
+    let compare_run = |run: &&[Job]| {
         let objects = readers.get();
-        let mut texts = Texts::new(Language::of(&run[0].1.0.path));
-        let edits = run.iter().map(|&(at, (pair, detail))| (at, edit(&objects, &mut texts, pair, detail)));
-        edits.map(|(at, edit)| fits(&edit).then_some((at, edit))).collect()
+        let mut texts = Texts::new(&run[0].pair.path);
+        let compare_one = |job: &Job| {
+            let edit = edit(&objects, &mut texts, job.pair, job.detail);
+            fits(&edit).then_some((job.order, edit))
+        };
+        run.iter().map(compare_one).collect()
     };
     let edits: Vec<Vec<_>> = runs.par_iter().with_max_len(4).map(compare_run).collect::<Option<_>>()?;
     let mut edits = edits.into_iter().flatten().collect_vec();
-    edits.sort_unstable_by_key(|(at, _)| *at);
+    edits.sort_unstable_by_key(|(order, _)| *order);
 
     let mut edits = edits.into_iter();
     let mut files_of = |request: Request| {
@@ -143,16 +151,19 @@ fn edit(objects: &Objects, texts: &mut Texts, pair: &Pair, detail: Detail) -> Ed
     if pair.old == pair.new {
         return Edit::default();
     }
-    let ([old, new], differences) = match texts.compare(objects, pair.old, pair.new) {
+    let is_read_in_full = detail == Detail::LinesOfLargeFilesToo && Language::of(&pair.path).is_some();
+    let limit = if is_read_in_full { objects::JUDGED_LIMIT } else { USUAL_LIMIT };
+    let Comparison { old, new, differences } = match texts.compare(objects, pair, limit) {
         Ok(found) => found,
         Err(unread) => return Edit { unread: Some(unread), ..Edit::default() },
     };
     let mut edit = Edit::default();
-    let (mut removed, mut added) = (0, 0);
-    for (old, new) in differences {
-        let hunk = Hunk { removed: removed..removed + old.len(), added: added..added + new.len(), old, new };
-        (removed, added) = (hunk.removed.end, hunk.added.end);
-        edit.hunks.push(hunk);
+    let (mut all_deleted, mut all_added) = (0, 0);
+    for difference in differences {
+        let deleted = all_deleted..all_deleted + difference.deleted as usize;
+        let added = all_added..all_added + difference.added as usize;
+        (all_deleted, all_added) = (deleted.end, added.end);
+        edit.hunks.push(Hunk { old_start: difference.old_start, new_start: difference.new_start, deleted, added });
     }
     let sides = Sides { old: &old, new: &new, lexer: texts.lexer(), kind: pair.kind };
     if detail >= Detail::Lines && pair.kind != Kind::Docs {

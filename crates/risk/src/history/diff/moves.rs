@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::lines::SAME_FILE;
-use super::{FileEdit, Line, Role};
+use super::{FileEdit, Line};
 
 /// Lines of code that must move together. Moving fewer is how the order of statements gets changed.
 const BLOCK: usize = 3;
@@ -30,7 +30,7 @@ pub(super) fn mark(files: &mut [FileEdit]) {
 }
 
 fn is_loose(line: &Line) -> bool {
-    line.twin.is_none() && line.role >= Role::Import
+    line.twin.is_none() && line.role.is_code()
 }
 
 fn pair(files: &mut [FileEdit], (old_file, old): Place, (new_file, new): Place) {
@@ -46,10 +46,10 @@ fn respaced(file: &FileEdit) -> Vec<(usize, usize)> {
     if edit.removed.is_empty() || edit.added.is_empty() {
         return found;
     }
-    for hunk in edit.hunks.iter().filter(|hunk| !hunk.removed.is_empty() && !hunk.added.is_empty()) {
-        let key = |line: &Line| (line.print, line.is_test, line.step);
+    for hunk in edit.hunks.iter().filter(|hunk| !hunk.deleted.is_empty() && !hunk.added.is_empty()) {
+        let key = |line: &Line| (line.fingerprint, line.is_test, line.step);
         let mut gone: FxHashMap<_, Vec<usize>> = FxHashMap::default();
-        for from in hunk.removed.clone().rev().filter(|&from| is_loose(&edit.removed[from])) {
+        for from in hunk.deleted.clone().rev().filter(|&from| is_loose(&edit.removed[from])) {
             gone.entry(key(&edit.removed[from])).or_default().push(from);
         }
         let loose = hunk.added.clone().filter(|&to| is_loose(&edit.added[to]));
@@ -64,7 +64,7 @@ fn moved(files: &[FileEdit]) -> Vec<(Place, Place)> {
         let of_file = |(at, file): (usize, &FileEdit)| {
             let lines = side(file).iter().enumerate().filter(|(_, line)| is_loose(line));
             let group = |line: &Line| 2 * file.pair.kind as u64 + u64::from(line.is_test);
-            lines.map(|(place, line)| (line.print ^ group(line), (at, place))).collect_vec()
+            lines.map(|(place, line)| (line.fingerprint ^ group(line), (at, place))).collect_vec()
         };
         files.iter().enumerate().flat_map(of_file).unzip::<_, _, Vec<u64>, Vec<Place>>()
     };

@@ -1,19 +1,19 @@
 //! Reading git objects from several threads.
 
 use std::cell::RefCell;
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use git2::Oid;
 use patchgate_core::files::MIB;
-use patchgate_core::{Result, files};
+use patchgate_core::{Result, text};
 use patchgate_git::Repo;
 use rustc_hash::FxHashMap;
 
-/// People do not write larger files by hand.
-const MAX_BLOB_BYTES: usize = 4 * MIB as usize;
+/// In bytes. People do not write larger files by hand.
+pub const USUAL_LIMIT: usize = 4 * MIB as usize;
+/// For code in the change that is being judged. Its tokens can take twenty times as much.
+pub const JUDGED_LIMIT: usize = 16 * MIB as usize;
 const KEPT_TREES: usize = 512;
-/// git calls a file binary if it has a NUL byte this early.
-const BINARY_PROBE_BYTES: usize = 8000;
 
 /// Why a file's lines are unknown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,7 +35,6 @@ pub struct Objects {
 
 impl Readers {
     pub fn new(repo: &Repo) -> Result<Self> {
-        limit_libgit2_memory();
         let open = |_| Ok(Mutex::new(Objects { repo: repo.reopen()?, trees: <_>::default(), on_disk: <_>::default() }));
         (0..rayon::current_num_threads()).map(open).collect::<Result<_>>().map(Self)
     }
@@ -69,9 +68,9 @@ impl Objects {
         Ok(tree)
     }
 
-    /// A blob's text. Code is always text: one NUL in a comment would otherwise hide it.
-    pub fn text(&self, id: Oid, is_code: bool) -> Result<Vec<u8>, Unread> {
-        let fits = |size: usize| if size < MAX_BLOB_BYTES { Ok(()) } else { Err(Unread::TooLarge) };
+    /// The text of a version of the file at `path`, if it has fewer than `limit` bytes.
+    pub fn text(&self, id: Oid, path: &str, limit: usize) -> Result<Vec<u8>, Unread> {
+        let fits = |size: usize| if size < limit { Ok(()) } else { Err(Unread::TooLarge) };
         let bytes = match self.on_disk.get(&id) {
             Some(bytes) => fits(bytes.len()).map(|()| bytes.clone())?,
             None => {
@@ -81,24 +80,6 @@ impl Objects {
                 odb.read(id).map_err(absent)?.data().to_vec()
             }
         };
-        if encoding_rs::Encoding::for_bom(&bytes).is_some() {
-            Ok(files::decode(&bytes).into_owned().into_bytes())
-        } else if !is_code && bytes[..bytes.len().min(BINARY_PROBE_BYTES)].contains(&0) {
-            Err(Unread::Binary)
-        } else {
-            Ok(bytes)
-        }
+        if text::is_binary(path, &bytes) { Err(Unread::Binary) } else { Ok(text::normalise(path, bytes)) }
     }
-}
-
-/// By default libgit2 keeps 256 MiB of objects and maps whole packs. The walk reads each object about once.
-fn limit_libgit2_memory() {
-    const MIB: usize = files::MIB as usize;
-    static ONCE: Once = Once::new();
-    // SAFETY: each sets one integer, and libgit2 works with any value, old or new, that it reads there.
-    ONCE.call_once(|| unsafe {
-        let _ = git2::opts::set_cache_max_size(8 * MIB as isize);
-        let _ = git2::opts::set_mwindow_size(4 * MIB);
-        let _ = git2::opts::set_mwindow_mapped_limit(56 * MIB);
-    });
 }

@@ -25,7 +25,7 @@ pub struct Probe {
 pub(super) fn around(edit: &Edit, sides: Sides) -> Vec<Probe> {
     let mut probes = Vec::new();
     for (at, hunk) in edit.hunks.iter().enumerate().filter(|_| sides.old.len() > 0) {
-        let changed = &names(sides, sides.old, hunk.old.clone()) ^ &names(sides, sides.new, hunk.new.clone());
+        let changed = &names(sides, sides.old, hunk.old_lines()) ^ &names(sides, sides.new, hunk.new_lines());
         let probe = |line: u32| {
             let role = Role::without_tokens(sides.old.line(line));
             let mut probe = Probe { line, hunk: at as u32, distance: 0, role, shared_names: 0 };
@@ -36,13 +36,13 @@ pub(super) fn around(edit: &Edit, sides: Sides) -> Vec<Probe> {
             });
             probe
         };
-        probes.extend(hunk.old.clone().map(probe).filter(|probe| probe.role > Role::Blank));
+        probes.extend(hunk.old_lines().map(probe).filter(|probe| probe.role > Role::Blank));
         let mut outwards = |lines: &mut dyn Iterator<Item = u32>| {
             let code = lines.take(REACH as usize).map(probe).filter(|probe| probe.role > Role::Comment);
             probes.extend(code.zip(1..).map(|(probe, distance)| Probe { distance, ..probe }));
         };
-        outwards(&mut (0..hunk.old.start).rev());
-        outwards(&mut (hunk.old.end..sides.old.len()));
+        outwards(&mut (0..hunk.old_start).rev());
+        outwards(&mut (hunk.old_lines().end..sides.old.len()));
     }
     probes
 }

@@ -1,61 +1,42 @@
 //! Joins a deleted file and an added one into a rename.
 
-use git2::Oid;
 use itertools::Itertools;
 use patchgate_core::{Kind, Language};
-use patchgate_git::renames;
-use patchgate_git::renames::Candidate;
+use patchgate_git::renames::{self, Candidate, Rename};
 use patchgate_syntax::lexer::{Lexer, State};
 
-use super::{Objects, Pair, lines};
+use super::{Objects, Pair, USUAL_LIMIT, lines};
 
 /// Sorts by path. A rename stays within one kind of file, so that a new test cannot claim a source file's past.
 pub(super) fn join(objects: &Objects, mut pairs: Vec<Pair>) -> Vec<Pair> {
     pairs.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-    for find in [identical, similar] {
-        let deleted = pairs.iter().positions(|pair| pair.new.is_none()).collect_vec();
-        let added = pairs.iter().positions(|pair| pair.old.is_none()).collect_vec();
-        if deleted.is_empty() || added.is_empty() {
-            break;
-        }
-        for (from, to) in find(objects, &pairs, &deleted, &added) {
-            if pairs[from].old.is_some() && pairs[to].old.is_none() {
-                pairs[to].old = pairs[from].old.take();
-                pairs[to].renamed_from = Some(pairs[from].path.clone());
-            }
-        }
-        pairs.retain(|pair| pair.old.is_some() || pair.new.is_some());
+    let deleted = pairs.iter().positions(|pair| pair.new.is_none()).collect();
+    let added = pairs.iter().positions(|pair| pair.old.is_none()).collect();
+    let content = |at: usize| (pairs[at].kind, pairs[at].old.or(pairs[at].new));
+    let read = |files: &[usize], other_side: &[usize]| {
+        let kinds = other_side.iter().map(|&at| pairs[at].kind).unique().collect_vec();
+        let files = files.iter().map(|&at| (at, &pairs[at])).filter(|(_, pair)| kinds.contains(&pair.kind));
+        files.map(|(at, pair)| Candidate { at, path: &pair.path, lines: distinct_lines(objects, pair) }).collect()
+    };
+    for Rename { from, to } in renames::find(deleted, added, content, read) {
+        pairs[to].old = pairs[from].old.take();
+        pairs[to].renamed_from = Some(pairs[from].path.clone());
     }
+    pairs.retain(|pair| pair.old.is_some() || pair.new.is_some());
     pairs
 }
 
-fn identical(_: &Objects, pairs: &[Pair], deleted: &[usize], added: &[usize]) -> Vec<(usize, usize)> {
-    renames::identical(deleted, added, |at| (pairs[at].kind, pairs[at].old.or(pairs[at].new)))
-}
-
-fn similar(objects: &Objects, pairs: &[Pair], deleted: &[usize], added: &[usize]) -> Vec<(usize, usize)> {
-    let kinds = |side: &[usize]| side.iter().map(|&at| pairs[at].kind).unique().collect_vec();
-    let (deleted_kinds, added_kinds) = (kinds(deleted), kinds(added));
-    let candidate = |&at: &usize| {
-        let pair = &pairs[at];
-        let lines = || prints(objects, pair, pair.old.or(pair.new)).into_iter().map(|print| (pair.kind, print));
-        (deleted_kinds.contains(&pair.kind) && added_kinds.contains(&pair.kind)).then(|| Candidate {
-            at,
-            path: &pair.path,
-            lines: lines().collect(),
-        })
+/// The fingerprints of a file's lines of code, each with the file's kind.
+fn distinct_lines(objects: &Objects, pair: &Pair) -> Vec<(Kind, u64)> {
+    let text = pair.old.or(pair.new).and_then(|id| objects.text(id, &pair.path, USUAL_LIMIT).ok()).unwrap_or_default();
+    let (lexer, mut state) = (Lexer::new(Language::of(&pair.path)), State::default());
+    let fingerprint = |line: &[u8]| {
+        let mut fingerprint = 0;
+        state =
+            lexer.line(line, state, |token| fingerprint = lines::extend_fingerprint(fingerprint, lines::hash(token)));
+        let is_inline_test = pair.kind != Kind::Test && state.follows_test_line();
+        (fingerprint != 0 && !is_inline_test).then_some(fingerprint)
     };
-    renames::similar(deleted.iter().filter_map(candidate), added.iter().filter_map(candidate))
-}
-
-fn prints(objects: &Objects, pair: &Pair, blob: Option<Oid>) -> Vec<u64> {
-    let language = Language::of(&pair.path);
-    let text = blob.and_then(|id| objects.text(id, language.is_some()).ok()).unwrap_or_default();
-    let (lexer, mut state) = (Lexer::new(language), State::default());
-    let print = |line: &[u8]| {
-        let mut print = 0;
-        state = lexer.line(line, state, |token| print = lines::extend_print(print, lines::hash(token)));
-        (print != 0 && (pair.kind == Kind::Test || !state.follows_test_line())).then_some(print)
-    };
-    text.split(|&byte| byte == b'\n').filter_map(print).sorted_unstable().dedup().collect()
+    let distinct = text.split(|&byte| byte == b'\n').filter_map(fingerprint).sorted_unstable().dedup();
+    distinct.map(|fingerprint| (pair.kind, fingerprint)).collect()
 }

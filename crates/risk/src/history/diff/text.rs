@@ -1,15 +1,15 @@
 //! A file's versions as lines, and the lines in which two differ.
 
 use std::hash::{Hash, Hasher};
-use std::ops::Range;
 use std::rc::Rc;
 
 use git2::Oid;
-use imara_diff::{Algorithm, Diff, InternedInput};
+use imara_diff::InternedInput;
 use patchgate_core::Language;
+use patchgate_git::{Hunk, hunks};
 use patchgate_syntax::lexer::{Lexer, State, Token};
 
-use super::{Objects, Unread};
+use super::{Objects, Pair, Unread};
 
 /// Equal lines kept around the ones that differ, so that a hunk can slide to where people expect it.
 const MARGIN: u32 = 8;
@@ -17,7 +17,14 @@ const MARGIN: u32 = 8;
 const KEPT_VERSIONS: usize = 6;
 
 /// Lines of one version, and the lines of another that stand in their place.
-type Difference = (Range<u32>, Range<u32>);
+type Difference = Hunk<u32>;
+
+/// Two versions of a file.
+pub(super) struct Comparison {
+    pub old: Rc<Text>,
+    pub new: Rc<Text>,
+    pub differences: Vec<Difference>,
+}
 
 #[derive(Default)]
 pub(super) struct Text {
@@ -64,11 +71,13 @@ impl Text {
         number.checked_sub(1).and_then(|before| self.states.get(before as usize).copied()).unwrap_or_default()
     }
 
-    /// Finds every line's state, copying from `known` wherever the two agree.
+    /// Finds every line's state, copying from `known` wherever the two agree. The differences lead from it to this.
     fn lex(&mut self, lexer: Lexer, known: &Self, differences: impl Iterator<Item = Difference>) {
         self.states.reserve_exact(self.ends.len());
-        let (mut theirs, end) = (0, (known.len()..known.len(), self.len()..self.len()));
-        for (known_lines, own_lines) in differences.chain([end]) {
+        let mut theirs = 0;
+        let end = Difference::spanning(known.len()..known.len(), self.len()..self.len());
+        for difference in differences.chain([end]) {
+            let (known_lines, own_lines) = (difference.old_lines(), difference.new_lines());
             while self.states.len() < own_lines.end as usize {
                 let next = self.states.len() as u32;
                 if theirs < known_lines.start && self.state_before(next) == known.state_before(theirs) {
@@ -85,30 +94,27 @@ impl Text {
 }
 
 /// The versions of one file that were read last.
-pub(super) struct Texts {
+pub(super) struct Texts<'a> {
+    path: &'a str,
     language: Option<Language>,
     recent: Vec<(Oid, Rc<Text>)>,
 }
 
-impl Texts {
-    pub fn new(language: Option<Language>) -> Self {
-        Self { language, recent: Vec::new() }
+impl<'a> Texts<'a> {
+    pub fn new(path: &'a str) -> Self {
+        Self { path, language: Language::of(path), recent: Vec::new() }
     }
 
     pub fn lexer(&self) -> Lexer {
         Lexer::new(self.language)
     }
 
-    pub fn compare(
-        &mut self,
-        objects: &Objects,
-        old: Option<Oid>,
-        new: Option<Oid>,
-    ) -> Result<([Rc<Text>; 2], Vec<Difference>), Unread> {
-        let (new, _) = self.load(objects, new, None)?;
-        let (old, found) = self.load(objects, old, Some(&new))?;
+    /// `limit` is the size in bytes from which a version is not read.
+    pub fn compare(&mut self, objects: &Objects, pair: &Pair, limit: usize) -> Result<Comparison, Unread> {
+        let (new, _) = self.load(objects, pair.new, limit, None)?;
+        let (old, found) = self.load(objects, pair.old, limit, Some(&new))?;
         let differences = found.unwrap_or_else(|| self.differences(&old, &new));
-        Ok(([old, new], differences))
+        Ok(Comparison { old, new, differences })
     }
 
     /// A version, and its differences from `newer` if lexing it needed them.
@@ -116,15 +122,15 @@ impl Texts {
         &mut self,
         objects: &Objects,
         id: Option<Oid>,
+        limit: usize,
         newer: Option<&Rc<Text>>,
     ) -> Result<(Rc<Text>, Option<Vec<Difference>>), Unread> {
         let Some(id) = id else { return Ok((Rc::default(), None)) };
         if let Some((_, text)) = self.recent.iter().find(|(known, _)| *known == id) {
             return Ok((Rc::clone(text), None));
         }
-        let mut text = Text::new(objects.text(id, self.language.is_some())?);
+        let mut text = Text::new(objects.text(id, self.path, limit)?);
         let known = newer.or(self.recent.last().map(|(_, text)| text)).cloned().unwrap_or_default();
-        let swap = |(own, known): Difference| (known, own);
         let mut found = None;
         match self.language {
             // Plain text leaves nothing open from line to line.
@@ -132,11 +138,11 @@ impl Texts {
             // Here the differences depend on which lines are tests, so lexing comes first.
             Some(Language::Rust) => {
                 let middle = middle(&text, &known);
-                text.lex(self.lexer(), &known, [swap(middle)].into_iter());
+                text.lex(self.lexer(), &known, [middle.reversed()].into_iter());
             }
             Some(_) => {
                 let differences = found.insert(self.differences(&text, &known));
-                text.lex(self.lexer(), &known, differences.iter().cloned().map(swap));
+                text.lex(self.lexer(), &known, differences.iter().map(Difference::reversed));
             }
         }
         if self.recent.len() == KEPT_VERSIONS {
@@ -148,19 +154,17 @@ impl Texts {
     }
 
     fn differences(&self, old: &Text, new: &Text) -> Vec<Difference> {
-        let (old_lines, new_lines) = middle(old, new);
+        let middle = middle(old, new);
+        let (old_lines, new_lines) = (middle.old_lines(), middle.new_lines());
         if old_lines.is_empty() || new_lines.is_empty() {
-            return Vec::from_iter((old_lines != new_lines).then_some((old_lines, new_lines)));
+            return Vec::from_iter((old_lines != new_lines).then_some(middle));
         }
         let indent_matters = matches!(self.language, None | Some(Language::Python));
         let mut input = InternedInput::default();
         input.reserve(old_lines.len() as u32, new_lines.len() as u32);
         input.update_before(old_lines.clone().map(|number| Key::new(old, number, indent_matters)));
-        input.update_after(new_lines.clone().map(|number| Key::new(new, number, indent_matters)));
-        let mut diff = Diff::compute(Algorithm::Myers, &input);
-        diff.postprocess_lines(&input);
-        let shift = |lines: Range<u32>| lines.start + old_lines.start..lines.end + old_lines.start;
-        diff.hunks().map(|hunk| (shift(hunk.before), shift(hunk.after))).collect()
+        input.update_after(new_lines.map(|number| Key::new(new, number, indent_matters)));
+        hunks::between(&input, middle.old_start)
     }
 }
 
@@ -174,7 +178,7 @@ fn middle(old: &Text, new: &Text) -> Difference {
     let lines_within = |bytes: usize| old.ends.partition_point(|&end| end as usize <= bytes) as u32;
     let start = lines_within(head).saturating_sub(MARGIN);
     let shared_end = (old.len() - lines_within(a.len() - tail)).saturating_sub(MARGIN);
-    (start..old.len() - shared_end, start..new.len() - shared_end)
+    Difference::spanning(start..old.len() - shared_end, start..new.len() - shared_end)
 }
 
 /// A line as the diff compares it. A test's line never stands in for the product's.

@@ -10,6 +10,7 @@ use patchgate_core::{Error, FileKinds, Kind, Result};
 use patchgate_git::{Change, Content, Repo, Snapshot, Status};
 use rustc_hash::FxHashMap;
 
+use super::objects::JUDGED_LIMIT;
 use super::{Objects, Pair, Readers, renames};
 
 /// A few trees that repeat one another can name billions.
@@ -47,11 +48,11 @@ pub fn pairs_on_disk(readers: &Readers, repo: &Repo, kinds: &FileKinds, change: 
         }
         let mut new = None;
         if file.status != Status::Deleted {
-            // A file that cannot be read gets an id with no content behind it, and so is reported as absent.
+            // A file that cannot be read, or is too large, gets an id with no content behind it, and so is reported as absent.
             let bytes = head.read(&file.path).ok().flatten();
             let named = bytes.as_deref().unwrap_or(file.path.as_bytes());
             let id = *new.insert(Oid::hash_object_ext(ObjectType::Blob, named, repo.raw().object_format())?);
-            on_disk.extend(bytes.map(|bytes| (id, bytes)));
+            on_disk.extend(bytes.filter(|bytes| bytes.len() < JUDGED_LIMIT).map(|bytes| (id, bytes)));
         }
         pairs.extend(pair(kinds, file.path.clone(), blob_at(&base, &file.path), new));
     }

@@ -50,3 +50,5 @@
 (unary_expression operator: "*") @access
 (call_expression) @call
 (argument_list) @arguments
+
+(type_declaration) @erased

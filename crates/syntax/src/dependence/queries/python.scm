@@ -42,3 +42,5 @@
 (call) @call
 [(argument_list) (generator_expression)] @arguments
 (keyword_argument name: (identifier) @ignore)
+
+(if_statement condition: (_) @_flag consequence: (_) @erased (#match? @_flag "^([a-z_]+[.])?TYPE_CHECKING$"))

@@ -60,3 +60,5 @@
 ; A macro's arguments are bare tokens.
 (token_tree (identifier) @loose)
 (token_tree (string_literal) @format)
+
+[(struct_item) (enum_item) (union_item) (type_item) (function_signature_item) (attribute_item)] @erased

@@ -12,3 +12,10 @@
 (optional_parameter value: (_) @read)
 ; `constructor(private a)` sets a field.
 (required_parameter (accessibility_modifier) pattern: (identifier) @member)
+
+[(interface_declaration) (type_alias_declaration) (ambient_declaration)] @erased
+[(function_signature) (method_signature) (abstract_method_signature) (index_signature)] @erased
+(export_statement [(interface_declaration) (type_alias_declaration) (ambient_declaration) (function_signature) "type"])
+  @erased
+(import_statement "type") @erased
+(public_field_definition !value) @erased

@@ -37,6 +37,7 @@ impl Walk<'_> {
         self.outline.statements.push(Statement {
             first_line: line,
             last_line: line,
+            is_erased: parent.within.is_erased || marks.has(Mark::Erased),
             function,
             parent: around,
             end: id,
