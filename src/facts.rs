@@ -6,18 +6,21 @@ use patchgate_core::{Known, Unknown};
 use patchgate_git as git;
 use patchgate_git::Content;
 use patchgate_locate as locate;
+use patchgate_policy::Needs;
 use patchgate_policy::facts::{Change, Commit, File, Line, Person, PullRequest, Risk, Suspect, Tests};
 use patchgate_risk as risk;
 use patchgate_runs::{TestCase, TestRun, TestStatus};
 
 use crate::conversation;
 
-/// Leaves `head` empty and each file's risk unknown.
-pub fn change(change: &git::Change) -> Change {
+/// Leaves `head` empty, and unknown whatever the diff does not tell. Lines are copied only if they are needed.
+pub fn change(change: &git::Change, needs: &Needs) -> Change {
+    let with_lines = needs.lines();
     Change {
-        head: String::new(),
-        files: change.files.iter().map(file).collect(),
+        files: change.files.iter().map(|changed| file(changed, with_lines)).collect(),
+        is_empty: change.files.is_empty(),
         commits: Ok(change.commits.iter().map(commit).collect()),
+        ..Change::default()
     }
 }
 
@@ -31,12 +34,13 @@ pub fn share_risk(change: &mut Change, risk: &Known<risk::Risk>) {
     }
 }
 
-fn file(file: &git::FileChange) -> File {
+fn file(file: &git::FileChange, with_lines: bool) -> File {
     let read = match file.content {
         Content::Unread => Err(Unknown(format!("{} is too large to read, or absent from the clone", file.path))),
         _ => Ok(()),
     };
-    let line = |(number, text): (u32, &str)| Line { number, text: text.to_owned() };
+    let copied = if with_lines { read.clone() } else { Err(Unknown::because("no rule reads lines")) };
+    let line = |(number, text): (u32, &str)| Line { number, text: text.to_owned(), covered: None };
     let deleted = file.hunks.iter().flat_map(|hunk| hunk.old_lines().zip(hunk.deleted.iter().map(String::as_str)));
     File {
         path: file.path.clone(),
@@ -47,10 +51,10 @@ fn file(file: &git::FileChange) -> File {
         content: file.content,
         mode_changed: file.mode_changed,
         added: read.clone().map(|()| file.lines_added()),
-        deleted: read.clone().map(|()| file.lines_deleted()),
-        added_lines: read.clone().map(|()| file.added_lines().map(line).collect()),
-        deleted_lines: read.map(|()| deleted.map(line).collect()),
-        risk: Err(Unknown::because("the change was not scored")),
+        deleted: read.map(|()| file.lines_deleted()),
+        added_lines: copied.clone().map(|()| file.added_lines().map(line).collect()),
+        deleted_lines: copied.map(|()| deleted.map(line).collect()),
+        ..File::default()
     }
 }
 
@@ -78,6 +82,7 @@ pub fn pull_request(pr: &Known<conversation::PullRequest>) -> PullRequest {
         base_branch: pr().map(|pr| pr.base_branch.clone()),
         head_branch: pr().map(|pr| pr.head_branch.clone()),
         from_fork: pr().map(|pr| pr.from_fork),
+        unresolved_threads: pr().and(Err(Unknown::because("the review threads were not read"))),
     }
 }
 
@@ -106,6 +111,7 @@ pub fn tests(run: &TestRun) -> Tests {
         flaky: run.count(TestStatus::Flaky),
         quarantined: run.count(TestStatus::Quarantined),
         failing,
+        ..Tests::default()
     }
 }
 

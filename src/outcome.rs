@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use patchgate_core::Known;
 pub use patchgate_locate::{Cause, Ranking, Suspect};
-use patchgate_policy::{Level, RuleResult, RuleStatus, Verdict};
+use patchgate_policy::{Actions, Level, RuleResult, RuleStatus, Verdict};
 pub use patchgate_risk::{FileRisk, HunkRisk, Risk, RiskLevel};
 pub use patchgate_runs::{Attribution, Failure, Origin};
 use serde::Serialize;
@@ -27,6 +27,8 @@ pub struct Outcome {
     pub policies: Vec<String>,
     /// Every rule's result, in the policies' order.
     pub rules: Vec<RuleResult>,
+    /// The labels and reviews that the policy asks for on the pull request.
+    pub actions: Actions,
     /// Whose approvals counted, if a rule read them.
     pub approved_by: Option<Vec<String>>,
     /// The change's bug risk.

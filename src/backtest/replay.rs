@@ -37,7 +37,7 @@ pub(super) fn statuses(
         };
         let mut all = Vec::with_capacity(past.len());
         for ((change, score), diff) in past.iter().zip(scores).zip(diffs) {
-            let mut facts = known(change, score, diff.as_ref());
+            let mut facts = known(change, score, diff.as_ref(), &needs);
             facts.change.head = history[change.head].id.to_string();
             if let Some((diff, base)) = diff.zip(history[change.head].parent).filter(|_| needs.file_risk()) {
                 crate::facts::share_risk(&mut facts.change, &Ok(risk::risk_in(history, base, &diff, settings)?));
@@ -69,10 +69,10 @@ fn read(repo: &Repo, ends: &[(Option<Oid>, Oid)], settings: &Settings) -> Result
     runs.into_par_iter().flat_map_iter(read_run).collect()
 }
 
-fn known(change: &PastChange, score: &Score, diff: Option<&Change>) -> Facts {
+fn known(change: &PastChange, score: &Score, diff: Option<&Change>, needs: &Needs) -> Facts {
     let Score { probability, percentile, level } = *score;
     Facts {
-        change: diff.map(crate::facts::change).unwrap_or_default(),
+        change: diff.map(|diff| crate::facts::change(diff, needs)).unwrap_or_default(),
         // Nothing is merged while it is a draft.
         pr: facts::PullRequest { draft: Ok(false), bot_only: Ok(change.is_by_bot), ..Default::default() },
         risk: Ok(facts::Risk { probability, percentile, level }),
@@ -84,8 +84,8 @@ fn known(change: &PastChange, score: &Score, diff: Option<&Change>) -> Facts {
 pub(super) fn unrecorded(needs: &Needs) -> Vec<String> {
     let is_unrecorded = |name: &&String| match name.split_once('.') {
         Some(("pr", field)) => !matches!(field, "draft" | "bot_only"),
-        Some(_) => false,
-        None => matches!(name.as_str(), "approvals" | "tests" | "suites" | "coverage" | "suspects"),
+        Some(_) => matches!(name.as_str(), "change.behind" | "file.text" | "file.coverage" | "line.covered"),
+        None => matches!(name.as_str(), "approvals" | "tests" | "suites" | "coverage" | "suspects" | "now"),
     };
     let named = needs.facts.iter().map(|name| format!("facts.{name}"));
     needs.names.iter().filter(is_unrecorded).cloned().chain(named).collect()

@@ -2,7 +2,7 @@
 
 use patchgate_core::{Error, Known, Unknown};
 use patchgate_locate::Ranking;
-use patchgate_policy::{Facts, Policy, RuleResult, Verdict};
+use patchgate_policy::{Actions, Evaluation, Facts, Policy, RuleResult, Verdict};
 use patchgate_runs::{Attribution, Failure, Reports, TestStatus};
 
 use super::gather::{Evidence, Proposed};
@@ -19,7 +19,7 @@ pub struct Heading {
 
 pub fn outcome(heading: Heading, evidence: Evidence) -> Outcome {
     let Evidence { policy, facts, approvals, risk, results, ranking, sources, reports, proposed, warnings } = evidence;
-    let mut rules = policy.evaluate(&facts).rules;
+    let Evaluation { mut rules, actions, .. } = tracing::info_span!("policy").in_scope(|| policy.evaluate(&facts));
     advice::add(&mut rules, &policy, &approvals, &results);
     rules.extend(proposed.as_ref().and_then(|proposed| proposed.proposal.objection()));
     Outcome {
@@ -30,6 +30,7 @@ pub fn outcome(heading: Heading, evidence: Evidence) -> Outcome {
         trusted: heading.trusted,
         policies: policy.files().to_vec(),
         rules,
+        actions,
         approved_by: approvals.ok().map(|approvals| approvals.logins()),
         risk,
         tests: tests(&results),
@@ -54,6 +55,7 @@ pub fn stopped(heading: Heading, error: &Error) -> Outcome {
         trusted: heading.trusted,
         policies: Vec::new(),
         rules: Vec::new(),
+        actions: Actions::default(),
         approved_by: None,
         risk: Err(stopped.clone()),
         tests: Err(stopped),

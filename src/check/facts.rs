@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use patchgate_core::files::MIB;
-use patchgate_core::{Context, Error, Known, Result, Unknown, files};
-use patchgate_git::Change;
+use patchgate_core::{Context, Error, Known, Result, Status, Unknown, files};
+use patchgate_git::{Change, Oid, Repo, Snapshot};
 use patchgate_locate::Ranking;
-use patchgate_policy::{Facts, facts};
+use patchgate_policy::facts::Document;
+use patchgate_policy::{Facts, Needs, facts};
 use patchgate_risk::Risk;
 
 use super::Request;
@@ -16,9 +17,48 @@ use super::people::People;
 use super::suites::TestResults;
 
 const MAX_FACT_BYTES: u64 = 64 * MIB;
+const MAX_TEXT_BYTES: u64 = 256 * MIB;
 
 /// The facts that decide which suites apply, and the caller's own.
-pub fn initial(change: &Change, head: &str, people: &People, request: &Request) -> Result<Facts> {
+pub fn initial(change: &Change, people: &People, request: &Request) -> Result<Facts> {
+    let People { repo, target, needs, .. } = *people;
+    let head = repo.commit_at(target.head)?;
+    let mut facts = Facts {
+        change: facts::Change { head: head.to_string(), ..crate::facts::change(change, needs) },
+        pr: people.pull_request(),
+        now: Ok(facts::Now { date: request.today.to_string(), time: request.time.format("%H:%M").to_string() }),
+        documents: read_fact_files(request, needs)?,
+        ..Facts::default()
+    };
+    if needs.reads("change.behind") {
+        facts.change.behind = commits_behind(repo, head, target.base);
+    }
+    if needs.reads("file.text") {
+        read_texts(&mut facts.change.files, &Snapshot::new(repo, target.head)?);
+    }
+    Ok(facts)
+}
+
+fn commits_behind(repo: &Repo, head: Oid, target: Oid) -> Known<usize> {
+    let (_ahead, behind) = repo.raw().graph_ahead_behind(head, target).map_err(Error::from)?;
+    Ok(behind)
+}
+
+fn read_texts(files: &mut [facts::File], head: &Snapshot) {
+    let mut bytes_read = 0;
+    for file in files {
+        file.text = match file.status {
+            Status::Deleted => Ok(String::new()),
+            _ if bytes_read > MAX_TEXT_BYTES => {
+                Err(Unknown::because(format_args!("the changed files hold over {} MiB", MAX_TEXT_BYTES / MIB)))
+            }
+            _ => head.text(&file.path).map(Option::unwrap_or_default).map_err(Unknown::from),
+        };
+        bytes_read += file.text.as_ref().map_or(0, |text| text.len() as u64);
+    }
+}
+
+fn read_fact_files(request: &Request, needs: &Needs) -> Result<BTreeMap<String, Known<Document>>> {
     let mut named = BTreeMap::new();
     for (name, path) in &request.facts {
         if named.insert(name.clone(), read_fact(path)?).is_some() {
@@ -27,12 +67,11 @@ pub fn initial(change: &Change, head: &str, people: &People, request: &Request) 
             );
         }
     }
-    for name in &people.needs.facts {
+    for name in &needs.facts {
         let missing = || Err(Unknown::because(format_args!("facts.{name} was not given; add --fact {name}=FILE.json")));
         named.entry(name.clone()).or_insert_with(missing);
     }
-    let change = facts::Change { head: head.to_owned(), ..crate::facts::change(change) };
-    Ok(Facts { change, pr: people.pull_request(), facts: named, ..Facts::default() })
+    Ok(named)
 }
 
 pub fn complete(
@@ -55,11 +94,11 @@ pub fn complete(
 }
 
 /// As with reports, a missing file is an unknown and a broken one is bad input.
-fn read_fact(path: &Path) -> Result<Known<serde_json::Value>> {
+fn read_fact(path: &Path) -> Result<Known<Document>> {
     if path != Path::new("-") && !path.exists() {
         return Ok(Err(Unknown::because(format_args!("{} is missing", path.display()))));
     }
-    let json = serde_json::from_str(&files::read_text(path, MAX_FACT_BYTES)?);
+    let json = Document::parse(&files::read_text(path, MAX_FACT_BYTES)?);
     json.map(Ok)
         .context(format_args!("{}: not JSON", path.display()))
         .map_err(|error| error.with_help("--fact takes a file with one JSON value"))

@@ -59,7 +59,7 @@ pub fn evidence(
     let risk_settings = trusted.risk_settings(policy.risk(), request.cache_dir.clone())?;
 
     let people = People::new(repo, target, &needs);
-    let mut facts = facts::initial(change, &repo.commit_at(target.head)?.to_string(), &people, request)?;
+    let mut facts = facts::initial(change, &people, request)?;
     let approvals = approvals::gather(&people, change, &trusted.files, &mut warnings);
 
     let tested_files = Snapshot::new(repo, target.tested_revision())?;

@@ -79,7 +79,7 @@ impl Proposal {
 /// Hides the caller's files from a stranger's rules, which could print or probe for whatever they hold.
 pub fn withhold_fact_files(facts: &mut Facts) {
     let withheld = Unknown::because("a fork's policy cannot read `facts` until it is merged");
-    facts.facts.values_mut().for_each(|fact| *fact = Err(withheld.clone()));
+    facts.documents.values_mut().for_each(|fact| *fact = Err(withheld.clone()));
 }
 
 /// What the policy in force needs, and enough to try the proposed one.

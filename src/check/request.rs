@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use chrono::{NaiveDate, Utc};
+use chrono::{NaiveDate, NaiveTime, Utc};
 
 /// What to judge, and by which rules. The default is the working tree of the current folder.
 #[derive(Debug, Clone)]
@@ -31,12 +31,17 @@ pub struct Request {
     pub override_by: Vec<String>,
     /// Where history is cached, if not in the user's cache folder.
     pub cache_dir: Option<PathBuf>,
-    /// The day against which quarantines end.
+    /// The folder of the default branch's records, if not the one in the user's data folder.
+    pub records: Option<PathBuf>,
+    /// The day in UTC, for quarantines and `now.date`.
     pub today: NaiveDate,
+    /// The time of day in UTC, for `now.time`.
+    pub time: NaiveTime,
 }
 
 impl Default for Request {
     fn default() -> Self {
+        let now = Utc::now();
         Self {
             repo: ".".into(),
             base: None,
@@ -50,7 +55,9 @@ impl Default for Request {
             advisory: false,
             override_by: Vec::new(),
             cache_dir: None,
-            today: Utc::now().date_naive(),
+            records: None,
+            today: now.date_naive(),
+            time: now.time(),
         }
     }
 }

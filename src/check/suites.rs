@@ -40,7 +40,7 @@ impl TestResults {
             workdir: repo.workdir().map(Path::to_owned),
             ..reports::Request::default()
         };
-        let not_needed = || Ok(Tests { not_needed: true, ..Tests::default() });
+        let not_needed = || Ok(Tests::not_needed());
         let (mut loaded, mut suites) = (Vec::new(), BTreeMap::new());
         let mut named_were_read = false;
         for suite in policy.suites() {
@@ -78,6 +78,7 @@ impl TestResults {
                 .and_then(Coverage::total)
                 .map(|tally| tally.percent()),
             patch: self.changed_lines.as_ref().map(|changed| changed.tally.percent()).map_err(Unknown::clone),
+            ..facts::Coverage::default()
         }
     }
 }

@@ -32,6 +32,7 @@ pub fn outcome(outcome: &Outcome) -> Value {
         "trusted": outcome.trusted,
         "policies": outcome.policies,
         "rules": outcome.rules,
+        "actions": outcome.actions,
         "approved_by": outcome.approved_by,
         "risk": risk,
         "tests": tests,

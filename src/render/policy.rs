@@ -4,8 +4,8 @@ use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 use patchgate_core::terminal::inert;
 use patchgate_core::words::count;
-use patchgate_policy::Policy;
 use patchgate_policy::cases::Report;
+use patchgate_policy::{Actions, Policy};
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -26,7 +26,18 @@ pub fn valid(policy: &Policy) -> String {
     marked(true, &format!("{}: {}{reads}", policy.files().join(" + "), parts.join(", ")))
 }
 
-/// A line for each file, then the cases that failed and the rules that none fired.
+/// `add the label a; ask @b for a review`. It is not escaped yet.
+pub fn actions(actions: &Actions) -> String {
+    let labels = match &actions.labels[..] {
+        [] => None,
+        [label] => Some(format!("add the label {label}")),
+        labels => Some(format!("add the labels {}", labels.join(", "))),
+    };
+    let reviews = (!actions.reviewers.is_empty()).then(|| format!("ask {} for a review", actions.reviewers.join(", ")));
+    labels.into_iter().chain(reviews).join("; ")
+}
+
+/// A line for each file, then the cases that failed, those that would act, and the rules that none fired.
 pub fn tested(reports: &[Report]) -> String {
     let mut text = String::new();
     for report in reports {
@@ -38,6 +49,9 @@ pub fn tested(reports: &[Report]) -> String {
         for case in report.cases.iter().filter(|case| !case.mismatches.is_empty()) {
             text += &format!("  {}", marked(false, &format!("{} (line {})", case.name, case.line)));
             text.extend(case.mismatches.iter().map(|mismatch| format!("      {}\n", inert(mismatch))));
+        }
+        for case in report.cases.iter().filter(|case| !case.actions.adds_nothing()) {
+            text += &format!("  {}\n", inert(&format!("{}: would {}", case.name, actions(&case.actions))));
         }
         if !report.unfired.is_empty() {
             text += &format!("  no case fires: {}\n", inert(&report.unfired.join(", ")));

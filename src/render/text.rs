@@ -37,6 +37,9 @@ pub fn outcome(outcome: &Outcome) -> String {
     page.gap();
     page.tests(outcome);
     page.risk(&outcome.risk);
+    if !outcome.actions.adds_nothing() {
+        page.line(BOLD, "on the pull request:", &super::policy::actions(&outcome.actions));
+    }
     outcome.preview.iter().for_each(|preview| page.preview(preview));
     page.gap();
     if !outcome.reports.is_empty() {

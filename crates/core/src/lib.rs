@@ -2,15 +2,18 @@
 
 pub mod ci;
 mod error;
+#[cfg(feature = "system")]
 pub mod files;
 pub mod globs;
 mod kind;
 mod language;
 pub mod paths;
+#[cfg(feature = "system")]
 pub mod progress;
 pub mod secrets;
 pub mod terminal;
 mod terms;
+#[cfg(feature = "system")]
 pub mod text;
 pub mod words;
 

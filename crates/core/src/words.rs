@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 
-use indicatif::HumanCount;
 use itertools::Itertools;
 
 /// `1 file`, `2,000 files`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(number as u64), if number == 1 { "" } else { "s" })
+    format!("{} {noun}{}", with_commas(number), if number == 1 { "" } else { "s" })
 }
 
 /// `a, b, c and 4 more`.
@@ -15,7 +14,7 @@ pub fn some_of<T: std::fmt::Display>(items: &[T], most: usize) -> String {
     let shown = items.iter().take(most).join(", ");
     match items.len().saturating_sub(most) {
         0 => shown,
-        rest => format!("{shown} and {} more", HumanCount(rest as u64)),
+        rest => format!("{shown} and {} more", with_commas(rest)),
     }
 }
 
@@ -25,5 +24,12 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
     match (starts.next(), starts.next()) {
         (Some(cut), Some(_)) => format!("{}…", &text[..cut]).into(),
         _ => text.into(),
+    }
+}
+
+fn with_commas(number: usize) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", with_commas(number / 1000), number % 1000),
     }
 }

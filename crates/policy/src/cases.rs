@@ -7,10 +7,10 @@ use patchgate_core::Result;
 use serde::Serialize;
 
 use super::facts::{Fact, Tests};
-use super::layout::{self, STATUSES, VERDICTS};
-use super::problem::Problem;
-use super::yaml::{Data, Node, Reader};
-use super::{Evaluation, Facts, Policy, RuleResult, RuleStatus, Verdict};
+use super::layout::{self, STATUSES, VERDICTS, word};
+use super::problem::{Code, Problem};
+use super::yaml::{Data, Entry, Node, Reader};
+use super::{Actions, Evaluation, Facts, Policy, RuleResult, RuleStatus, Verdict};
 
 /// The policy files that a file of cases names, as it spells them.
 pub fn policies(name: &str, text: &str) -> Result<Vec<String>> {
@@ -26,7 +26,7 @@ pub fn run(name: &str, text: &str, policy: &Policy) -> Result<Report> {
     let cases: Vec<Case> = Reader::read(name, text, |reader, root| {
         let Some(node) = reader.fields(root, layout::CASES).get("cases") else { return Vec::new() };
         if node.is_null() || matches!(&node.data, Data::List(cases) if cases.is_empty()) {
-            reader.report(Problem::new(node.span.clone(), "there are no cases"));
+            reader.report(Problem::new(Code::MissingKey, node.span.clone(), "there are no cases"));
         }
         reader.list(node).iter().filter_map(|node| Case::read(node, reader, policy)).collect()
     })?;
@@ -35,7 +35,12 @@ pub fn run(name: &str, text: &str, policy: &Policy) -> Result<Report> {
         settle(&mut case.facts, policy);
         let evaluation = policy.evaluate(&case.facts);
         fired.extend(evaluation.rules.iter().positions(|rule| rule.status == RuleStatus::Failed));
-        CaseResult { mismatches: case.mismatches(&evaluation), name: case.name, line: case.line }
+        CaseResult {
+            mismatches: case.mismatches(&evaluation),
+            name: case.name,
+            line: case.line,
+            actions: evaluation.actions,
+        }
     });
     let cases = results.collect();
     let unfired = policy.rules.iter().enumerate().filter(|(at, _)| !fired.contains(at));
@@ -62,6 +67,8 @@ pub struct CaseResult {
     pub line: u32,
     /// Each way in which the result differs from the expected one. It passed if there are none.
     pub mismatches: Vec<String>,
+    /// What would be done on the pull request.
+    pub actions: Actions,
 }
 
 impl Report {
@@ -77,6 +84,7 @@ struct Case {
     facts: Facts,
     expected: Vec<Expected>,
     verdict: Option<Verdict>,
+    actions: Option<Actions>,
 }
 
 struct Expected {
@@ -93,21 +101,31 @@ impl Case {
         let nothing = Node { data: Data::Map([].into()), ..node.clone() };
         let facts = Facts::read(fields.get("facts").unwrap_or(&nothing), reader);
         let entries = reader.entries(fields.get("expect").unwrap_or(&nothing));
-        if entries.is_empty() && fields.get("verdict").is_none() {
-            reader
-                .report(Problem::new(node.span.clone(), "this case checks nothing").help("add `expect` or `verdict`"));
+        if entries.is_empty() && fields.get("verdict").or(fields.get("actions")).is_none() {
+            reader.report(
+                Problem::new(Code::MissingKey, node.span.clone(), "this case checks nothing")
+                    .help("add `expect`, `verdict` or `actions`"),
+            );
         }
         let mut expected = Vec::new();
-        for (id, key, node) in entries {
+        for Entry { name: id, key, value: node } in entries {
             let ids = || policy.rules.iter().map(|rule| &rule.id);
             if !ids().any(|known| known == id) {
-                reader
-                    .report(Problem::new(key.span.clone(), format_args!("there is no rule `{id}`")).suggest(id, ids()));
+                reader.report(
+                    Problem::new(Code::UnknownName, key.span.clone(), format_args!("there is no rule `{id}`"))
+                        .suggest(id, ids()),
+                );
             }
             expected.extend(Expected::read(id, node, reader));
         }
         let verdict = fields.get("verdict").and_then(|node| reader.word(node, VERDICTS));
+        let actions = fields.get("actions").map(|node| {
+            let fields = reader.fields(node, layout::PLANNED);
+            let (labels, reviewers) = (reader.texts(fields.get("labels")), reader.texts(fields.get("reviewers")));
+            Actions { labels, reviewers, ..Actions::default() }
+        });
         Some(Self {
+            actions,
             name: reader.text(fields.get("name")?)?.to_owned(),
             line: node.line,
             facts: facts?,
@@ -129,6 +147,17 @@ impl Case {
             let blockers = evaluation.rules.iter().filter(|rule| rule.verdict() != Verdict::Pass);
             let blockers = blockers.map(|rule| format!("; {} is {}", rule.id, word(STATUSES, rule.status))).join("");
             mismatches.push(format!("verdict: expected {expected}, got {found}{blockers}"));
+        }
+        if let Some(expected) = &self.actions {
+            let found = &evaluation.actions;
+            let as_set = |names: &[String]| names.iter().map(|name| name.to_lowercase()).collect::<BTreeSet<_>>();
+            for (what, expected, found) in
+                [("labels", &expected.labels, &found.labels), ("reviewers", &expected.reviewers, &found.reviewers)]
+            {
+                if as_set(expected) != as_set(found) {
+                    mismatches.push(format!("{what}: expected {expected:?}, got {found:?}"));
+                }
+            }
         }
         mismatches
     }
@@ -172,10 +201,6 @@ impl Expected {
     }
 }
 
-fn word<T: PartialEq>(words: &[(&'static str, T)], value: T) -> &'static str {
-    words.iter().find(|word| word.1 == value).map_or("", |word| word.0)
-}
-
 /// Does to a case's facts what `check` does while it gathers real ones.
 fn settle(facts: &mut Facts, policy: &Policy) {
     let author = facts.pr.author.as_ref().ok().map(|author| author.login.to_lowercase());
@@ -189,7 +214,7 @@ fn settle(facts: &mut Facts, policy: &Policy) {
             person.teams.entry(team.clone()).or_insert(Ok(false));
         }
     }
-    let not_needed = || Ok(Tests { not_needed: true, ..Tests::default() });
+    let not_needed = || Ok(Tests::not_needed());
     let skipped = policy.suites.iter().filter(|suite| !suite.applies(facts)).collect_vec();
     facts.suites.extend(skipped.iter().map(|suite| (suite.name.clone(), not_needed())));
     if !skipped.is_empty() && skipped.len() == policy.suites.len() {

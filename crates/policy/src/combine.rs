@@ -5,7 +5,7 @@
 
 use patchgate_core::{Error, Result};
 
-use super::layout::{SECTIONS, Section};
+use super::layout::{SECTIONS, Section, word};
 use super::settings::DISCOVERED;
 use super::{Policy, RiskSettings, Suite};
 
@@ -19,7 +19,11 @@ impl Policy {
             Section::Quarantine => reads_tests,
             Section::Risk => needs.risk(),
         };
-        let kept = SECTIONS.iter().map(|section| section.1).filter(depends).filter(|it| !self.delegated.contains(it));
+        let kept = SECTIONS
+            .iter()
+            .map(|&(_, section)| section)
+            .filter(depends)
+            .filter(|section| !self.delegated.contains(section));
         self.kept = kept.map(|section| (section, self.files.concat())).collect();
         self
     }
@@ -29,13 +33,13 @@ impl Policy {
     /// Every rule stands, even where two share an id, and keeps its own list of who may waive it.
     ///
     /// ```
-    /// use patchgate::policy::{Facts, Policy, Verdict};
+    /// use patchgate_policy::{Facts, Policy, Verdict};
     ///
     /// let organisation = Policy::parse("org.yml", "{version: 1, rules: [{id: gate, require: false}]}")?;
     /// let repository = Policy::parse(".patchgate.yml", "{version: 1, rules: [{id: gate, require: true}]}")?;
     /// let policy = Policy::combine(vec![organisation, repository])?;
     /// assert_eq!(policy.evaluate(&Facts::default()).verdict, Verdict::Blocked);
-    /// # Ok::<(), patchgate::Error>(())
+    /// # Ok::<(), patchgate_policy::Error>(())
     /// ```
     pub fn combine(policies: Vec<Self>) -> Result<Self> {
         policies.into_iter().try_fold(Self::default(), Self::followed_by)
@@ -66,6 +70,7 @@ impl Policy {
         }
         self.files.extend(later.files);
         self.rules.extend(later.rules);
+        self.actions.extend(later.actions);
         self.kept.extend(later.kept);
         self.warnings.extend(later.warnings);
         Ok(self)
@@ -73,10 +78,8 @@ impl Policy {
 
     /// Whether an earlier file keeps `section` to itself. If so, warns of the consequence.
     fn refuses(&mut self, section: Section, consequence: &str) -> bool {
-        let keeper = self.kept.iter().find(|kept| kept.0 == section);
-        let Some(((_, keeper), (name, _))) = keeper.zip(SECTIONS.iter().find(|it| it.1 == section)) else {
-            return false;
-        };
+        let Some((_, keeper)) = self.kept.iter().find(|(kept, _)| *kept == section) else { return false };
+        let name = word(SECTIONS, section);
         self.warnings.push(format!(
             "{consequence}, as rules in {keeper} depend on it; `delegate: [{name}]` there would change that"
         ));

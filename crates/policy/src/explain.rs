@@ -31,6 +31,7 @@ fn gather<'a>(expr: &'a Expr, evaluator: &mut Evaluator<'a>, values: &mut Vec<(S
             return;
         }
         (Op::Not(operand), _) => return gather(operand, evaluator, values),
+        (Op::Named(condition), _) => return gather(condition, evaluator, values),
         (Op::Compare(_, pair) | Op::In(pair), _) => {
             return pair.iter().for_each(|side| gather(side, evaluator, values));
         }
@@ -41,9 +42,15 @@ fn gather<'a>(expr: &'a Expr, evaluator: &mut Evaluator<'a>, values: &mut Vec<(S
             Some(witnesses) => format!("{truth}, for {}", witnesses.plain()),
             None => truth.to_string(),
         },
+        // A file may hold the very secret that the rule has caught.
+        _ if reads_file_text(expr) && !matches!(value, Value::Int(_)) => return,
         _ => value.quoted(),
     };
     values.push((clip(&expr.text, 100).into_owned(), shown));
+}
+
+fn reads_file_text(expr: &Expr) -> bool {
+    expr.name() == "file.text" || expr.op.operands().into_iter().any(reads_file_text)
 }
 
 /// The items that each settle a question about a whole list.
@@ -54,7 +61,7 @@ fn witnesses<'a>(expr: &'a Expr, truth: bool, evaluator: &mut Evaluator<'a>) -> 
             let names = files.iter().flat_map(|file| file.paths().zip(globs.matches_names(file)));
             Some(names.filter(|&(_, matches)| matches == truth).map(|(path, _)| Value::Str(path)).collect())
         }
-        (Op::Loop(it), ..) if it.kind == (LoopKind::Quantify { decider: truth }) => {
+        (Op::Loop(it), ..) if it.kind == (LoopKind::Quantify { decider: truth }) && !reads_file_text(&it.range) => {
             let Loop { range, variable, test: Some(test), .. } = &**it else { return None };
             let items = evaluator.eval(range).ok()?.items().ok()?;
             let settles = |item: &&Value<'a>| {
@@ -74,6 +81,7 @@ pub fn advice<'a>(expr: &'a Expr, wanted: bool, evaluator: &mut Evaluator<'a>) -
     }
     match &expr.op {
         Op::Not(operand) => advice(operand, !wanted, evaluator),
+        Op::Named(condition) => advice(condition, wanted, evaluator),
         Op::Logic { decider, terms } => {
             let steps = terms.iter().filter_map(|term| advice(term, wanted, evaluator)).unique().collect_vec();
             let joined = steps.iter().take(MOST_VALUES).join(if *decider == wanted { ", or " } else { " and " });
@@ -97,6 +105,7 @@ fn step<'a>(expr: &'a Expr, wanted: bool, evaluator: &mut Evaluator<'a>) -> Opti
             let paths = facts.approvals.as_ref().ok()?.awaiting_owners.as_ref().ok()?;
             format!("{} from the code owners of {}", approve("approval", expr, evaluator), some_of(paths, MOST_NAMED))
         }
+        (_, "line.covered", true) => "test the line".to_owned(),
         (_, "pr.draft", false) => "mark the pull request as ready".to_owned(),
         (Op::Call(_, _, Pattern::Globs(globs)), "change.touches", true) => {
             format!("change {}", globs.written.join(" or "))
@@ -142,6 +151,9 @@ fn bound<'a>(
     if let Some(edit) = edit(measure) {
         return Some(edit);
     }
+    if measure.name().starts_with("now.") {
+        return Some("wait, and run the check again".to_owned());
+    }
     let (now, goal) = (evaluator.eval(measure).ok()?.number().ok()?, evaluator.eval(limit).ok()?);
     let suits = |order: std::cmp::Ordering| comparison.holds(if flipped { order.reverse() } else { order }) == wanted;
     let (rise, relation) = match (suits(Less), suits(Equal), suits(Greater)) {
@@ -167,6 +179,16 @@ fn bound<'a>(
         ("tests.new_failures", false) => format!("fix the {}", if now == 1.0 { "new failure" } else { "new failures" }),
         ("coverage.patch", true) => format!("test {target}% of the added lines"),
         ("coverage.total", true) => format!("test {target}% of all lines"),
+        ("coverage.delta", true) => "test the new code, or restore the tests that ran the old".to_owned(),
+        ("change.behind", false) => "merge the target branch, or rebase on it".to_owned(),
+        ("pr.unresolved_threads", false) => "resolve the review threads".to_owned(),
+        ("size", false) if counted(measure) == "tests.removed" => "restore the removed tests".to_owned(),
+        ("size", false) if counted(measure) == "tests.newly_skipped" => "run the skipped tests again".to_owned(),
         _ => format!("bring `{}` to {target}", clip(&measure.text, 100)),
     })
+}
+
+/// The fact in `size(FACT)`.
+fn counted(size: &Expr) -> &'static str {
+    size.op.operands().first().map_or("", |list| list.name())
 }

@@ -39,7 +39,12 @@ const fn required(name: &'static str, form: Form, doc: &'static str) -> Key {
 }
 
 fn names<T>(words: &[(&'static str, T)]) -> Vec<&'static str> {
-    words.iter().map(|word| word.0).collect()
+    words.iter().map(|&(word, _)| word).collect()
+}
+
+/// How a file spells `value`.
+pub fn word<T: PartialEq>(words: &[(&'static str, T)], value: T) -> &'static str {
+    words.iter().find(|(_, meaning)| *meaning == value).map_or("", |(word, _)| word)
 }
 
 /// What a rule ranges over.
@@ -58,6 +63,8 @@ pub enum Section {
 }
 
 pub const LEVELS: &[(&str, Level)] = &[("block", Level::Block), ("warn", Level::Warn), ("note", Level::Note)];
+/// Whether a rule that is unknown is skipped.
+pub const IF_UNKNOWN: &[(&str, bool)] = &[("show", false), ("skip", true)];
 pub const RANGES: &[(&str, Each)] = &[("file", Each::File), ("line", Each::Line)];
 pub const SECTIONS: &[(&str, Section)] =
     &[("suites", Section::Suites), ("quarantine", Section::Quarantine), ("risk", Section::Risk)];
@@ -78,6 +85,8 @@ const STATUS: Form = Form::Word(|| names(STATUSES));
 pub const POLICY: &[Key] = &[
     VERSION,
     optional("rules", Form::List(&Form::Object(RULE)), "What a change must meet."),
+    optional("conditions", Form::Named(&Form::Condition), "Conditions that rules can share, as `conditions.NAME`."),
+    optional("actions", Form::List(&Form::Object(ACTION)), "Labels to add and reviews to request."),
     optional("suites", Form::Named(&Form::Object(SUITE)), "The test reports to expect. Without it, they are found."),
     optional("quarantine", Form::List(&Form::Object(QUARANTINE)), "Flaky tests that neither block nor accuse a line."),
     optional("risk", Form::Object(RISK), "How the risk model learns."),
@@ -99,6 +108,22 @@ pub const RULE: &[Key] = &[
     optional("message", Form::Text, "What to say on failure, with values in `{{ }}`."),
     optional("unblock", Form::Text, "What to do about a failure, in place of the advice derived from `require`."),
     optional("waivable-by", Form::Texts, "Who may waive the rule: roles, \"@user\" or \"@org/team\"."),
+    optional(
+        "request-review",
+        Form::Boolean,
+        "While the rule fails, request reviews from the people that it waits for.",
+    ),
+    optional(
+        "if-unknown",
+        Form::Word(|| names(IF_UNKNOWN)),
+        "`skip` keeps a warning or a note quiet without its facts.",
+    ),
+];
+
+pub const ACTION: &[Key] = &[
+    required("when", Form::Condition, "The action is taken while this holds, such as `when: risk.level == \"high\"`."),
+    optional("label", Form::Texts, "The labels to add."),
+    optional("request-review", Form::Texts, "Whom to ask for a review: \"@user\" or \"@org/team\"."),
 ];
 
 pub const SUITE: &[Key] = &[
@@ -132,6 +157,12 @@ pub const CASE: &[Key] = &[
     optional("facts", Form::Facts, "What is known of the change."),
     optional("expect", Form::Named(&Form::Either(&STATUS, &Form::Object(EXPECTED))), "Results, by the rule's id."),
     optional("verdict", Form::Word(|| names(VERDICTS)), "The verdict."),
+    optional("actions", Form::Object(PLANNED), "All that would be done on the pull request."),
+];
+
+pub const PLANNED: &[Key] = &[
+    optional("labels", Form::Texts, "Every label that would be added."),
+    optional("reviewers", Form::Texts, "Everyone who would be asked for a review."),
 ];
 
 pub const EXPECTED: &[Key] = &[

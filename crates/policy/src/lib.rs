@@ -24,7 +24,20 @@
 //! assert_eq!(evaluation.rules[0].values, [("tests.failed".into(), "2".into())]);
 //! # Ok::<(), patchgate_policy::Error>(())
 //! ```
+//!
+//! The feature `parallel` judges the rules of a large change on several threads, with the same result.
+//!
+//! # Finding your way in the source
+//!
+//! | To | Read |
+//! | --- | --- |
+//! | Add a fact | `facts/mod.rs`. The checker, the schema and the manual's tables follow from it |
+//! | Add a function | `expr/fact_functions.rs` for one of a fact, `expr/functions.rs` for one of strings or lists |
+//! | Add a key to the file | `layout.rs` lists the keys, and `load.rs` reads them from the tree that `yaml/` builds |
+//! | Follow a condition | `expr/syntax.rs` parses it, `expr/check.rs` checks its types, `expr/eval.rs` runs it |
+//! | Follow a rule | `rule.rs` judges it, and `explain.rs` says why it failed and what would pass |
 
+mod actions;
 pub mod cases;
 mod combine;
 mod explain;
@@ -40,21 +53,25 @@ pub mod schema;
 mod settings;
 mod yaml;
 
+pub use actions::Actions;
 use chrono::NaiveDate;
 pub use facts::Facts;
 pub use needs::Needs;
 pub use patchgate_core::{Error, Known, POLICY_FILE_NAMES as FILE_NAMES, Result, Unknown};
+pub use problem::ERROR_CODES;
+#[cfg(feature = "parallel")]
 use rayon::prelude::*;
 pub use result::{Evaluation, Level, Offender, PolicyLine, RuleResult, RuleStatus, Verdict};
 pub use rule::Rule;
 pub use settings::{RiskSettings, Suite};
 
 /// The largest policy file, in bytes.
-pub const MAX_BYTES: u64 = patchgate_core::files::MIB;
+pub const MAX_BYTES: u64 = 1 << 20;
 
 /// Steps, not time, bound an evaluation, so that the same facts always give the same result.
 const MAX_RULE_STEPS: usize = 100_000_000;
 const MAX_POLICY_STEPS: usize = 2_000_000_000;
+#[cfg(feature = "parallel")]
 const FILES_WORTH_THREADS: usize = 100;
 
 /// One policy file, or several combined. The default has no rules.
@@ -62,6 +79,7 @@ const FILES_WORTH_THREADS: usize = 100;
 pub struct Policy {
     files: Vec<String>,
     rules: Vec<Rule>,
+    actions: Vec<actions::Action>,
     suites: Vec<Suite>,
     quarantine: Vec<settings::Quarantine>,
     risk: RiskSettings,
@@ -80,7 +98,6 @@ impl Policy {
     /// assert!(error.details().unwrap().contains("did you mean `percentile`?"));
     /// ```
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let _span = tracing::info_span!("parse policy", name).entered();
         load::parse(name, text)
     }
 
@@ -111,11 +128,12 @@ impl Policy {
         self.warnings.iter().cloned().chain(ended).collect()
     }
 
-    /// The facts that its rules and suites may read.
+    /// The facts that its rules, suites and actions may read.
     pub fn needs(&self) -> Needs {
         let mut needs = Needs::default();
         self.rules.iter().for_each(|rule| needs.add(&rule.needs));
         self.suites.iter().for_each(|suite| needs.add(&suite.needs));
+        self.actions.iter().for_each(|action| needs.add(&action.needs));
         needs
     }
 
@@ -131,18 +149,26 @@ impl Policy {
 
     /// Judges a change.
     pub fn evaluate(&self, facts: &Facts) -> Evaluation {
-        let _span = tracing::info_span!("evaluate policy", rules = self.rules.len()).entered();
-        let (mut rules, mut left) = (Vec::new(), MAX_POLICY_STEPS);
+        let (mut rules, mut steps_left) = (Vec::new(), MAX_POLICY_STEPS);
         // The budget is settled between batches, so that it does not depend on the threads' timing.
         for batch in self.rules.chunks(MAX_POLICY_STEPS / MAX_RULE_STEPS) {
-            let budget = MAX_RULE_STEPS.min(left / batch.len());
-            let share = if facts.change.files.len() < FILES_WORTH_THREADS { batch.len() } else { 1 };
-            let judged: Vec<_> = batch.par_iter().with_min_len(share).map(|rule| rule.judge(facts, budget)).collect();
-            for (result, steps) in judged {
-                left = left.saturating_sub(steps);
+            let budget = MAX_RULE_STEPS.min(steps_left / batch.len());
+            #[cfg(feature = "parallel")]
+            let batch = {
+                let rules_per_thread = if facts.change.files.len() < FILES_WORTH_THREADS { batch.len() } else { 1 };
+                batch.par_iter().with_min_len(rules_per_thread)
+            };
+            #[cfg(not(feature = "parallel"))]
+            let batch = batch.iter();
+            for (result, steps) in batch.map(|rule| rule.judge(facts, budget)).collect::<Vec<_>>() {
+                steps_left = steps_left.saturating_sub(steps);
                 rules.push(result);
             }
         }
-        Evaluation { verdict: rules.iter().map(RuleResult::verdict).max().unwrap_or(Verdict::Pass), rules }
+        Evaluation {
+            verdict: rules.iter().map(RuleResult::verdict).max().unwrap_or(Verdict::Pass),
+            actions: actions::plan(&self.actions, &self.rules, &rules, facts),
+            rules,
+        }
     }
 }

@@ -70,7 +70,34 @@ impl Needs {
 
     /// Whether coverage is read.
     pub fn coverage(&self) -> bool {
-        self.any(&["coverage"])
+        self.any(&["coverage", "file.coverage", "line.covered"])
+    }
+
+    /// Whether coverage is read for some of the files, by `coverage.total_of` and the like.
+    pub fn coverage_by_path(&self) -> bool {
+        self.any(&["coverage.total_of", "coverage.patch_of", "coverage.base_of", "coverage.delta_of"])
+    }
+
+    /// Whether anything is compared with the default branch's run.
+    pub fn record(&self) -> bool {
+        self.any(&["tests.removed", "tests.newly_skipped", "tests.slower", "coverage.lost"])
+            || self.any(&["coverage.base", "coverage.base_of", "coverage.delta", "coverage.delta_of"])
+            || self.any(&["coverage.branch_delta"])
+    }
+
+    /// Whether `pr.unresolved_threads` is read.
+    pub fn unresolved_threads(&self) -> bool {
+        self.any(&["pr.unresolved_threads"])
+    }
+
+    /// Whether the time is read.
+    pub fn now(&self) -> bool {
+        self.any(&["now"])
+    }
+
+    /// Whether the fact or function of this name in the manual is read.
+    pub fn reads(&self, name: &str) -> bool {
+        self.names.contains(name)
     }
 
     /// Whether suspects are read.

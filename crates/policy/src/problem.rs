@@ -10,17 +10,50 @@ use patchgate_core::words::{clip, count, some_of};
 
 const MOST_SHOWN: usize = 50;
 
+macro_rules! codes {
+    ($($variant:ident $name:literal,)+) => {
+        /// The kind of a problem.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Code {
+            $($variant,)+
+        }
+
+        /// Every code that an error in a policy, or in a file of cases, can have. A code never changes its meaning.
+        pub const ERROR_CODES: &[&str] = &[$($name,)+];
+    };
+}
+
+codes! {
+    YamlSyntax "yaml-syntax",
+    YamlTrap "yaml-trap",
+    UnsupportedVersion "unsupported-version",
+    UnknownKey "unknown-key",
+    MissingKey "missing-key",
+    BadValue "bad-value",
+    Duplicate "duplicate",
+    ConditionSyntax "condition-syntax",
+    UnknownName "unknown-name",
+    WrongType "wrong-type",
+    BadPattern "bad-pattern",
+    ImpossibleValue "impossible-value",
+    DroppedFraction "dropped-fraction",
+    ForgeableBot "forgeable-bot",
+    NotAllowed "not-allowed",
+    OverLimit "over-limit",
+}
+
 /// One fault, at a range of bytes.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Problem {
+    pub code: Code,
     pub span: Range<usize>,
     pub message: String,
     pub help: Option<String>,
 }
 
 impl Problem {
-    pub fn new(span: Range<usize>, message: impl Display) -> Self {
-        Self { span, message: clip(&message.to_string(), 300).into_owned(), help: None }
+    pub fn new(code: Code, span: Range<usize>, message: impl Display) -> Self {
+        Self { code, span, message: clip(&message.to_string(), 300).into_owned(), help: None }
     }
 
     pub fn help(self, help: impl Display) -> Self {
@@ -71,8 +104,8 @@ fn excerpt(name: &str, text: &str, problem: &Problem) -> String {
         .path(name)
         .line_start(text[..line_start].matches('\n').count() + 1)
         .annotation(AnnotationKind::Primary.span(within(start)..within(problem.span.end)));
-    let group = Group::with_title(Level::ERROR.primary_title(&problem.message))
-        .element(snippet)
-        .elements(problem.help.iter().map(|help| Level::HELP.message(help)));
+    let title = Level::ERROR.primary_title(&problem.message).id(ERROR_CODES[problem.code as usize]);
+    let group =
+        Group::with_title(title).element(snippet).elements(problem.help.iter().map(|help| Level::HELP.message(help)));
     Renderer::plain().render(&[group])
 }

@@ -2,13 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Actions;
+
 /// What a policy says of a change.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Evaluation {
     /// What follows from the blocking rules that are not advisory.
     pub verdict: Verdict,
     /// Every rule's result, in the policy's order.
     pub rules: Vec<RuleResult>,
+    /// What it asks for on the pull request.
+    pub actions: Actions,
 }
 
 /// Whether a change may merge.

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use patchgate_core::words::{clip, count};
-use patchgate_core::{Role, Unknown};
+use patchgate_core::{Known, Role, Unknown};
 
 use super::explain::{advice, deciding_values};
-use super::expr::{Evaluator, Expr, Template, Value};
+use super::expr::{Evaluator, Expr, FILE_VARIABLE, LINE_VARIABLE, Template, Value};
 use super::facts::{Approvals, File, Line, Person, Waiver, Who};
 use super::layout::Each;
 use super::{Facts, Level, Needs, Offender, PolicyLine, RuleResult, RuleStatus};
@@ -14,8 +14,6 @@ use super::{Facts, Level, Needs, Offender, PolicyLine, RuleResult, RuleStatus};
 const MAX_OFFENDERS: usize = 10_000;
 /// More approvals than any rule asks for.
 const CROWD: usize = 50;
-const FILE: usize = 0;
-const LINE: usize = 1;
 
 /// A checked rule.
 #[derive(Debug, Clone)]
@@ -36,6 +34,9 @@ pub struct Rule {
     pub(crate) message: Option<Template>,
     pub(crate) unblock: Option<Template>,
     pub(crate) waivable_by: Vec<Who>,
+    /// Whom to ask for a review while it fails.
+    pub(crate) reviewers: Vec<Who>,
+    pub(crate) skips_if_unknown: bool,
     /// The logins that it names.
     pub(crate) people: BTreeSet<String>,
 }
@@ -65,10 +66,10 @@ struct Findings<'a> {
 impl<'a> Subject<'a> {
     fn bind(self, evaluator: &mut Evaluator<'a>) {
         if let Some(file) = self.file {
-            evaluator.bind(FILE, Ok(Value::Record(file)));
+            evaluator.bind(FILE_VARIABLE, Ok(Value::Record(file)));
         }
         if let Some(line) = self.line {
-            evaluator.bind(LINE, Ok(Value::Record(line)));
+            evaluator.bind(LINE_VARIABLE, Ok(Value::Record(line)));
         }
     }
 }
@@ -120,6 +121,9 @@ impl Rule {
                 (result.source, result.values) = (when.source.clone(), deciding_values([&when.expr], &mut evaluator));
             }
         }
+        if result.status == RuleStatus::Unknown && self.skips_if_unknown {
+            result.status = RuleStatus::Skipped;
+        }
         let mut steps = evaluator.steps();
         if matches!(result.status, RuleStatus::Failed | RuleStatus::Unknown) {
             self.apply_waivers(facts, &mut result);
@@ -140,7 +144,11 @@ impl Rule {
             self.check(Subject::default(), self.when.as_ref(), evaluator, &mut findings);
             return findings;
         };
-        for file in &evaluator.facts.change.files {
+        let files = match evaluator.facts.change.known_files() {
+            Ok(files) => files,
+            Err(unknown) => return Findings { unknown: Some((&self.require, unknown)), ..findings },
+        };
+        for file in files {
             let subject = Subject { file: Some(file), line: None };
             match each {
                 Each::File => self.check(subject, self.when.as_ref(), evaluator, &mut findings),
@@ -157,7 +165,7 @@ impl Rule {
     fn check_lines<'a>(&'a self, file: &'a File, evaluator: &mut Evaluator<'a>, findings: &mut Findings<'a>) {
         let subject = Subject { file: Some(file), line: None };
         subject.bind(evaluator);
-        evaluator.bind(LINE, Err(file.added_lines.as_ref().err().cloned().unwrap_or(Unknown(String::new()))));
+        evaluator.bind(LINE_VARIABLE, Err(file.added_lines.as_ref().err().cloned().unwrap_or(Unknown(String::new()))));
         let when = match self.when.as_ref().map_or(Ok(true), |when| evaluator.test(&when.expr)) {
             Ok(false) => return,
             Ok(true) => None,
@@ -238,7 +246,8 @@ impl Rule {
         };
     }
 
-    pub fn is_waivable_by(&self, person: &super::facts::Person) -> patchgate_core::Known<bool> {
+    /// Whether `person` is among those who may waive it.
+    pub fn is_waivable_by(&self, person: &Person) -> Known<bool> {
         super::expr::decide(true, self.waivable_by.iter().map(|who| who.includes(person)))
     }
 

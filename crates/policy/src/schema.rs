@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::expr::functions::FUNCTIONS;
+use super::expr::functions;
 use super::expr::{Field, Shape, Type};
 use super::facts::{Facts, Record};
 use super::layout::{self, Form};
@@ -12,8 +12,8 @@ use super::layout::{self, Form};
 pub fn policy() -> Json {
     let fields = shapes().into_iter().flat_map(Shape::visible);
     let facts = fields.map(|field| format!("{} ({}): {}", field.path(), (field.ty)(), field.doc));
-    let functions = FUNCTIONS.iter().map(|function| format!("{}: {}", function.usage, function.doc));
-    let description = format!("A condition in CEL. It can use:\n{}", facts.chain(functions).join("\n"));
+    let calls = functions::all().map(|function| format!("{}: {}", function.usage, function.doc));
+    let description = format!("A condition in CEL. It can use:\n{}", facts.chain(calls).join("\n"));
     let mut schema = document("patchgate policy", layout::POLICY);
     schema["definitions"] = json!({"condition": {"type": ["string", "boolean"], "description": description}});
     schema
@@ -34,7 +34,7 @@ pub fn reference() -> String {
         text.push('\n');
     }
     text += "## Functions\n\n| Function | Gives | Meaning |\n| --- | --- | --- |\n";
-    text.extend(FUNCTIONS.iter().map(|it| format!("| `{}` | {} | {} |\n", it.usage, (it.result)(), it.doc)));
+    text.extend(functions::all().map(|it| format!("| `{}` | {} | {} |\n", it.usage, (it.result)(), it.doc)));
     text
 }
 

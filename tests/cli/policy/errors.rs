@@ -27,41 +27,40 @@ rules:
     requires: true
 ";
     project.write(".patchgate.yml", text);
-    let expected = "\
-error: .patchgate.yml has 4 errors
-error: YAML reads a value that starts with `!` as a tag
- --> .patchgate.yml:4:11
-  |
-4 |     when: !pr.draft
-  |           ^^^^^^^^^
-  |
-  = help: put the whole value in single quotes, or on its own line under `>-`
+    insta::assert_snapshot!(project.run(&["policy", "check"]).exits(2).stderr, @r#"
+    error: .patchgate.yml has 4 errors
+    error[yaml-trap]: YAML reads a value that starts with `!` as a tag
+     --> .patchgate.yml:4:11
+      |
+    4 |     when: !pr.draft
+      |           ^^^^^^^^^
+      |
+      = help: put the whole value in single quotes, or on its own line under `>-`
 
-error: `risk` has no field `percentil`
- --> .patchgate.yml:7:12
-  |
-7 |       risk.percentil < 90
-  |            ^^^^^^^^^
-  |
-  = help: did you mean `percentile`?
+    error[unknown-name]: `risk` has no field `percentil`
+     --> .patchgate.yml:7:12
+      |
+    7 |       risk.percentil < 90
+      |            ^^^^^^^^^
+      |
+      = help: did you mean `percentile`?
 
-error: the id `calm` is used twice
- --> .patchgate.yml:8:9
-  |
-8 |   - id: calm
-  |         ^^^^
-  |
-  = help: it is also on line 3
+    error[duplicate]: the id `calm` is used twice
+     --> .patchgate.yml:8:9
+      |
+    8 |   - id: calm
+      |         ^^^^
+      |
+      = help: it is also on line 3
 
-error: unknown key `requires`
- --> .patchgate.yml:9:5
-  |
-9 |     requires: true
-  |     ^^^^^^^^
-  |
-  = help: did you mean `require`?
-";
-    assert_eq!(project.run(&["policy", "check"]).exits(2).stderr, expected);
+    error[unknown-key]: unknown key `requires`
+     --> .patchgate.yml:9:5
+      |
+    9 |     requires: true
+      |     ^^^^^^^^
+      |
+      = help: did you mean `require`?
+    "#);
 }
 
 #[test]

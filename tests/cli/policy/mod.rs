@@ -43,7 +43,8 @@ fn unknown<T>() -> Known<T> {
 }
 
 fn file(path: &str, lines: &[&str]) -> File {
-    let added_lines = lines.iter().zip(1..).map(|(text, number)| Line { number, text: text.to_string() }).collect();
+    let added_lines =
+        lines.iter().zip(1..).map(|(text, number)| Line { number, text: text.to_string(), covered: None }).collect();
     File { path: path.into(), added: Ok(lines.len()), deleted: Ok(0), added_lines: Ok(added_lines), ..File::default() }
 }
 
@@ -51,6 +52,7 @@ fn changing(files: impl IntoIterator<Item = File>) -> Facts {
     let mut facts = Facts::default();
     facts.change.head = "3f9c2ab41d".repeat(4);
     facts.change.files.extend(files);
+    facts.change.is_empty = facts.change.files.is_empty();
     facts.pr.author = Ok(Person::named("author"));
     facts
 }

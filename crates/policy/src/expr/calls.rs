@@ -2,11 +2,11 @@
 
 use cel::common::ast::{CallExpr, ComprehensionExpr, Expr as Ast, IdedExpr, LiteralValue};
 
-use super::check::{Lowered, Lowering, full_name, members};
-use super::functions::{self, FUNCTIONS, Function, Parameter};
+use super::check::{Lowered, Lowering, Variable, full_name, members};
+use super::functions::{self, Function, Parameter};
 use super::{Loop, LoopKind, Op, Pattern, Type};
 use crate::facts::Who;
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 
 const MACROS: [&str; 5] = ["all", "exists", "exists_one", "filter", "map"];
 
@@ -14,8 +14,9 @@ impl Lowering<'_, '_> {
     pub(super) fn call(&mut self, tree: &IdedExpr, call: &CallExpr) -> Lowered {
         let (name, is_method) = (call.func_name.as_str(), call.target.is_some());
         let trees: Vec<_> = call.target.as_deref().into_iter().chain(&call.args).collect();
-        let unknown = Problem::new(self.syntax.name_span(tree), format_args!("unknown function `{name}`"));
-        let globals = || FUNCTIONS.iter().filter(|function| function.global);
+        let unknown =
+            Problem::new(Code::UnknownName, self.syntax.name_span(tree), format_args!("unknown function `{name}`"));
+        let globals = || functions::all().filter(|function| function.global);
         let Some((&first, rest)) = trees.split_first().filter(|_| is_method || globals().any(|it| it.name() == name))
         else {
             return Err(match full_name(name) {
@@ -34,7 +35,9 @@ impl Lowering<'_, '_> {
         match (function.parameters, rest) {
             ([Parameter::Globs], [_, ..]) => pattern = self.globs(tree, rest)?,
             (parameters, _) if parameters.len() != rest.len() => {
-                return Err(self.at(tree, format_args!("wrong number of arguments for `{name}`")).help(usage()));
+                return Err(self
+                    .at(Code::WrongType, tree, format_args!("wrong number of arguments for `{name}`"))
+                    .help(usage()));
             }
             ([Parameter::Regex], [tree]) => pattern = self.regex(tree)?,
             ([Parameter::Who], [tree]) => pattern = self.who(tree)?,
@@ -42,7 +45,9 @@ impl Lowering<'_, '_> {
                 for tree in rest {
                     let (argument, ty) = self.lower(tree);
                     if !ty.fits(&Type::Text) {
-                        self.problems.push(self.at(tree, format_args!("expected string, found {ty}")).help(usage()));
+                        self.problems.push(
+                            self.at(Code::WrongType, tree, format_args!("expected string, found {ty}")).help(usage()),
+                        );
                     }
                     arguments.push(argument);
                 }
@@ -59,7 +64,7 @@ impl Lowering<'_, '_> {
     fn spelled<'t>(&self, tree: &'t IdedExpr, what: &str) -> Result<&'t str, Problem> {
         match &tree.expr {
             Ast::Literal(LiteralValue::String(text)) => Ok(text.inner()),
-            _ => Err(self.at(tree, format_args!("expected {what} in quotes"))),
+            _ => Err(self.at(Code::BadPattern, tree, format_args!("expected {what} in quotes"))),
         }
     }
 
@@ -73,17 +78,23 @@ impl Lowering<'_, '_> {
         self.checker.shared.patterns.globs(written.clone()).map(Pattern::Globs).map_err(|fault| {
             let named = |glob: &String| fault.starts_with(&format!("`{}`", glob.trim_start_matches('!')));
             let culprit = trees.zip(&written).find(|(_, glob)| named(glob));
-            self.at(culprit.map_or(call, |(tree, _)| tree), &fault)
+            self.at(Code::BadPattern, culprit.map_or(call, |(tree, _)| tree), &fault)
         })
     }
 
     fn regex(&mut self, tree: &IdedExpr) -> Result<Pattern, Problem> {
         let written = self.spelled(tree, "a regular expression")?;
         if written.contains('\u{8}') {
-            let problem = self.at(tree, "in a plain string, `\\b` is a backspace and not a word boundary");
+            let problem =
+                self.at(Code::BadPattern, tree, "in a plain string, `\\b` is a backspace and not a word boundary");
             return Err(problem.help("put `r` before the quote"));
         }
-        self.checker.shared.patterns.regex(written).map(Pattern::Regex).map_err(|fault| self.at(tree, fault))
+        self.checker
+            .shared
+            .patterns
+            .regex(written)
+            .map(Pattern::Regex)
+            .map_err(|fault| self.at(Code::BadPattern, tree, fault))
     }
 
     fn who(&mut self, tree: &IdedExpr) -> Result<Pattern, Problem> {
@@ -105,16 +116,16 @@ impl Lowering<'_, '_> {
             ("filter", [test, ..]) => (LoopKind::Collect, Some(test), None),
             ("map", [test, append, _]) => (LoopKind::Collect, Some(test), appended(append)),
             ("map", _) => (LoopKind::Collect, None, appended(step)),
-            (name, _) => return Err(self.at(tree, format_args!("unknown macro `{name}`"))),
+            (name, _) => return Err(self.at(Code::UnknownName, tree, format_args!("unknown macro `{name}`"))),
         };
         let (range, ty) = self.lower(&fold.iter_range);
         let item = match ty {
             Type::List(item) => *item,
             Type::Any => Type::Any,
-            _ => return Err(self.at(&fold.iter_range, format_args!("expected a list, found {ty}"))),
+            _ => return Err(self.at(Code::WrongType, &fold.iter_range, format_args!("expected a list, found {ty}"))),
         };
         let variable = self.checker.variables.len();
-        self.checker.variables.push((fold.iter_var.clone(), item.clone()));
+        self.checker.variables.push(Variable { name: fold.iter_var.clone(), ty: item.clone() });
         let test = test.map(|test| self.condition(test));
         let (transform, made) = transform.map(|transform| self.lower(transform)).unzip();
         self.checker.variables.pop();
@@ -133,7 +144,7 @@ fn appended(tree: &IdedExpr) -> Option<&IdedExpr> {
 }
 
 fn no_such_method(span: std::ops::Range<usize>, name: &str, ty: &Type) -> Problem {
-    let problem = Problem::new(span, format_args!("{ty} has no function `{name}`"));
+    let problem = Problem::new(Code::UnknownName, span, format_args!("{ty} has no function `{name}`"));
     let names = functions::on(ty).map(Function::name);
     match ty {
         Type::Record(shape) if members(shape).contains(&name) => problem.help("it is a field: remove the brackets"),

@@ -6,33 +6,46 @@ use std::fmt::Display;
 use cel::common::ast::{Expr as Ast, IdedExpr, LiteralValue, MapExpr, SelectExpr};
 use serde_json::Value as Json;
 
+use super::named::NamedCondition;
 use super::patterns::Patterns;
 use super::syntax::{self, Syntax};
 use super::{Expr, Field, Op, Shape, Type, functions};
 use crate::Needs;
-use crate::facts::{Facts, File, Line, Record};
+use crate::facts::{Coverage, Facts, File, Line, Record};
 use crate::layout::Each;
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::yaml::{Node, Reader};
 
 /// Under 64, as each level can bind one variable and [`Expr::free`] has a bit for each.
-const MAX_DEPTH: usize = 40;
+pub(super) const MAX_DEPTH: usize = 40;
 
 /// What the expressions of one file have in common.
 #[derive(Default)]
 pub struct Shared {
     pub patterns: Patterns,
     pub suites: Vec<String>,
+    pub(super) conditions: Vec<NamedCondition>,
+    /// The slots that the named conditions take. Each rule's own come after them.
+    pub(super) slots: usize,
+}
+
+/// `file`, `line`, or the variable of a loop.
+pub(super) struct Variable {
+    pub name: String,
+    pub ty: Type,
 }
 
 /// Checks the expressions of one rule or suite, and learns what they need.
 pub struct Checker<'a> {
     pub(super) shared: &'a mut Shared,
-    pub(super) variables: Vec<(String, Type)>,
+    pub(super) each: Option<Each>,
+    pub(super) variables: Vec<Variable>,
     pub(super) needs: Needs,
     /// The logins that the expressions name.
     pub people: BTreeSet<String>,
-    slots: usize,
+    /// Whether some text in the expressions holds `[bot`.
+    pub names_a_bot: bool,
+    pub(super) slots: usize,
 }
 
 /// The work on one expression.
@@ -40,7 +53,7 @@ pub(super) struct Lowering<'a, 'b> {
     pub checker: &'b mut Checker<'a>,
     pub syntax: Syntax<'b>,
     pub problems: Vec<Problem>,
-    depth: usize,
+    pub depth: usize,
 }
 
 pub(super) type Typed = (Expr, Type);
@@ -53,13 +66,13 @@ impl<'a> Checker<'a> {
         let mut variables = Vec::new();
         if each.is_some() {
             needs.names.extend(["change", "change.files"].map(String::from));
-            variables.push(("file".to_owned(), Type::Record(File::shape())));
+            variables.push(Variable { name: "file".to_owned(), ty: Type::Record(File::shape()) });
         }
         if each == Some(Each::Line) {
             needs.names.insert("file.added_lines".to_owned());
-            variables.push(("line".to_owned(), Type::Record(Line::shape())));
+            variables.push(Variable { name: "line".to_owned(), ty: Type::Record(Line::shape()) });
         }
-        Self { shared, variables, needs, people: BTreeSet::new(), slots: 0 }
+        Self { slots: shared.slots, shared, each, variables, needs, people: BTreeSet::new(), names_a_bot: false }
     }
 
     /// What the expressions checked since the last call need.
@@ -73,6 +86,7 @@ impl<'a> Checker<'a> {
         if !problems.is_empty() && reader.report_if_cut_short(node) {
             return None;
         }
+        self.names_a_bot |= expr.as_ref().is_some_and(|expr| expr.text.contains("[bot"));
         problems.into_iter().for_each(|problem| reader.report_within(node, problem));
         expr
     }
@@ -96,7 +110,9 @@ impl Lowering<'_, '_> {
     pub fn lower(&mut self, tree: &IdedExpr) -> Typed {
         self.depth += 1;
         let lowered = match &tree.expr {
-            _ if self.depth > MAX_DEPTH => Err(self.at(tree, format_args!("this is over {MAX_DEPTH} operations deep"))),
+            _ if self.depth > MAX_DEPTH => {
+                Err(self.at(Code::OverLimit, tree, format_args!("this is over {MAX_DEPTH} operations deep")))
+            }
             Ast::Literal(literal) => self.literal(tree, literal),
             Ast::Ident(name) => self.identifier(tree, name),
             Ast::Select(select) if select.test => self.has(tree, select),
@@ -105,7 +121,9 @@ impl Lowering<'_, '_> {
             Ast::Map(map) => self.map(map),
             Ast::Call(call) => self.operator(tree, call).unwrap_or_else(|| self.call(tree, call)),
             Ast::Comprehension(comprehension) => self.comprehension(tree, comprehension),
-            Ast::Struct(_) | Ast::Unspecified => Err(self.at(tree, "a policy cannot build a message type")),
+            Ast::Struct(_) | Ast::Unspecified => {
+                Err(self.at(Code::NotAllowed, tree, "a policy cannot build a message type"))
+            }
         };
         self.depth -= 1;
         let (op, ty) = lowered.unwrap_or_else(|problem| {
@@ -127,14 +145,15 @@ impl Lowering<'_, '_> {
         Expr { op, text, free, slot }
     }
 
-    pub fn at(&self, tree: &IdedExpr, message: impl Display) -> Problem {
-        Problem::new(self.syntax.span(tree), message)
+    pub fn at(&self, code: Code, tree: &IdedExpr, message: impl Display) -> Problem {
+        Problem::new(code, self.syntax.span(tree), message)
     }
 
     pub fn condition(&mut self, tree: &IdedExpr) -> Expr {
         let (expr, ty) = self.lower(tree);
         if !ty.fits(&Type::Bool) {
-            let (text, problem) = (&expr.text, self.at(tree, format_args!("expected true or false, found {ty}")));
+            let (text, problem) =
+                (&expr.text, self.at(Code::WrongType, tree, format_args!("expected true or false, found {ty}")));
             self.problems.push(match ty {
                 Type::Int | Type::Decimal => problem.help(format_args!("compare it, as in `{text} > 0`")),
                 Type::List(_) => problem.help(format_args!("ask for its size, as in `size({text}) > 0`")),
@@ -154,7 +173,9 @@ impl Lowering<'_, '_> {
             LiteralValue::Double(number) => (Json::from(**number), Type::Decimal),
             LiteralValue::String(text) => (Json::from(text.inner()), Type::Text),
             LiteralValue::Null => (Json::Null, Type::Any),
-            LiteralValue::Bytes(_) => return Err(self.at(tree, "no fact holds bytes").help("remove the `b`")),
+            LiteralValue::Bytes(_) => {
+                return Err(self.at(Code::NotAllowed, tree, "no fact holds bytes").help("remove the `b`"));
+            }
         };
         Ok((Op::Literal(value), ty))
     }
@@ -164,7 +185,11 @@ impl Lowering<'_, '_> {
         for tree in trees {
             let (item, ty) = self.lower(tree);
             if let Some(common) = common.as_ref().filter(|common| !common.fits(&ty)) {
-                self.problems.push(self.at(tree, format_args!("expected {common} like the items before, found {ty}")));
+                self.problems.push(self.at(
+                    Code::WrongType,
+                    tree,
+                    format_args!("expected {common} like the items before, found {ty}"),
+                ));
             } else {
                 common = Some(common.map_or(ty.clone(), |common| common.or(ty)));
             }
@@ -176,13 +201,16 @@ impl Lowering<'_, '_> {
     fn map(&mut self, map: &MapExpr) -> Lowered {
         let mut object = serde_json::Map::new();
         for (key, value) in syntax::entries(map) {
-            let (Op::Literal(Json::String(name)), Op::Literal(literal)) =
-                (self.lower(key).0.op, self.lower(value).0.op)
-            else {
-                return Err(self.at(key, "a map's keys must be plain strings, and its values plain values"));
+            let ((name, _), (literal, _)) = (self.lower(key), self.lower(value));
+            let (Op::Literal(Json::String(name)), Op::Literal(literal)) = (name.op, literal.op) else {
+                return Err(self.at(
+                    Code::NotAllowed,
+                    key,
+                    "a map's keys must be plain strings, and its values plain values",
+                ));
             };
             if object.insert(name, literal).is_some() {
-                return Err(self.at(key, "this key is given twice"));
+                return Err(self.at(Code::Duplicate, key, "this key is given twice"));
             }
         }
         Ok((Op::Literal(object.into()), Type::Any))
@@ -190,49 +218,34 @@ impl Lowering<'_, '_> {
 
     fn identifier(&mut self, tree: &IdedExpr, name: &str) -> Lowered {
         let variables = &self.checker.variables;
-        if let Some(at) = variables.iter().rposition(|variable| variable.0 == name) {
-            return Ok((Op::Variable(at), variables[at].1.clone()));
+        if let Some(at) = variables.iter().rposition(|variable| variable.name == name) {
+            return Ok((Op::Variable(at), variables[at].ty.clone()));
         }
         let Some(field) = Facts::shape().visible().find(|field| field.name == name) else {
-            let problem = self.at(tree, format_args!("unknown fact `{name}`"));
+            let problem = self.at(Code::UnknownName, tree, format_args!("unknown fact `{name}`"));
             let names = Facts::shape().visible().map(|field| field.name).chain(["true", "false"]);
             return Err(match (name, full_name(name)) {
                 ("file" | "line", _) => problem.help(format_args!("give the rule `each: {name}`")),
+                _ if name == "conditions" || self.checker.shared.conditions.iter().any(|named| named.name == name) => {
+                    problem.help("a named condition is read as `conditions.NAME`")
+                }
                 (_, Some(path)) => problem.help(format_args!("did you mean `{path}`?")),
-                _ => problem.suggest(name, names.chain(variables.iter().map(|variable| variable.0.as_str()))),
+                _ => problem.suggest(name, names.chain(variables.iter().map(|variable| variable.name.as_str()))),
             });
         };
         if let Type::Named(_) = (field.ty)() {
-            return Err(self.at(tree, format_args!("`{name}` needs a name, as in `{name}.NAME` or `{name}[\"NAME\"]`")));
+            return Err(self.at(
+                Code::UnknownName,
+                tree,
+                format_args!("`{name}` needs a name, as in `{name}.NAME` or `{name}[\"NAME\"]`"),
+            ));
         }
         Ok((Op::Root(field), self.read(field)))
     }
 
-    fn read(&mut self, field: &Field) -> Type {
+    pub fn read(&mut self, field: &Field) -> Type {
         self.checker.needs.names.insert(field.path().to_owned());
         (field.ty)()
-    }
-
-    /// `facts.NAME` or `suites.NAME`, if `operand` is one of the two.
-    pub fn named(&mut self, tree: &IdedExpr, operand: &IdedExpr, name: &str) -> Option<Lowered> {
-        let Ast::Ident(root) = &operand.expr else { return None };
-        let field = Facts::shape().visible().find(|field| field.name == root)?;
-        let shadowed = self.checker.variables.iter().any(|variable| variable.0 == *root);
-        let (Type::Named(item), false) = ((field.ty)(), shadowed) else { return None };
-        self.read(field);
-        let suites = &self.checker.shared.suites;
-        Some(if root == "facts" {
-            self.checker.needs.facts.insert(name.to_owned());
-            Ok((Op::Extra(name.to_owned()), *item))
-        } else if suites.iter().any(|suite| suite == name) {
-            Ok((Op::Suite(name.to_owned()), *item))
-        } else {
-            let problem = self.at(tree, format_args!("this policy has no suite `{name}`"));
-            Err(match suites.iter().find(|suite| suite.strip_prefix(name).is_some_and(|rest| rest.starts_with('-'))) {
-                Some(suite) => problem.help(format_args!("write `suites[\"{suite}\"]`")),
-                None => problem.suggest(name, suites),
-            })
-        })
     }
 
     fn select(&mut self, tree: &IdedExpr, operand: &IdedExpr, name: &str) -> Lowered {
@@ -240,8 +253,12 @@ impl Lowering<'_, '_> {
             return named;
         }
         let (operand, ty) = self.lower(operand);
+        if let (Op::Suite(suite), "coverage") = (&operand.op, name) {
+            self.checker.needs.names.extend(["coverage", "suites.coverage"].map(String::from));
+            return Ok((Op::SuiteCoverage(suite.clone()), Type::Record(Coverage::shape())));
+        }
         let message = format!("`{}` has no field `{name}`", operand.text);
-        let problem = Problem::new(self.syntax.name_span(tree), message);
+        let problem = Problem::new(Code::UnknownName, self.syntax.name_span(tree), message);
         match ty {
             Type::Any => {
                 let key = self.finish(Op::Literal(name.into()), name.to_owned());
@@ -266,7 +283,7 @@ impl Lowering<'_, '_> {
 
     /// Only outside JSON can lack a field. To test for an unknown fact would be to pass without it.
     fn has(&mut self, tree: &IdedExpr, select: &SelectExpr) -> Lowered {
-        let refusal = self.at(tree, "`has` is only for fields inside a `facts.NAME`");
+        let refusal = self.at(Code::NotAllowed, tree, "`has` is only for fields inside a `facts.NAME`");
         let refusal = refusal.help("a fact that is missing is unknown, and no condition can test for that");
         if self.named(tree, &select.operand, &select.field).is_some() {
             return Err(refusal);

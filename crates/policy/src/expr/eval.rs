@@ -3,15 +3,16 @@
 //! An unknown spreads to whatever is computed from it. Only `&&` and `||`, and `all` and `exists`,
 //! which stand for them, absorb one, when another operand decides the result.
 
+use std::any::Any;
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use indicatif::HumanCount;
+use patchgate_core::words::count;
 use patchgate_core::{Known, Unknown};
 
 use super::functions::Function;
-use super::{Comparison, Eval, Expr, Loop, LoopKind, Op, Pattern, Value};
-use crate::facts::{Approvals, Change, Facts};
+use super::{Comparison, Eval, Expr, JsonRef, LINE_VARIABLE, Loop, LoopKind, Op, Pattern, Value};
+use crate::facts::{Approvals, Change, Coverage, Facts};
 
 /// A step is one operation, one byte built, or this many bytes read.
 const BYTES_READ_PER_STEP: usize = 4;
@@ -70,8 +71,8 @@ impl<'a> Evaluator<'a> {
 
     #[cold]
     fn exhaustion(&self) -> Unknown {
-        let budget = HumanCount(self.budget as u64);
-        Unknown(format!("evaluation stopped at the limit of {budget} steps; look for a loop inside a loop"))
+        let budget = count(self.budget, "step");
+        Unknown(format!("evaluation stopped at the limit of {budget}; look for a loop inside a loop"))
     }
 
     /// Pays for a value that has just been made.
@@ -83,15 +84,21 @@ impl<'a> Evaluator<'a> {
     fn compute(&mut self, expr: &'a Expr) -> Eval<'a> {
         let facts = self.facts;
         match &expr.op {
-            Op::Literal(json) => Ok(json.into()),
+            Op::Literal(json) => Ok(JsonRef::Tree(json).into()),
             Op::Variable(variable) => self.variables.get(*variable).cloned().unwrap_or(Ok(Value::Null)),
             Op::Root(field) => match self.approvals {
                 Some(approvals) if field.name == "approvals" => Ok(Value::Record(approvals)),
                 _ => self.made((field.get)(facts)),
             },
-            Op::Extra(name) => match facts.facts.get(name) {
-                Some(json) => self.json(json.as_ref().map_err(Clone::clone)?),
-                None => Err(Unknown(format!("`facts.{name}` was not supplied; pass --fact {name}=FILE.json"))),
+            Op::Extra(name) => match (facts.facts.get(name), facts.documents.get(name)) {
+                (Some(json), _) => self.json(JsonRef::Tree(json.as_ref().map_err(Clone::clone)?)),
+                (_, Some(document)) => self.json(JsonRef::Flat(document.as_ref().map_err(Clone::clone)?.root())),
+                _ => Err(Unknown(format!("`facts.{name}` was not supplied; pass --fact {name}=FILE.json"))),
+            },
+            Op::Named(condition) => self.named(condition),
+            Op::SuiteCoverage(name) => match facts.suite_coverage.get(name) {
+                Some(coverage) => Ok(Value::Record(coverage)),
+                None => Err(Unknown(format!("the coverage of the suite `{name}` was not supplied"))),
             },
             Op::Suite(name) => match facts.suites.get(name) {
                 Some(tests) => Ok(Value::Record(tests.as_ref().map_err(Clone::clone)?)),
@@ -126,13 +133,19 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Nested arrays become lists at once, so all of them are paid for.
-    fn json(&mut self, json: &'a serde_json::Value) -> Eval<'a> {
-        fn weight(json: &serde_json::Value) -> usize {
-            json.as_array().into_iter().flatten().map(|item| size_of::<Value>() + weight(item)).sum()
-        }
-        self.spend(weight(json))?;
+    fn json(&mut self, json: JsonRef<'a>) -> Eval<'a> {
+        self.spend(json.weight())?;
         Ok(json.into())
+    }
+
+    /// A named condition's loops number their variables from the same place as those of the loops around it.
+    fn named(&mut self, condition: &'a Expr) -> Eval<'a> {
+        let shared = self.variables.len().min(LINE_VARIABLE + 1);
+        let set_aside = self.variables.split_off(shared);
+        let truth = self.test(condition);
+        self.variables.truncate(shared);
+        self.variables.extend(set_aside);
+        truth.map(Value::Bool)
     }
 
     fn call(&mut self, expr: &Expr, function: &Function, arguments: &'a [Expr], pattern: &Pattern) -> Eval<'a> {
@@ -141,8 +154,8 @@ impl<'a> Evaluator<'a> {
             *value = self.eval(argument)?;
             let steps = match &*value {
                 Value::List(list) if function.path != "size" => list.len(),
-                Value::Object(object) => object.len(),
-                Value::Record(it) => STEPS_PER_GLOB * it.downcast_ref().map_or(1, |change: &Change| change.files.len()),
+                Value::Object(object) => object.keys().len(),
+                Value::Record(record) => STEPS_PER_GLOB * files_in(*record),
                 other => reading(other),
             };
             self.spend(steps)?;
@@ -155,7 +168,7 @@ impl<'a> Evaluator<'a> {
     fn repeat(&mut self, it: &'a Loop) -> Eval<'a> {
         let range = self.eval(&it.range)?;
         let items = range.items().map_err(within(&it.range))?;
-        self.spend(if let Value::Object(object) = range { object.len() } else { 0 })?;
+        self.spend(if let Value::Object(object) = range { object.keys().len() } else { 0 })?;
         let mut kept = Vec::new();
         let mut unknown = None;
         for item in items.iter() {
@@ -194,7 +207,7 @@ impl<'a> Evaluator<'a> {
     fn is_in(&mut self, item: &Value<'a>, collection: &Value<'a>) -> Known<bool> {
         self.spend(reading(item))?;
         match (collection, item.as_text()) {
-            (Value::Object(object), key) => Ok(key.is_some_and(|key| object.contains_key(key))),
+            (Value::Object(object), key) => Ok(key.is_some_and(|key| object.get(key).is_some())),
             // A list that is shared is one that is kept, and so will be asked again.
             (Value::List(list), Some(text)) if list.len() > LONGEST_SCAN && Rc::strong_count(list) > 1 => {
                 if !list.is_indexed() {
@@ -215,9 +228,11 @@ impl<'a> Evaluator<'a> {
             (Value::List(left), Value::List(right)) if left.len() == right.len() => {
                 left.iter().zip(right.iter()).try_fold(true, |same, (one, other)| Ok(same && self.equal(one, other)?))
             }
-            (Value::Object(left), Value::Object(right)) if left.len() == right.len() => {
-                left.iter().try_fold(true, |same, (key, one)| {
-                    let Some(other) = right.get(key).filter(|_| same) else { return Ok(false) };
+            (Value::Object(left), Value::Object(right)) if left.keys().len() == right.keys().len() => {
+                left.keys().try_fold(true, |same, key| {
+                    let (true, Some(one), Some(other)) = (same, left.get(key), right.get(key)) else {
+                        return Ok(false);
+                    };
                     let (one, other) = (self.json(one)?, self.json(other)?);
                     self.equal(&one, &other)
                 })
@@ -300,6 +315,15 @@ fn order(left: &Value, right: &Value) -> Option<Ordering> {
         }
         _ => Some(left.as_text()?.cmp(right.as_text()?)),
     }
+}
+
+/// How many paths a function of this fact may have to match.
+fn files_in(record: &dyn Any) -> usize {
+    if let Some(change) = record.downcast_ref::<Change>() {
+        return change.files.len();
+    }
+    let Some(coverage) = record.downcast_ref::<Coverage>() else { return 1 };
+    [&coverage.total_by_file, &coverage.patch_by_file, &coverage.base_by_file].into_iter().flatten().map(Vec::len).sum()
 }
 
 fn reading(value: &Value) -> usize {

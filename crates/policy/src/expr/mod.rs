@@ -4,7 +4,10 @@
 mod calls;
 mod check;
 mod eval;
+mod fact_functions;
 pub mod functions;
+mod json;
+mod named;
 mod operators;
 mod patterns;
 mod syntax;
@@ -13,13 +16,19 @@ mod types;
 mod value;
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 pub use check::{Checker, Shared};
 pub use eval::{Evaluator, decide};
+pub use json::JsonRef;
 pub use patterns::Pattern;
 pub use template::Template;
 pub use types::{Field, Origin, Shape, Type};
 pub use value::{Eval, Value};
+
+/// The variables of a rule with `each` come first. Those of loops follow them.
+pub const FILE_VARIABLE: usize = 0;
+pub const LINE_VARIABLE: usize = 1;
 
 /// A checked expression.
 #[derive(Debug, Clone)]
@@ -43,6 +52,11 @@ pub enum Op {
     Extra(String),
     /// `suites.NAME`.
     Suite(String),
+    /// `suites.NAME.coverage`.
+    SuiteCoverage(String),
+    /// `conditions.NAME`.
+    Named(Arc<Expr>),
+    /// By its position among those in scope.
     Variable(usize),
     Field(Box<Expr>, &'static Field),
     Index(Box<[Expr; 2]>),
@@ -125,16 +139,19 @@ impl Expr {
     /// Whether it reads no fact and no variable.
     pub fn is_constant(&self) -> bool {
         match &self.op {
-            Op::Root(_) | Op::Extra(_) | Op::Suite(_) | Op::Variable(_) => false,
+            Op::Root(_) | Op::Extra(_) | Op::Suite(_) | Op::SuiteCoverage(_) | Op::Variable(_) => false,
             op => op.operands().into_iter().all(Self::is_constant),
         }
     }
 }
 
 impl Op {
-    fn operands(&self) -> Vec<&Expr> {
+    /// The expressions that it is made of.
+    pub fn operands(&self) -> Vec<&Expr> {
         match self {
-            Self::Literal(_) | Self::Root(_) | Self::Extra(_) | Self::Suite(_) | Self::Variable(_) => Vec::new(),
+            Self::Literal(_) | Self::Root(_) | Self::Variable(_) => Vec::new(),
+            Self::Extra(_) | Self::Suite(_) | Self::SuiteCoverage(_) => Vec::new(),
+            Self::Named(condition) => vec![condition],
             Self::List(all) | Self::Logic { terms: all, .. } | Self::Call(_, all, _) => all.iter().collect(),
             Self::Field(one, _) | Self::Not(one) => vec![one],
             Self::Index(two) | Self::Compare(_, two) | Self::In(two) | Self::Arithmetic(_, two) => two.iter().collect(),

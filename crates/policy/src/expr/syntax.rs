@@ -7,7 +7,7 @@ use cel::common::ast::{EntryExpr, Expr as Ast, IdedExpr, SourceInfo};
 use cel::parser::pratt_parser::{Lexer, Token, TokenKind};
 use cel::parser::{ParseError, PrattParser};
 
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 
 /// The parser recurses on chains of operators, so their length is bounded before it runs.
 const MAX_TOKENS: usize = 500;
@@ -53,7 +53,9 @@ impl<'a> Syntax<'a> {
             counted += usize::from(!matches!(token.kind, TokComma | TokString | TokInt | TokFloat));
             if counted > MAX_TOKENS {
                 let message = format!("a condition can have at most {MAX_TOKENS} names, operators and brackets");
-                return Err(Problem::new(token.start..token.end, message).help("split it into several rules"));
+                return Err(
+                    Problem::new(Code::OverLimit, token.start..token.end, message).help("split it into several rules")
+                );
             }
             self.tokens.push(token);
             self.partners.push(partner);
@@ -63,7 +65,11 @@ impl<'a> Syntax<'a> {
     fn explain(&self, error: Option<&ParseError>) -> Problem {
         let whole = 0..self.source.len();
         let Some(ParseError { pos: (line @ 1.., column), msg, .. }) = error else {
-            return Problem::new(whole, format_args!("this condition is nested more than {MAX_NESTING} deep"));
+            return Problem::new(
+                Code::OverLimit,
+                whole,
+                format_args!("this condition is nested more than {MAX_NESTING} deep"),
+            );
         };
         let lines = self.source.split_inclusive('\n').take(*line as usize - 1);
         let at = (lines.map(str::len).sum::<usize>() + *column as usize).saturating_sub(1);
@@ -74,9 +80,9 @@ impl<'a> Syntax<'a> {
             Some(token) if msg.contains("escape") || token.kind == TokenKind::TokString => {
                 bad_escape(token.start..token.end)
             }
-            Some(token) => Problem::new(token.start..token.end, msg),
+            Some(token) => Problem::new(Code::ConditionSyntax, token.start..token.end, msg),
             None => {
-                let problem = Problem::new(whole.end..whole.end, "the condition ends too soon");
+                let problem = Problem::new(Code::ConditionSyntax, whole.end..whole.end, "the condition ends too soon");
                 if self.source.trim_end().ends_with('%') { problem.help(PERCENT) } else { problem }
             }
         }
@@ -88,7 +94,7 @@ impl<'a> Syntax<'a> {
         if let Some(quote) = text.trim_start_matches('r').chars().next().filter(|c| matches!(c, '"' | '\''))
             && text.matches(quote).count() == 1
         {
-            return Problem::new(span, "this string has no closing quote");
+            return Problem::new(Code::ConditionSyntax, span, "this string has no closing quote");
         }
         let help = match text.to_lowercase().as_str() {
             _ if self.source.starts_with("not ") || self.source.contains(" not ") => "write `!(…)` for not",
@@ -102,9 +108,9 @@ impl<'a> Syntax<'a> {
             "$" | "{" => "a condition needs no `${{ }}` or `{{ }}` around it",
             "#" => "inside a condition, a comment starts with `//`",
             _ if self.source[..span.start].trim_end().ends_with('%') => PERCENT,
-            _ => return Problem::new(span, format_args!("unexpected `{text}`")),
+            _ => return Problem::new(Code::ConditionSyntax, span, format_args!("unexpected `{text}`")),
         };
-        Problem::new(span, format_args!("unexpected `{text}`")).help(help)
+        Problem::new(Code::ConditionSyntax, span, format_args!("unexpected `{text}`")).help(help)
     }
 
     /// The index of the token that the parser ties `expr` to: its operator, dot or opening bracket.
@@ -176,7 +182,8 @@ impl<'a> Syntax<'a> {
 const PERCENT: &str = "write a percentage without `%`";
 
 fn bad_escape(span: Range<usize>) -> Problem {
-    Problem::new(span, "this string has an unknown escape").help("put `r` before the quote, as in r\"\\d+\"")
+    Problem::new(Code::ConditionSyntax, span, "this string has an unknown escape")
+        .help("put `r` before the quote, as in r\"\\d+\"")
 }
 
 /// The keys and values of a map literal.

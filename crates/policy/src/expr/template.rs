@@ -3,7 +3,7 @@
 use patchgate_core::words::clip;
 
 use super::{Checker, Evaluator, Expr, Type};
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::yaml::{Node, Reader};
 
 const MAX_CHARACTERS: usize = 2_000;
@@ -22,21 +22,26 @@ impl Template {
             return None;
         }
         if text.chars().count() > MAX_CHARACTERS {
-            reader.report(Problem::new(node.span.clone(), format_args!("this is over {MAX_CHARACTERS} characters")));
+            reader.report(Problem::new(
+                Code::OverLimit,
+                node.span.clone(),
+                format_args!("this is over {MAX_CHARACTERS} characters"),
+            ));
             return None;
         }
         let (mut parts, mut rest) = (Vec::new(), text);
         while let Some((before, opened)) = rest.split_once("{{") {
             let start = text.len() - opened.len();
             let Some((source, after)) = opened.split_once("}}") else {
-                let problem = Problem::new(start - 2..start, "this `{{` has no `}}`");
+                let problem = Problem::new(Code::ConditionSyntax, start - 2..start, "this `{{` has no `}}`");
                 reader.report_within(node, problem.help("for the braces themselves, write {{ \"{{\" }}"));
                 return None;
             };
             let (expr, problems) = checker.compile(source, |lowering, tree| {
                 let (expr, ty) = lowering.lower(tree);
                 if let Type::Record(shape) = ty {
-                    let problem = lowering.at(tree, format_args!("name one field of `{}` to show", expr.text));
+                    let problem =
+                        lowering.at(Code::WrongType, tree, format_args!("name one field of `{}` to show", expr.text));
                     lowering.problems.push(problem.suggest("", shape.visible().map(|field| field.name)));
                 }
                 expr

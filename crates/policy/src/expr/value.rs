@@ -11,6 +11,7 @@ use patchgate_core::{Known, Unknown};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
+use super::JsonRef;
 use crate::facts::{Commit, File, Line, Suspect};
 
 const MOST_ITEMS_SHOWN: usize = 5;
@@ -27,7 +28,7 @@ pub enum Value<'a> {
     Str(&'a str),
     Built(Rc<str>),
     List(Rc<List<'a>>),
-    Object(&'a serde_json::Map<String, Json>),
+    Object(JsonRef<'a>),
     Record(&'a dyn Any),
 }
 
@@ -58,19 +59,6 @@ impl List<'_> {
 impl<'a> FromIterator<Value<'a>> for Value<'a> {
     fn from_iter<I: IntoIterator<Item = Self>>(items: I) -> Self {
         Self::List(Rc::new(List { items: items.into_iter().collect(), texts: OnceCell::new() }))
-    }
-}
-
-impl<'a> From<&'a Json> for Value<'a> {
-    fn from(json: &'a Json) -> Self {
-        match json {
-            Json::Null => Self::Null,
-            Json::Bool(truth) => Self::Bool(*truth),
-            Json::Number(number) => number.as_i64().map_or(Self::Decimal(number.as_f64().unwrap_or(0.0)), Self::Int),
-            Json::String(text) => Self::Str(text),
-            Json::Array(items) => items.iter().map(Self::from).collect(),
-            Json::Object(object) => Self::Object(object),
-        }
     }
 }
 
@@ -120,7 +108,7 @@ impl<'a> Value<'a> {
     pub fn items(&self) -> Known<Rc<List<'a>>> {
         match self {
             Self::List(list) => Ok(Rc::clone(list)),
-            Self::Object(object) => object.keys().map(|key| Self::Str(key)).collect::<Self>().items(),
+            Self::Object(object) => object.keys().map(Self::Str).collect::<Self>().items(),
             _ => Err(self.is_not("a list")),
         }
     }

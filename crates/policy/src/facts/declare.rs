@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use patchgate_core::{Content, Kind, Known, Language, RiskLevel, Status, Unknown};
 use serde_json::Value as Json;
 
-use crate::expr::{Eval, Origin, Shape, Type, Value};
-use crate::problem::Problem;
-use crate::yaml::{Data, Node, Reader};
+use super::Document;
+use crate::expr::{Eval, JsonRef, Origin, Shape, Type, Value};
+use crate::problem::{Code, Problem};
+use crate::yaml::{Data, Entry, Node, Reader};
 
 /// A type that a fact can have.
 pub(crate) trait Fact: Sized {
@@ -40,12 +41,12 @@ pub(crate) trait Record: Fact {
 pub(super) fn read_record<'n, R: Record>(node: &'n Node, reader: &mut Reader) -> (R, Vec<&'n str>) {
     let (mut record, shape) = (R::blank(), R::shape());
     let entries = match shape.shorthand {
-        Some(field) if node.scalar().is_some() => vec![(field, node, node)],
+        Some(name) if node.scalar().is_some() => vec![Entry { name, key: node, value: node }],
         _ => reader.entries(node),
     };
     let given = || shape.given().map(|field| field.name);
-    for &(name, key, value) in &entries {
-        let problem = |message| Problem::new(key.span.clone(), message);
+    for &Entry { name, key, value } in &entries {
+        let problem = |message| Problem::new(Code::UnknownKey, key.span.clone(), message);
         match shape.fields.iter().find(|field| field.name == name).map(|field| field.origin) {
             Some(Origin::Given | Origin::Hidden) => record.set(name, value, reader),
             Some(Origin::Derived) => {
@@ -54,9 +55,17 @@ pub(super) fn read_record<'n, R: Record>(node: &'n Node, reader: &mut Reader) ->
             None => reader.report(problem(format!("unknown fact `{name}`")).suggest(name, given())),
         }
     }
-    (record, entries.into_iter().map(|entry| entry.0).collect())
+    (record, entries.into_iter().map(|entry| entry.name).collect())
 }
 
+/// Declares structs of facts. Each reads as a Rust struct, with these additions:
+///
+/// - `"name"` is what the manual and the policies call it.
+/// - `short FIELD` lets a test case give that one field in place of the whole struct.
+/// - `then FUNCTION =>` fills in what a test case left out.
+/// - `= |record| …` after a field is how a condition reads it, if not as it is stored.
+/// - `derived { … }` are facts that are computed and not stored.
+/// - `hidden { … }` are fields that are stored, and that conditions reach only through other facts.
 macro_rules! records {
     ($(
         #[doc = $doc:literal] $record:ident $name:literal $(short $short:ident)? $(then $complete:path =>)?
@@ -75,7 +84,7 @@ macro_rules! records {
             fn default() -> Self {
                 Self {
                     $($field: Fact::absent(concat!($name, ".", stringify!($field)).trim_start_matches('.')),)+
-                    $($($hidden: Fact::blank(),)+)?
+                    $($($hidden: Fact::absent(concat!($name, ".", stringify!($hidden)).trim_start_matches('.')),)+)?
                 }
             }
         }
@@ -98,9 +107,9 @@ macro_rules! records {
             }
 
             fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
-                let read = declare::read_record(node, reader);
-                $(let read = ($complete(read.0, &read.1),);)?
-                Some(read.0)
+                let (record, _given) = declare::read_record(node, reader);
+                $(let record = $complete(record, &_given);)?
+                Some(record)
             }
         }
 
@@ -232,7 +241,7 @@ impl<T: Fact> Fact for BTreeMap<String, T> {
 
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
         let entries = reader.entries(node).into_iter();
-        Some(entries.filter_map(|(name, _, value)| Some((name.to_owned(), T::read(value, reader)?))).collect())
+        Some(entries.filter_map(|entry| Some((entry.name.to_owned(), T::read(entry.value, reader)?))).collect())
     }
 }
 
@@ -261,6 +270,8 @@ macro_rules! scalars {
 
 scalars! {
     bool: Type::Bool, |it| Ok(Value::Bool(*it)), |node, reader| reader.boolean(node);
+    Option<bool>: Type::Bool, |it| it.map(Value::Bool).ok_or_else(|| Unknown::because("it was not supplied")),
+        |node, reader| if node.plain() == Some("unknown") { Some(None) } else { reader.boolean(node).map(Some) };
     usize: Type::Int, |it| Ok((*it).into()), |node, reader| reader.parsed(node, "a whole number");
     u32: Type::Int, |it| Ok(Value::Int((*it).into())), |node, reader| reader.parsed(node, "a whole number");
     f64: Type::Decimal, |it| Value::decimal(*it), |node, reader| reader.parsed(node, "a number");
@@ -268,10 +279,28 @@ scalars! {
         |node, reader| node.scalar().map(str::to_owned).or_else(|| reader.expected(node, "text"));
     Option<String>: Type::Text, |it| Ok(Value::Str(it.as_deref().unwrap_or_default())),
         |node, reader| String::read(node, reader).map(|text| Some(text).filter(|text| !text.is_empty()));
-    Option<Language>: Type::Word(languages().iter().map(|word| word.0).collect()),
+    Option<Language>: Type::Word(languages().iter().map(|&(word, _)| word).collect()),
         |it| Ok(Value::Str(it.map_or("", Language::name))),
         |node, reader| if node.scalar() == Some("") { Some(None) } else { reader.word(node, &languages()) };
-    Json: Type::Any, |it| Ok(it.into()), |node, reader| Some(json(node, reader));
+    Json: Type::Any, |it| Ok(JsonRef::Tree(it).into()), |node, reader| Some(json(node, reader));
+}
+
+impl Fact for Document {
+    fn ty() -> Type {
+        Type::Any
+    }
+
+    fn value(&self) -> Eval<'_> {
+        Ok(JsonRef::Flat(self.root()).into())
+    }
+
+    fn blank() -> Self {
+        Self::default()
+    }
+
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        Self::parse(&json(node, reader).to_string()).ok()
+    }
 }
 
 fn languages() -> Vec<(&'static str, Option<Language>)> {
@@ -284,7 +313,7 @@ fn json(node: &Node, reader: &mut Reader) -> Json {
         Data::Scalar { text, .. } => node.plain().and_then(|text| text.parse().ok()).unwrap_or_else(|| text[..].into()),
         Data::List(items) => items.iter().map(|item| json(item, reader)).collect(),
         Data::Map(_) | Data::Broken => {
-            reader.entries(node).into_iter().map(|(name, _, value)| (name, json(value, reader))).collect()
+            reader.entries(node).into_iter().map(|entry| (entry.name, json(entry.value, reader))).collect()
         }
     }
 }

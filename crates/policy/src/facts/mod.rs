@@ -4,15 +4,19 @@
 //! and the manual's table all follow from it. By default a [`Known`] field is unknown.
 
 mod declare;
+mod document;
 mod people;
 mod sketch;
 
 use std::collections::BTreeMap;
 
+use chrono::{Datelike, NaiveDate};
 use declare::records;
 pub(super) use declare::{Fact, Record};
-use patchgate_core::Known;
+pub use document::Document;
+pub(super) use document::Part;
 pub use patchgate_core::{Content, Kind, Language, RiskLevel, Role, Status};
+use patchgate_core::{Known, Unknown};
 pub use people::Person;
 pub(super) use people::{ROLES, Who};
 
@@ -32,17 +36,23 @@ records! {
         risk: Known<Risk>,
         /// The tests of every suite that applies. Unknown if a report or a shard is missing, or no test ran.
         tests: Known<Tests>,
-        /// Each suite's tests, as `suites.NAME`.
+        /// Each suite's tests, as `suites.NAME`. `suites.NAME.coverage` is its coverage.
         suites: BTreeMap<String, Known<Tests>>,
-        /// Line coverage.
+        /// The coverage of every suite that applies.
         coverage: Coverage,
         /// The lines most likely to be at fault, best first. Empty unless tests failed.
         suspects: Known<Vec<Suspect>>,
+        /// The time of the check.
+        now: Known<Now>,
         /// The JSON given by `--fact NAME=FILE`, as `facts.NAME`.
         facts: BTreeMap<String, Known<serde_json::Value>>,
     } hidden {
         /// The waivers that were given for this diff.
         waivers: Vec<Waiver>,
+        /// Each suite's coverage, which conditions read as `suites.NAME.coverage`.
+        suite_coverage: BTreeMap<String, Coverage>,
+        /// More of `facts`, in a form that takes far less memory.
+        documents: BTreeMap<String, Known<Document>>,
     }
 
     /// The difference between the merge base and the head.
@@ -50,12 +60,14 @@ records! {
         /// The id of the head commit.
         head: String,
         /// The changed files, binary files, links, submodules and mode changes included.
-        files: Vec<File>,
+        files: Vec<File> = |change| change.known_files()?.iter().map(File::value).collect(),
         /// The commits that only the head has, oldest first.
         commits: Known<Vec<Commit>>,
+        /// The number of commits that the target branch has and the head lacks.
+        behind: Known<usize>,
     } derived {
         /// The paths of the changed files. A renamed file is there under both names.
-        paths: Vec<String> = |change| Ok(change.paths().map(Value::Str).collect()),
+        paths: Vec<String> = |change| Ok(change.known_files()?.iter().flat_map(File::paths).map(Value::Str).collect()),
         /// The number of lines added.
         added: Known<usize> = |change| change.total(|file| &file.added),
         /// The number of lines deleted.
@@ -64,6 +76,9 @@ records! {
         added_lines: Known<Vec<Line>> = |change| change.lines(|file| &file.added_lines),
         /// The lines deleted from every file.
         deleted_lines: Known<Vec<Line>> = |change| change.lines(|file| &file.deleted_lines),
+    } hidden {
+        /// No file changed. Without this, an empty `files` was left out, and is unknown.
+        is_empty: bool,
     }
 
     /// A changed file.
@@ -92,6 +107,10 @@ records! {
         deleted_lines: Known<Vec<Line>>,
         /// Its share of the change's risk, from 0 to 1.
         risk: Known<f64>,
+        /// Its whole text at the head. It is empty for a deleted file, a link or a submodule.
+        text: Known<String>,
+        /// The share of its executable lines that ran, from 0 to 100. It is 100 if there are none.
+        coverage: Known<f64>,
     }
 
     /// An added or deleted line.
@@ -100,6 +119,8 @@ records! {
         number: u32,
         /// Its text, without the line ending.
         text: String,
+        /// False only for an added line that can run and that no test ran. It is unknown where the file's coverage is.
+        covered: Option<bool> = |line| line.covered.map(Value::Bool).ok_or_else(|| Unknown::because(UNMEASURED_LINE)),
     }
 
     /// A commit of the change.
@@ -139,6 +160,8 @@ records! {
         head_branch: Known<String>,
         /// Whether that branch lives in another repository.
         from_fork: Known<bool>,
+        /// The number of review threads that are not resolved, apart from patchgate's own.
+        unresolved_threads: Known<usize>,
     }
 
     /// The reviews that count: by someone entitled who is not the author.
@@ -176,7 +199,7 @@ records! {
         passed: usize,
         /// The number of tests that failed, plus errors outside any test, such as a file that did not load.
         failed: usize,
-        /// What `failed` counts, less the failures that evidence excuses. If left out, it is `failed`.
+        /// What `failed` counts, less the failures that evidence excuses.
         new_failures: Option<Known<usize>> = |tests| Ok(tests.new_failures.clone().unwrap_or(Ok(tests.failed))?.into()),
         /// The number of tests that did not run.
         skipped: usize,
@@ -186,14 +209,60 @@ records! {
         quarantined: usize,
         /// The names of what `failed` counts.
         failing: Vec<String>,
+        /// The tests that ran on the base and are gone. A moved or renamed test is not among them.
+        removed: Known<Vec<String>>,
+        /// The tests that ran on the base and are now skipped.
+        newly_skipped: Known<Vec<String>>,
+        /// The tests that take at least three times as long as on the base, and a second more.
+        slower: Known<Vec<String>>,
     }
 
-    /// Line coverage.
-    Coverage "coverage" {
+    /// Coverage, of every suite that applies or of one.
+    Coverage "coverage" then sketch::coverage => {
         /// The share of all executable lines that ran, from 0 to 100.
         total: Known<f64>,
         /// The share of the added executable lines that ran, from 0 to 100. It is 100 if there are none.
         patch: Known<f64>,
+        /// `total` on the base.
+        base: Known<f64>,
+        /// `total` less `base`, in points.
+        delta: Known<f64>,
+        /// The files that the change did not touch, and in which fewer lines run than on the base.
+        lost: Known<Vec<String>>,
+        /// The share of all branches that were taken, from 0 to 100, where a report counts them.
+        branch_total: Known<f64>,
+        /// The share of the added lines' branches that were taken. It is 100 if there are none.
+        branch_patch: Known<f64>,
+        /// `branch_total` less that of the base, in points.
+        branch_delta: Known<f64>,
+    } hidden {
+        /// What `total_of` adds up.
+        total_by_file: Known<Vec<FileTally>>,
+        /// What `patch_of` adds up.
+        patch_by_file: Known<Vec<FileTally>>,
+        /// What `base_of` adds up.
+        base_by_file: Known<Vec<FileTally>>,
+    }
+
+    /// How many lines of a file ran.
+    FileTally "tally" {
+        /// The file's path.
+        path: String,
+        /// The number of lines that ran.
+        covered: usize,
+        /// The number of lines that can run.
+        coverable: Known<usize>,
+    }
+
+    /// The time of the check, in UTC.
+    Now "now" {
+        /// The day in UTC, as `"2027-12-24"`. Days compare in order.
+        date: String,
+        /// The time of day in UTC, as `"16:30"`. Times compare in order.
+        time: String,
+    } derived {
+        /// The day of the week in UTC, from 1 for Monday to 7 for Sunday.
+        weekday: Known<u32> = |now| Ok(Value::Int(now.day()?.weekday().number_from_monday().into())),
     }
 
     /// A line that may be at fault.
@@ -219,18 +288,41 @@ records! {
     }
 }
 
+const UNMEASURED_LINE: &str = "the coverage of a line is unknown; `patchgate reports` says why";
+
 impl Change {
-    pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
-        self.files.iter().flat_map(File::paths)
+    /// The files, unless the program that made these facts left them out.
+    pub(super) fn known_files(&self) -> Known<&[File]> {
+        if self.files.is_empty() && !self.is_empty {
+            return Err(Unknown::because("`change.files` was not supplied"));
+        }
+        Ok(&self.files)
     }
 
     fn total(&self, count: fn(&File) -> &Known<usize>) -> Eval<'_> {
-        self.files.iter().try_fold(0, |sum: usize, file| Ok(sum.saturating_add(count(file).clone()?))).map(Value::from)
+        let mut total: usize = 0;
+        for file in self.known_files()? {
+            total = total.saturating_add(count(file).clone()?);
+        }
+        Ok(total.into())
     }
 
     fn lines(&self, lines: fn(&File) -> &Known<Vec<Line>>) -> Eval<'_> {
-        let files: Result<Vec<_>, _> = self.files.iter().map(|file| lines(file).as_ref()).collect();
+        let files: Result<Vec<_>, _> = self.known_files()?.iter().map(|file| lines(file).as_ref()).collect();
         files.map_err(Clone::clone)?.into_iter().flatten().map(Line::value).collect()
+    }
+}
+
+impl Tests {
+    /// The tests of a suite that does not apply to the change.
+    pub fn not_needed() -> Self {
+        Self { not_needed: true, ..Self::blank() }
+    }
+}
+
+impl Now {
+    fn day(&self) -> Known<NaiveDate> {
+        self.date.parse().map_err(|_| Unknown::because(format_args!("`now.date` is not a day: {:?}", self.date)))
     }
 }
 

@@ -10,7 +10,7 @@ use super::Fact;
 use crate::Needs;
 use crate::expr::{Eval, Type, Value};
 use crate::layout::PERSON;
-use crate::problem::{Problem, nearest};
+use crate::problem::{Code, Problem, nearest};
 use crate::yaml::{Node, Reader};
 
 /// An account, with whatever the policy [needs](crate::Needs) to know about it.
@@ -89,13 +89,14 @@ impl Who {
         let is_name = |part: &str| {
             !part.trim_matches('.').is_empty() && part.chars().all(|c| c.is_alphanumeric() || "-_.[]".contains(c))
         };
-        match (lower.strip_prefix('@'), ROLES.iter().find(|role| role.0 == lower)) {
+        match (lower.strip_prefix('@'), ROLES.iter().find(|(name, _)| *name == lower)) {
             (_, Some(&(name, role))) => Ok(Self::Role(name, role)),
             (Some(name), _) if is_name(name) => Ok(Self::User(name.to_owned())),
             (Some(name), _) if name.split('/').all(is_name) => Ok(Self::Team(name.to_owned())),
             _ => {
-                let problem = Problem::new(span, format_args!("`{written}` is not a role, a user or a team"));
-                Err(match nearest(written, &ROLES.iter().map(|role| role.0).collect::<Vec<_>>()) {
+                let problem =
+                    Problem::new(Code::BadPattern, span, format_args!("`{written}` is not a role, a user or a team"));
+                Err(match nearest(written, &ROLES.iter().map(|&(name, _)| name).collect::<Vec<_>>()) {
                     Some(role) => problem.help(format_args!("did you mean `{role}`?")),
                     None => problem.help("write one of \"@user\", \"@org/team\", write, maintain or admin"),
                 })

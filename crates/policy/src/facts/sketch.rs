@@ -3,7 +3,7 @@
 use patchgate_core::{Content, FileKinds, Known, Language, Status, Unknown};
 
 use super::declare::Fact;
-use super::{Facts, File, Line, PullRequest, Tests};
+use super::{Coverage, Facts, File, Line, PullRequest, Tests};
 
 pub(super) fn facts(mut facts: Facts, given: &[&str]) -> Facts {
     let unknown = Facts::default();
@@ -20,6 +20,10 @@ pub(super) fn facts(mut facts: Facts, given: &[&str]) -> Facts {
     if lacks("coverage") {
         facts.coverage = unknown.coverage;
     }
+    if lacks("now") {
+        facts.now = unknown.now;
+    }
+    facts.change.is_empty = facts.change.files.is_empty();
     if facts.change.head.is_empty() {
         facts.change.head = "HEAD".to_owned();
     }
@@ -42,6 +46,13 @@ pub(super) fn tests(mut tests: Tests, given: &[&str]) -> Tests {
     tests
 }
 
+pub(super) fn coverage(mut coverage: Coverage, given: &[&str]) -> Coverage {
+    if given.contains(&"base") && !given.contains(&"delta") {
+        coverage.delta = coverage.total.clone().and_then(|total| Ok(total - coverage.base.clone()?));
+    }
+    coverage
+}
+
 pub(super) fn file(mut file: File, given: &[&str]) -> File {
     let lacks = |name| !given.contains(&name);
     if lacks("kind") {
@@ -55,6 +66,7 @@ pub(super) fn file(mut file: File, given: &[&str]) -> File {
     }
     if file.content == Content::Unread {
         let unread = Unknown(format!("{} is unread", file.path));
+        file.text = Err(unread.clone());
         (file.added_lines, file.deleted_lines) = (Err(unread.clone()), Err(unread));
     }
     let (added, deleted) = (number(&mut file.added_lines), number(&mut file.deleted_lines));

@@ -7,7 +7,7 @@ mod tree;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub use reader::{Fields, Reader};
+pub use reader::{Entry, Fields, Reader};
 
 /// A value, and its place in the file.
 #[derive(Debug, Clone)]

@@ -8,7 +8,7 @@ use patchgate_core::{Error, Result};
 
 use super::{Data, Node, traps, tree};
 use crate::layout::Key;
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::{MAX_BYTES, problem};
 
 pub struct Reader<'a> {
@@ -16,17 +16,29 @@ pub struct Reader<'a> {
     problems: Vec<Problem>,
 }
 
-/// The values of a mapping whose keys have been checked.
-pub struct Fields<'n>(Vec<(&'n str, &'n Node, &'n Node)>);
+/// One `key: value` of a mapping.
+#[derive(Clone, Copy)]
+pub struct Entry<'n> {
+    pub name: &'n str,
+    pub key: &'n Node,
+    pub value: &'n Node,
+}
+
+/// The entries of a mapping whose keys have been checked.
+pub struct Fields<'n>(Vec<Entry<'n>>);
 
 impl<'n> Fields<'n> {
     pub fn get(&self, name: &str) -> Option<&'n Node> {
-        self.0.iter().find(|field| field.0 == name).map(|field| field.2)
+        self.entry(name).map(|entry| entry.value)
     }
 
     /// The line of the key `name`.
     pub fn line(&self, name: &str) -> u32 {
-        self.0.iter().find(|field| field.0 == name).map_or(1, |field| field.1.line)
+        self.entry(name).map_or(1, |entry| entry.key.line)
+    }
+
+    fn entry(&self, name: &str) -> Option<&Entry<'n>> {
+        self.0.iter().find(|entry| entry.name == name)
     }
 }
 
@@ -85,15 +97,14 @@ impl Reader<'_> {
             Data::List(_) => "a list".to_owned(),
             Data::Map(_) => "a mapping".to_owned(),
         };
-        self.report(Problem::new(node.span.clone(), format_args!("expected {what}, found {found}")));
+        self.report(Problem::new(Code::BadValue, node.span.clone(), format_args!("expected {what}, found {found}")));
         None
     }
 
-    /// A mapping's names, keys and values.
-    pub fn entries<'n>(&mut self, node: &'n Node) -> Vec<(&'n str, &'n Node, &'n Node)> {
+    pub fn entries<'n>(&mut self, node: &'n Node) -> Vec<Entry<'n>> {
         match &node.data {
             Data::Map(entries) => {
-                entries.iter().filter_map(|(key, value)| Some((self.text(key)?, key, value))).collect()
+                entries.iter().filter_map(|(key, value)| Some(Entry { name: self.text(key)?, key, value })).collect()
             }
             _ if node.is_null() => Vec::new(),
             _ => self.expected(node, "a mapping of `key: value` lines").unwrap_or_default(),
@@ -103,15 +114,22 @@ impl Reader<'_> {
     /// A mapping that has every required key of `keys`, and no others.
     pub fn fields<'n>(&mut self, node: &'n Node, keys: &[Key]) -> Fields<'n> {
         let names: Vec<_> = keys.iter().map(|key| key.name).collect();
-        let (known, unknown): (Vec<_>, Vec<_>) = self.entries(node).into_iter().partition(|it| names.contains(&it.0));
-        for (name, key, _) in &unknown {
-            self.report(Problem::new(key.span.clone(), format_args!("unknown key `{name}`")).suggest(name, &names));
+        let (known, unknown): (Vec<_>, Vec<_>) =
+            self.entries(node).into_iter().partition(|entry| names.contains(&entry.name));
+        for Entry { name, key, .. } in &unknown {
+            self.report(
+                Problem::new(Code::UnknownKey, key.span.clone(), format_args!("unknown key `{name}`"))
+                    .suggest(name, &names),
+            );
         }
         let fields = Fields(known);
-        let misspelt = |name| unknown.iter().any(|entry| problem::nearest(entry.0, &names) == Some(name));
+        let misspelt = |name| unknown.iter().any(|entry| problem::nearest(entry.name, &names) == Some(name));
         if matches!(node.data, Data::Map(_)) || node.is_null() {
             for key in keys.iter().filter(|key| key.required && fields.get(key.name).is_none() && !misspelt(key.name)) {
-                self.report(Problem::new(node.span.clone(), format_args!("`{}` is missing", key.name)).help(key.doc));
+                self.report(
+                    Problem::new(Code::MissingKey, node.span.clone(), format_args!("`{}` is missing", key.name))
+                        .help(key.doc),
+                );
             }
         }
         fields
@@ -165,19 +183,20 @@ impl Reader<'_> {
 
     pub fn word<T: Copy>(&mut self, node: &Node, words: &[(&str, T)]) -> Option<T> {
         let text = self.text(node)?;
-        let found = words.iter().find(|word| word.0.eq_ignore_ascii_case(text.trim()));
+        let found = words.iter().find(|(word, _)| word.eq_ignore_ascii_case(text.trim()));
         if found.is_none() {
-            let problem = Problem::new(node.span.clone(), format_args!("unknown value `{text}`"));
-            self.report(problem.suggest(text, words.iter().map(|word| word.0)));
+            let problem = Problem::new(Code::BadValue, node.span.clone(), format_args!("unknown value `{text}`"));
+            self.report(problem.suggest(text, words.iter().map(|(word, _)| word)));
         }
-        found.map(|word| word.1)
+        found.map(|&(_, meaning)| meaning)
     }
 
     /// Checks the `version` of a policy or of its cases.
     pub fn version(&mut self, fields: &Fields) {
         let Some(node) = fields.get("version") else { return };
         if self.parsed::<f64>(node, "the number 1").is_some_and(|version| version != 1.0) {
-            let problem = Problem::new(node.span.clone(), "this release reads only version 1");
+            let problem =
+                Problem::new(Code::UnsupportedVersion, node.span.clone(), "this release reads only version 1");
             self.report(problem.help("write `version: 1`, or upgrade patchgate"));
         }
     }

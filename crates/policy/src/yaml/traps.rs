@@ -2,19 +2,22 @@
 
 use std::ops::Range;
 
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 
 const QUOTE: &str = "put the whole value in single quotes, or on its own line under `>-`";
 
 pub fn tag(span: Range<usize>) -> Problem {
-    Problem::new(span, "YAML reads a value that starts with `!` as a tag").help(QUOTE)
+    Problem::new(Code::YamlTrap, span, "YAML reads a value that starts with `!` as a tag").help(QUOTE)
 }
 
 /// A no-break space, as pasted from a web page, where YAML needs a plain one.
 pub fn odd_space(source: &str) -> Option<Problem> {
     let is_structural = |&(at, _): &(usize, &str)| at == 0 || source[..at].ends_with([':', '-', '\n']);
     let (at, space) = source.match_indices('\u{a0}').find(is_structural)?;
-    Some(Problem::new(at..at + space.len(), "this is a no-break space").help("type a plain space in its place"))
+    Some(
+        Problem::new(Code::YamlSyntax, at..at + space.len(), "this is a no-break space")
+            .help("type a plain space in its place"),
+    )
 }
 
 /// The trap in the value on the line that holds the byte `at`, if there is one.
@@ -59,7 +62,7 @@ pub fn in_value(value: &str, span: Range<usize>) -> Option<Problem> {
         _ if value.contains(": ") || value.ends_with(':') => ("YAML reads `: ` as the end of a key", QUOTE),
         _ => return None,
     };
-    Some(Problem::new(span, message).help(help))
+    Some(Problem::new(Code::YamlTrap, span, message).help(help))
 }
 
 /// The trap of a plain value that ` #` has cut short, as in `see #12` or `title.contains(" #")`.
@@ -68,6 +71,10 @@ pub fn cut_short(source: &str, value: &Range<usize>) -> Option<Problem> {
     let at = source.len() - comment.len();
     let touches_a_word = comment.strip_prefix('#')?.starts_with(|c: char| !c.is_whitespace() && c != '#');
     let inside_quotes = source.get(value.clone())?.matches('"').count() % 2 == 1;
-    let problem = Problem::new(at..at + 1, "YAML reads ` #` as the start of a comment, and drops the rest of the line");
+    let problem = Problem::new(
+        Code::YamlTrap,
+        at..at + 1,
+        "YAML reads ` #` as the start of a comment, and drops the rest of the line",
+    );
     (touches_a_word || inside_quotes).then(|| problem.help(format_args!("{QUOTE}; for a comment, write `# `")))
 }

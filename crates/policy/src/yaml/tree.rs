@@ -5,10 +5,10 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span};
+use granit_parser::{Event, Parser, ScalarStyle, Span};
 
 use super::{Data, Node, traps};
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 
 const MAX_DEPTH: usize = 32;
 /// With aliases expanded, counting each value as its text plus `VALUE_BYTES`.
@@ -79,7 +79,11 @@ impl Builder<'_> {
         for event in Parser::new_from_str(text) {
             let (event, span) = event.map_err(|error| {
                 let at = error.marker().byte_offset().unwrap_or_default();
-                Stop::Syntax(Problem::new(at..at + 1, format_args!("this is not valid YAML: {}", error.info())))
+                Stop::Syntax(Problem::new(
+                    Code::YamlSyntax,
+                    at..at + 1,
+                    format_args!("this is not valid YAML: {}", error.info()),
+                ))
             })?;
             if event.tag().is_some() {
                 let at = span.tag_start().and_then(|mark| mark.byte_offset()).unwrap_or(bytes(span).start);
@@ -108,8 +112,9 @@ impl Builder<'_> {
             }
             Event::Alias { anchor_id, .. } => {
                 let anchored = self.anchors.get(&anchor_id).cloned();
-                let anchored =
-                    anchored.ok_or_else(|| Problem::new(bytes(span), "this alias is inside its own anchor"))?;
+                let anchored = anchored.ok_or_else(|| {
+                    Problem::new(Code::YamlSyntax, bytes(span), "this alias is inside its own anchor")
+                })?;
                 self.grow(anchored.bytes, anchored.depth, span)?;
                 self.add(anchored, 0)
             }
@@ -128,10 +133,14 @@ impl Builder<'_> {
         self.bytes += size;
         if self.bytes > MAX_EXPANDED_BYTES {
             let message = format!("with its aliases expanded, the file is over {} MiB", MAX_EXPANDED_BYTES >> 20);
-            return Err(Problem::new(bytes(span), message));
+            return Err(Problem::new(Code::OverLimit, bytes(span), message));
         }
         if self.open.len() + depth > MAX_DEPTH {
-            return Err(Problem::new(bytes(span), format_args!("this is nested more than {MAX_DEPTH} deep")));
+            return Err(Problem::new(
+                Code::OverLimit,
+                bytes(span),
+                format_args!("this is nested more than {MAX_DEPTH} deep"),
+            ));
         }
         Ok(())
     }
@@ -153,7 +162,7 @@ impl Builder<'_> {
             Some(parent) => parent.children.push(measured),
             None if measured.node.is_null() => {}
             None if self.root.is_some() => {
-                let problem = Problem::new(measured.node.span, "a second YAML document starts here");
+                let problem = Problem::new(Code::YamlSyntax, measured.node.span, "a second YAML document starts here");
                 return Err(problem.help("remove the `---` above it"));
             }
             None => self.root = Some(measured.node),
@@ -170,7 +179,8 @@ impl Builder<'_> {
                 value.span = key.span.clone();
             }
             if let Some(name) = key.scalar().filter(|&name| !seen.insert(name.to_owned())) {
-                let problem = Problem::new(key.span.clone(), format_args!("the key `{name}` is given twice"));
+                let problem =
+                    Problem::new(Code::Duplicate, key.span.clone(), format_args!("the key `{name}` is given twice"));
                 self.problems.push(problem.help("keep one of them; a new item of a list starts with `- `"));
             } else if let (Some("<<"), Data::Map(inherited)) = (key.plain(), &value.data) {
                 merged.extend_from_slice(inherited);
