@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use patchgate_collect as collect;
-use patchgate_collect::{Hook, Request, Runner};
+use patchgate_collect::{Request, Runner};
 use patchgate_core::Result;
 use patchgate_runs::manifest::Shard;
 
@@ -14,9 +14,9 @@ use crate::render;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The runner behind a wrapper script [default: recognised from the command]
-    #[arg(long, ignore_case = true)]
-    runner: Option<Runner>,
+    /// A runner to listen for, beside those that the command and the project's files suggest
+    #[arg(long, ignore_case = true, value_parser = super::options::runner())]
+    runner: Option<&'static dyn Runner>,
     /// Record this run as part I of N. The command itself must select that part's tests
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -26,11 +26,14 @@ pub struct Args {
     /// Tells apart jobs that run the same tests, such as two Python versions [default: CI job and platform]
     #[arg(long, value_name = "NAME")]
     job: Option<String>,
+    /// Stop the command after this long, name the tests that were running, and exit 124
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=604_800))]
+    timeout: Option<u64>,
     /// After a failure, the most time to spend on running tests again for their coverage; 0 for none
     #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u64).range(..=86_400))]
     budget: u64,
     #[arg(long, hide = true)]
-    hook: Option<Hook>,
+    hook: Option<String>,
     /// The usual test command
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -40,7 +43,7 @@ const EXAMPLES: &str = "\
 Examples:
   patchgate collect -- pytest -n auto
   patchgate collect -- npm test
-  patchgate collect --runner go -- make test
+  patchgate collect --timeout 900 -- make test
   patchgate collect --shard 2/8 -- npx jest --shard=2/8
 
 Reports go to patchgate-reports/ at the repository's top, where `check` and `locate` find them.
@@ -48,12 +51,21 @@ Exit status: the test command's, or 2 if it could not be started or recorded.";
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let Self { runner, shard, suite, job, budget, hook, command: mut arguments } = self;
+        let Self { runner, shard, suite, job, timeout, budget, hook, command: mut arguments } = self;
         let program = arguments.remove(0);
         if let Some(hook) = hook {
-            return hook.run(&program, &arguments).map(collect::exit_like);
+            return collect::run_hook(&hook, &program, &arguments).map(collect::exit_like);
         }
-        let request = Request { program, arguments, runner, suite, job, shard, budget: Duration::from_secs(budget) };
+        let request = Request {
+            program,
+            arguments,
+            runner,
+            suite,
+            job,
+            shard,
+            timeout: timeout.map(Duration::from_secs),
+            budget: Duration::from_secs(budget),
+        };
         let collected = collect::collect(&request, &output::note)?;
         render::collect::warnings(&collected).iter().for_each(|warning| output::warn(warning));
         output::note(&render::collect::summary(&collected));

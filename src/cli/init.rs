@@ -22,8 +22,8 @@ pub struct Args {
     #[arg(long, value_name = "COMMAND", value_parser = parse_command)]
     test: Option<String>,
     /// The runner behind that command [default: recognised from it, or from the project's files]
-    #[arg(long, ignore_case = true, requires = "test")]
-    runner: Option<Runner>,
+    #[arg(long, ignore_case = true, requires = "test", value_parser = super::options::runner())]
+    runner: Option<&'static dyn Runner>,
     /// On GitHub, write the three workflows that can also post on pull requests from forks
     #[arg(long)]
     forks: bool,

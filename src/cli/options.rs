@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use patchgate_collect::{RUNNERS, Runner, runner_named};
 use patchgate_core::Result;
 use patchgate_git::Repo;
 
@@ -41,4 +43,11 @@ pub enum PageFormat {
     Text,
     Json,
     Html,
+}
+
+/// Reads the name of a test runner.
+pub fn runner() -> impl TypedValueParser<Value = &'static dyn Runner> {
+    let names = RUNNERS.iter().map(|runner| PossibleValue::new(runner.name()));
+    PossibleValuesParser::new(names.chain([PossibleValue::new("nextest").hide(true)]))
+        .try_map(|name| runner_named(&name).ok_or("no such runner"))
 }

@@ -11,9 +11,18 @@ use patchgate_git::Repo;
 use patchgate_runs::manifest::{Manifest, REPORTS_FOLDER};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Request, Runner};
+use crate::request::Request;
 
-const UNKNOWN_RUNNER: &str = "unknown";
+/// How a run ended.
+pub struct Ending {
+    pub exit_status: i32,
+    /// The runners that announced themselves.
+    pub runners: Vec<String>,
+    pub cut_short: Option<String>,
+    pub status_is_explained: bool,
+    /// What the command said of errors, if it failed and no hook told why.
+    pub error_lines: String,
+}
 
 pub struct RunFolder {
     /// The repository's top, or outside a repository the current folder.
@@ -24,12 +33,12 @@ pub struct RunFolder {
 
 impl RunFolder {
     /// Clears away what the run replaces, and records it as unfinished.
-    pub fn open(request: &Request, runner: Option<Runner>) -> Result<Self> {
+    pub fn open(request: &Request) -> Result<Self> {
         let here = env::current_dir().context("cannot find the current folder")?;
         let repo = Repo::open(&here).ok();
         let root: PathBuf = repo.as_ref().and_then(Repo::workdir).unwrap_or(&here).components().collect();
 
-        let mut manifest = Manifest::new(&runner.map_or(UNKNOWN_RUNNER.to_owned(), Runner::name));
+        let mut manifest = Manifest::new("run");
         manifest.directory = relative(&root, &here);
         manifest.commit = repo.and_then(|repo| repo.resolve("HEAD").ok()).map(|id| id.to_string());
         manifest.suite.clone_from(&request.suite);
@@ -38,7 +47,6 @@ impl RunFolder {
         manifest.job = Some(job(request, &manifest.directory));
         manifest.origin = origin(request);
         manifest.build = manifest.origin.is_some().then(build);
-        manifest.stops_early = stops_early(request, runner, &here);
 
         let reports = root.join(REPORTS_FOLDER);
         files::write_atomically(&reports.join(".gitignore"), b"*\n")?;
@@ -58,11 +66,17 @@ impl RunFolder {
         Ok(Self { root, path, manifest })
     }
 
-    pub fn finish(&mut self, exit_status: i32, stopped_early: bool) -> Result<()> {
+    pub fn finish(&mut self, ending: Ending) -> Result<()> {
         // The command may have cleaned the working tree.
         files::write_atomically(&self.path.with_file_name(".gitignore"), b"*\n")?;
-        self.manifest.exit_status = Some(exit_status);
-        self.manifest.stops_early |= stopped_early;
+        self.manifest.exit_status = Some(ending.exit_status);
+        self.manifest.runner = ending.runners.join(", ");
+        self.manifest.stops_early = ending.cut_short.is_some();
+        self.manifest.cut_short = ending.cut_short;
+        self.manifest.status_is_explained = ending.status_is_explained;
+        if !ending.error_lines.is_empty() {
+            files::write_atomically(&self.path.join("errors.txt"), ending.error_lines.as_bytes())?;
+        }
         self.manifest.write(&self.path)
     }
 
@@ -107,20 +121,8 @@ fn build() -> String {
     format!("{:016x}", xxh3_64(format!("{:?}", names.map(variable)).as_bytes()))
 }
 
-/// Whether the command line asks to stop at a failure. Maven skips later modules unless it ignores failures.
-fn stops_early(request: &Request, runner: Option<Runner>, here: &Path) -> bool {
-    let flags = ["--bail", "-failfast", "--fail-fast", "--max-fail", "--stop-on-", "--no-continue"];
-    let words = request.arguments.iter().map(|argument| argument.to_string_lossy()).join(" ");
-    let has_modules = || files::read_text(&here.join("pom.xml"), files::MIB).is_ok_and(|pom| pom.contains("<module>"));
-    words.split_whitespace().any(|word| flags.iter().any(|flag| word.starts_with(flag)))
-        || (runner == Some(Runner::Maven) && has_modules())
-}
-
 fn replaces(new: &Manifest, earlier: &Manifest) -> bool {
-    // A second try often only adds --runner.
-    let same_runner = new.runner == earlier.runner || (new.origin.is_none() && earlier.runner == UNKNOWN_RUNNER);
-    let same_tests =
-        same_runner && (&new.suite, &new.job, &new.origin) == (&earlier.suite, &earlier.job, &earlier.origin);
+    let same_tests = (&new.suite, &new.job, &new.origin) == (&earlier.suite, &earlier.job, &earlier.origin);
     let sibling = matches!((new.shard, earlier.shard), (Some(a), Some(b)) if a.total == b.total && a.index != b.index);
     // A loop may run one command with other settings, and its failures must stand.
     let same_build = new.build.is_some() && new.build == earlier.build;

@@ -1,61 +1,67 @@
-//! A journal as JUnit XML.
+//! A run as JUnit XML.
 
-use std::path::Path;
+use std::time::Duration;
 
 use patchgate_core::words::clip;
-use quick_xml::escape::escape;
+use patchgate_core::{Context, Result, secrets};
+use patchgate_runs::{Failure, TestCase, TestRun, TestStatus};
+use quick_junit::{NonSuccessKind, Report, TestCaseStatus, TestRerun, TestSuite};
 
-use super::folder::relative;
-use super::journal::{Journal, Status, Verdict};
-
-/// Characters kept of a failure's text, and of its message.
+/// Bytes kept of a failure's text, and characters of its message.
 const MAX_TEXT: usize = 1 << 17;
-const MAX_MESSAGE: usize = 1000;
+const MAX_MESSAGE: usize = 4000;
 
-pub fn render(journal: &Journal, root: &Path) -> String {
-    let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
-    let count = |status| journal.tests.values().filter(|verdict| verdict.status == status).count();
-    let (tests, failures, skipped) = (journal.tests.len(), count(Status::Failed), count(Status::Skipped));
-    xml += &format!("<testsuite name=\"tests\" tests=\"{tests}\" failures=\"{failures}\" skipped=\"{skipped}\">\n");
-    for (id, verdict) in &journal.tests {
-        xml += &format!("<testcase classname=\"{}\" name=\"{}\"", attribute(&id.classname), attribute(&id.name));
-        if !verdict.file.is_empty() {
-            xml += &format!(" file=\"{}\"", attribute(&relative(root, Path::new(&verdict.file))));
+pub fn render(run: &TestRun) -> Result<String> {
+    let mut tests = TestSuite::new("tests");
+    tests.add_test_cases(run.cases.iter().map(case));
+    let mut report = Report::new("patchgate");
+    report.add_test_suite(tests);
+    for error in &run.suite_errors {
+        let mut suite = TestSuite::new(one_line(&error.name));
+        suite.errors = 1;
+        let Failure { message, text, .. } = &error.failure;
+        suite.set_system_err(excerpt(if text.is_empty() { message } else { text }));
+        report.add_test_suite(suite);
+    }
+    report.to_string().context("cannot write the verdicts")
+}
+
+fn case(test: &TestCase) -> quick_junit::TestCase {
+    let failure = test.failure.as_deref().cloned().unwrap_or_default();
+    let status = match test.status {
+        TestStatus::Passed => TestCaseStatus::success(),
+        TestStatus::Skipped => TestCaseStatus::skipped(),
+        TestStatus::Failed | TestStatus::Quarantined => {
+            let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+            status.set_type(&failure.kind).set_message(message(&failure)).set_description(excerpt(&failure.text));
+            status
         }
-        let inside = match verdict.status {
-            Status::Passed => String::new(),
-            Status::Skipped => "<skipped/>".to_owned(),
-            Status::Failed => failure("failure", verdict),
-            Status::Flaky | Status::Recovered => failure("flakyFailure", verdict),
-        };
-        xml += &format!(" time=\"{:.3}\">{inside}</testcase>\n", verdict.seconds);
-    }
-    xml += "</testsuite>\n";
-    for (name, text) in &journal.errors {
-        let error = failure("error", &Verdict { text: text.clone(), ..Verdict::default() });
-        xml += &format!("<testsuite name=\"{}\" tests=\"0\" errors=\"1\">{error}</testsuite>\n", attribute(name));
-    }
-    xml + "</testsuites>\n"
-}
-
-fn failure(tag: &str, verdict: &Verdict) -> String {
-    let plain = |text| anstream::adapter::strip_str(text).to_string();
-    let (text, message) = (plain(&verdict.text), plain(&verdict.message));
-    let message = [&message, &text].into_iter().flat_map(|text| text.lines()).find(|line| !line.trim().is_empty());
-    let message = attribute(&clip(message.unwrap_or_default().trim(), MAX_MESSAGE));
-    // Some runners print a failure's place first, and some last.
-    let (head, tail) = (text.floor_char_boundary(MAX_TEXT / 2), text.len().saturating_sub(MAX_TEXT / 2));
-    let text = if head < tail {
-        format!("{}\n…\n{}", &text[..head], &text[text.ceil_char_boundary(tail)..])
-    } else {
-        text.clone()
+        TestStatus::Flaky => {
+            let mut attempt = TestRerun::new(NonSuccessKind::Failure);
+            attempt.set_type(&failure.kind).set_message(message(&failure)).set_description(excerpt(&failure.text));
+            TestCaseStatus::Success { flaky_runs: vec![attempt] }
+        }
     };
-    let lines: Vec<_> = text.lines().map(|line| escape(one_line(line)).into_owned()).collect();
-    format!("<{tag} type=\"{}\" message=\"{message}\">{}</{tag}>", attribute(&verdict.kind), lines.join("\n"))
+    let mut case = quick_junit::TestCase::new(one_line(&test.id.name), status);
+    case.set_classname(one_line(&test.id.classname));
+    case.time = test.seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    case.extra.extend(test.file.as_deref().map(|file| ("file".into(), one_line(file).into())));
+    case
 }
 
-fn attribute(text: &str) -> String {
-    escape(one_line(text)).into_owned()
+fn message(failure: &Failure) -> String {
+    let first_line = || failure.text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let message = if failure.message.trim().is_empty() { first_line() } else { &failure.message };
+    clip(excerpt(message).trim(), MAX_MESSAGE).into_owned()
+}
+
+/// Both ends of a long text, since some runners print a failure's place first, and some last.
+fn excerpt(text: &str) -> String {
+    // The run's folder is uploaded, where the CI's masking does not reach.
+    let text = secrets::redact(text);
+    let head = text.floor_char_boundary(MAX_TEXT / 2);
+    let tail = text.ceil_char_boundary(text.len().saturating_sub(MAX_TEXT / 2));
+    if head < tail { format!("{}\n…\n{}", &text[..head], &text[tail..]) } else { text.into_owned() }
 }
 
 /// `text` as both XML and a line of LCOV can hold it.

@@ -1,52 +1,58 @@
-//! Runs a test command so that it yields per-test coverage.
+//! Runs a test command, and records its verdicts and coverage.
 //!
-//! A recipe puts hooks into the runner, through the environment so that they pass through wrappers. The hooks write a
-//! journal of verdicts and the lines of each test, which become one JUnit file and one LCOV file.
+//! Each runner that fits the project offers a hook, through the environment so that it passes through wrappers. A
+//! runner that starts announces itself in a journal. The journal becomes one JUnit file, and the lines LCOV files.
 
+mod command;
+mod events;
+mod execute;
 mod folder;
-mod guess;
+mod group;
+mod invocation;
 mod journal;
 mod junit;
+mod launch;
 mod lines;
+mod makefile;
 mod process;
-mod recipes;
+mod project;
+mod replay;
+mod request;
+mod rig;
 mod runner;
+mod runners;
 mod session;
+mod signals;
 mod solo;
+mod sweeper;
+mod verdicts;
 mod watch;
 
+use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::time::Duration;
+use std::time::Instant;
 
-use folder::RunFolder;
-pub use guess::guess;
+use command::Script;
+use folder::{Ending, RunFolder};
+use itertools::Itertools;
 use journal::Journal;
-use patchgate_core::{Context, Error, Result};
-use patchgate_runs::manifest::Shard;
+use launch::Launch;
+use patchgate_core::{Context, Error, Result, files};
 pub use process::exit_like;
-pub use recipes::Hook;
-pub use runner::Runner;
-use session::Session;
-
-/// A test command, and its place among the runs that one `check` merges.
-pub struct Request {
-    pub program: OsString,
-    pub arguments: Vec<OsString>,
-    /// None to recognise it from the command.
-    pub runner: Option<Runner>,
-    pub suite: Option<String>,
-    pub job: Option<String>,
-    pub shard: Option<Shard>,
-    /// The most time to spend on per-test coverage after a failure.
-    pub budget: Duration,
-}
+use project::Project;
+pub use request::Request;
+use runner::{AfterRun, ShimCall};
+pub use runner::{Ecosystem, Runner};
+pub use runners::{RUNNERS, runner_named};
+use session::{INSIDE, Session};
 
 /// What a run left.
 pub struct Collected {
     pub status: ExitStatus,
-    pub runner: Option<Runner>,
+    /// The runners whose hooks were within the command's reach.
+    pub offered: Vec<&'static dyn Runner>,
     /// From the repository's top.
     pub folder: PathBuf,
     pub has_verdicts: bool,
@@ -57,51 +63,119 @@ pub struct Collected {
 
 /// Runs the tests. `tell` hears of each slow step that follows them.
 pub fn collect(request: &Request, tell: &dyn Fn(&str)) -> Result<Collected> {
-    let runner = request.runner.or_else(|| Runner::recognise(&request.program, &request.arguments));
-    process::relay_signals()?;
-    let mut folder = RunFolder::open(request, runner)?;
-    let (session, _scratch) = Session::create(&folder, request)?;
+    signals::relay()?;
+    let mut folder = RunFolder::open(request)?;
+    let (session, _scratch) = Session::create(&folder.root, &folder.path)?;
+    let _ = sweeper::start(&session.work);
+    let project = Project::at(&session.root);
+    let here = env::current_dir().context("cannot find the current folder")?;
+    let script = Script::read(&request.words(), &here, &project, RUNNERS);
+    let offered = runners_to_offer(request, &script, &project);
 
-    let mut launch = recipes::Launch::new(&request.program, &request.arguments, &session);
+    let mut launch = Launch::new(&request.program, &request.arguments, &session);
     if request.shard.is_some() {
         // Another shard may fail, and then this one's passing tests are evidence.
         launch.set("PATCHGATE_KEEP", "1");
     }
-    if let Some(runner) = runner {
-        session.attempt(tracing::info_span!("prepare").in_scope(|| recipes::prepare(runner, &session, &mut launch)));
-    }
-    let status = tracing::info_span!("tests").in_scope(|| start(launch.command()))?;
+    let unprepared = prepare(&offered, &session, &mut launch);
+    let (exit, error_lines) =
+        tracing::info_span!("tests").in_scope(|| execute::execute(launch.command(), request.timeout))?;
 
     // The command may have cleared the temporary folder. Its status still stands, and its tests are unknown.
-    let read_journal = || Journal::read(&session.journal()).unwrap_or_else(|error| Journal::lost(&error));
-    let journal = read_journal();
-    journal.write_junit(&session)?;
-    // From here on nothing can change the verdict, so a kill loses only coverage.
-    folder.finish(process::shell_status(status), journal.stopped_early)?;
+    let read_journal = || Journal::read(&session).unwrap_or_else(|error| Journal::lost(&error));
+    let mut journal = read_journal();
+    if offered.iter().filter_map(|runner| session.attempt(runner.add_verdicts(&session, &journal))).any(|added| added) {
+        journal = read_journal();
+    }
+    let verdicts = verdicts::judge(&journal, &script, &exit);
+    // An empty file must never stand for the tests.
+    if journal.has_verdicts() {
+        files::write_atomically(&session.folder.join("junit.xml"), junit::render(&verdicts.run)?.as_bytes())?;
+    }
+    let started = offered.iter().filter(|runner| journal.units_of(runner.name()).next().is_some()).collect_vec();
+    // From here on nothing can change the verdict, so a kill loses only coverage and explanations.
+    folder.finish(Ending {
+        exit_status: process::shell_status(exit.status),
+        runners: started.iter().map(|runner| runner.name().to_owned()).collect(),
+        cut_short: verdicts.run.cut_short.clone(),
+        status_is_explained: verdicts.status_is_explained,
+        error_lines: if exit.status.success() || journal.has_failures() { String::new() } else { error_lines },
+    })?;
 
     let mut tests_with_lines = 0;
-    if let Some(runner) = runner.filter(|_| process::interruption().is_none()) {
+    if signals::interruption().is_none() {
+        let keep_lines = !exit.status.success() || journal.has_failures() || request.shard.is_some();
+        let deadline = Instant::now() + request.budget;
+        let after = AfterRun { session: &session, journal: &journal, keep_lines, deadline, tell };
         let _span = tracing::info_span!("coverage").entered();
-        let keep_lines = !status.success() || journal.has_failures() || request.shard.is_some();
-        session.attempt(recipes::finish(runner, &session, &recipes::Ending { journal: &journal, keep_lines, tell }));
+        for runner in &offered {
+            session.attempt(runner.write_coverage(&after));
+        }
+        if verdicts
+            .failures
+            .iter()
+            .any(|failed| failed.case.failure.is_some() && !failed.unit.unfinished.contains(&failed.id))
+        {
+            offered.iter().for_each(|runner| _ = session.attempt(runner.measure_tests(&after)));
+        }
         if keep_lines {
             tests_with_lines = session.attempt(lines::write_by_test(&session, &journal)).unwrap_or(0);
         }
     }
+    let mut warnings = read_journal().notes;
+    // A hook that could not be offered matters only if its runner may have been used.
+    let named = script.runners().chain(request.runner).map(Runner::name).collect_vec();
+    let matters =
+        |name: &str| named.contains(&name) || started.is_empty() || started.iter().any(|it| it.name() == name);
+    warnings.extend(unprepared.into_iter().filter(|(name, _)| matters(name)).map(|(_, error)| error.to_string()));
     Ok(Collected {
-        status,
-        runner,
+        status: exit.status,
+        offered,
         folder: folder.name(),
         has_verdicts: folder.has_junit(),
         tests_with_lines,
-        warnings: read_journal().notes,
+        warnings: warnings.into_iter().unique().collect(),
     })
 }
 
-fn start(mut command: Command) -> Result<ExitStatus> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    let child = process::Child::spawn(&mut command).map_err(|cause| {
-        Error::new(format!("cannot run `{program}`: {cause}")).with_help("install it, or check the command after `--`")
-    })?;
-    child.wait().context(program)
+fn runners_to_offer(request: &Request, script: &Script, project: &Project) -> Vec<&'static dyn Runner> {
+    let fitting = RUNNERS.iter().copied().filter(|runner| !script.is_only_runners() && runner.fits(project));
+    request.runner.into_iter().chain(script.runners()).chain(fitting).unique_by(|runner| runner.name()).collect()
+}
+
+/// Returns the runners that could not be prepared, each with the cause.
+#[tracing::instrument(skip_all)]
+fn prepare(runners: &[&dyn Runner], session: &Session, launch: &mut Launch) -> Vec<(&'static str, Error)> {
+    runners.iter().filter_map(|runner| Some((runner.name(), runner.prepare(session, launch).err()?))).collect()
+}
+
+/// The runner that a line of shell is seen to start in the project at `top`.
+pub fn runner_behind(line: &str, top: &Path) -> Option<&'static dyn Runner> {
+    let words = ["sh", "-c", line].map(str::to_owned);
+    Script::read(&words, top, &Project::at(top), RUNNERS).runners().next()
+}
+
+/// What a shim calls, as `collect --hook RUNNER:ROLE -- PROGRAM ARGUMENTS`.
+pub fn run_hook(hook: &str, program: &OsString, arguments: &[OsString]) -> Result<ExitStatus> {
+    if hook == sweeper::ROLE {
+        sweeper::sweep(program.as_ref());
+        return Ok(ExitStatus::default());
+    }
+    let known = hook.split_once(':').and_then(|(name, role)| Some((runner_named(name)?, role)));
+    let (runner, role) = known.ok_or_else(|| Error::new("--hook is for `collect`'s own use"))?;
+    signals::relay()?;
+    let session = Session::inherited().filter(|_| env::var_os(INSIDE).is_none());
+    match runner.stand_in(&ShimCall { role, program, arguments, session: session.as_ref() })? {
+        Some(status) => Ok(status),
+        None => process::run(Command::new(program).args(arguments)),
+    }
+}
+
+/// The likeliest runner of the project at `top`, and the command that runs its tests.
+pub fn guess(top: &Path) -> Option<(&'static dyn Runner, String)> {
+    let script = runners::package_test_command(top);
+    let by_script = runner_behind(&script, top).map(|runner| (runner, script));
+    let by_files = RUNNERS.iter().find_map(|runner| Some((*runner, runner.usual_command(top)?)));
+    let is_front_end = |runner: &dyn Runner| matches!(runner.ecosystem(), Ecosystem::Node | Ecosystem::CMake);
+    if by_files.as_ref().is_none_or(|(runner, _)| is_front_end(*runner)) { by_script.or(by_files) } else { by_files }
 }

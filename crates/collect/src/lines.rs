@@ -9,9 +9,12 @@ use patchgate_core::{Context, Result, files};
 use serde::{Deserialize, Serialize};
 
 use super::folder::relative;
-use super::journal::{Journal, Status, TestId};
+use super::journal::Journal;
 use super::junit::one_line;
+use super::rig::{Completion, Rig, Site, Trial};
 use super::session::{self, Session};
+use patchgate_runs::{TestId, TestStatus};
+use std::time::Instant;
 
 /// How often each line of each file ran.
 #[derive(Default)]
@@ -58,16 +61,42 @@ impl Counts {
 
 /// The lines that one test ran; with no names, lines that ran outside any test.
 #[derive(Serialize, Deserialize)]
-struct TestLines {
+pub struct TestLines {
     #[serde(flatten)]
-    id: TestId,
-    files: BTreeMap<String, Vec<u32>>,
+    pub id: TestId,
+    pub files: BTreeMap<String, Vec<u32>>,
+}
+
+/// Runs all of a unit's tests again, and keeps their lines and second verdicts with the first run's records.
+pub fn measure_again(site: Site, rig: &mut dyn Rig, deadline: Instant) -> Result<()> {
+    let first = site.session;
+    let (session, _work) = first.for_trial(site.root)?;
+    let checkout = &first.root;
+    let trial = Trial {
+        tests: None,
+        with_lines: true,
+        stop_at_failure: false,
+        edited: &[],
+        checkout,
+        session: &session,
+        deadline,
+    };
+    if rig.run(&trial)? == Completion::TimedOut {
+        first.warn("per-test coverage is partial: the second run took longer than --budget");
+    }
+    for (from, to) in [("lines", "lines"), ("journal", "again")] {
+        for file in session::files_in(&session.work.join(from))? {
+            let name = format!("{}-again-{}", site.unit.id, file.file_name().unwrap_or_default().display());
+            std::fs::rename(&file, first.work.join(to).join(name)).context(file.display())?;
+        }
+    }
+    Ok(())
 }
 
 /// Joins every process's records into one file, and returns the number of tests in it.
 pub fn write_by_test(session: &Session, journal: &Journal) -> Result<usize> {
-    let again = Journal::read(&session.work.join("again"))?;
-    let failed = |journal: &Journal, id: &TestId| journal.status(id).map(|status| status == Status::Failed);
+    let again = Journal::read_place(session, "again")?;
+    let failed = |journal: &Journal, id: &TestId| journal.status(id).map(|status| status == TestStatus::Failed);
     let path = session.folder.join("per-test.info");
     let file = tempfile::Builder::new().make_in(&session.folder, |path| std::fs::File::create_new(path));
     let mut out = BufWriter::new(file.context(path.display())?);
@@ -77,7 +106,7 @@ pub fn write_by_test(session: &Session, journal: &Journal) -> Result<usize> {
         record.files.retain(|_, lines| !lines.is_empty());
         let (first, second) = (failed(journal, &record.id), failed(&again, &record.id));
         // PHPUnit writes its own JUnit file, and nothing to the journal.
-        let known = record.id != TestId::default() && (first.is_some() || journal.tests.is_empty());
+        let known = record.id != TestId::default() && (first.is_some() || !journal.has_verdicts());
         if first.is_some() && second.is_some() && first != second {
             // These are not the lines of the run that was judged.
             changed.insert(record.id);

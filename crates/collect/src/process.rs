@@ -2,63 +2,13 @@
 
 use std::io::{self, Read};
 use std::process::{self, Command, ExitCode, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicI32, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use patchgate_core::{Context, Error, Result, files};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
-static CHILDREN: Mutex<Vec<u32>> = Mutex::new(Vec::new());
-static INTERRUPTION: AtomicI32 = AtomicI32::new(0);
-
-fn children() -> MutexGuard<'static, Vec<u32>> {
-    CHILDREN.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The signal that asked us to stop, if one has.
-pub fn interruption() -> Option<i32> {
-    Some(INTERRUPTION.load(Ordering::SeqCst)).filter(|signal| *signal != 0)
-}
-
-/// From now on a signal to stop goes to the children, and we stay to record how they end.
-#[cfg(unix)]
-pub fn relay_signals() -> Result<()> {
-    use rustix::process::{Pid, Signal, kill_process};
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    use signal_hook::iterator::SignalsInfo;
-    use signal_hook::iterator::exfiltrator::WithRawSiginfo;
-
-    // A handler would undo `nohup` for the tests.
-    // SAFETY: with no new action, sigaction only fills in the zeroed struct.
-    let heeded = |signal: &i32| unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(*signal, std::ptr::null(), &raw mut action) != 0 || action.sa_sigaction != libc::SIG_IGN
-    };
-    let stops = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(heeded);
-    let mut signals = SignalsInfo::<WithRawSiginfo>::new(stops).context("cannot watch for signals")?;
-    thread::spawn(move || {
-        for info in &mut signals {
-            let children = children();
-            INTERRUPTION.store(info.si_signo, Ordering::SeqCst);
-            // A terminal sends its keys to the whole group, and many runners skip their clean-up on a second one.
-            // SAFETY: the kernel fills in the sender for each of these signals, with 0 for itself.
-            let typed = matches!(info.si_signo, SIGINT | SIGQUIT) && unsafe { info.si_pid() } == 0;
-            if let Some(signal) = Signal::from_named_raw(info.si_signo).filter(|_| !typed) {
-                for child in children.iter().filter_map(|id| Pid::from_raw(id.cast_signed())) {
-                    let _ = kill_process(child, signal);
-                }
-            }
-        }
-    });
-    Ok(())
-}
-
-/// Windows sends Ctrl-C to every process on the console, and leaves our run recorded as unfinished.
-#[cfg(not(unix))]
-pub fn relay_signals() -> Result<()> {
-    Ok(())
-}
+use crate::signals::{children, interruption};
 
 /// The status as a shell reports it.
 pub fn shell_status(status: ExitStatus) -> i32 {
@@ -104,16 +54,12 @@ impl Child {
         self.0.wait()
     }
 
-    /// None if it had to be killed.
+    /// None if it had to be killed, with all that it started.
     pub fn wait_until(mut self, deadline: Instant) -> io::Result<Option<ExitStatus>> {
-        let started = Instant::now();
-        while Instant::now() < deadline {
-            if let Some(status) = self.0.try_wait()? {
-                return Ok(Some(status));
-            }
-            thread::sleep((started.elapsed() / 8).clamp(Duration::from_micros(200), Duration::from_millis(50)));
+        if poll(deadline, || !matches!(self.0.try_wait(), Ok(None))) {
+            return self.0.wait().map(Some);
         }
-        self.0.kill()?;
+        kill_descendants(self.0.id());
         self.0.wait().map(|_| None)
     }
 }
@@ -145,4 +91,47 @@ pub fn output(command: &mut Command) -> Result<String> {
     }
     let cause = text.lines().find(|line| line.to_lowercase().contains("error")).or(text.lines().last());
     Err(Error::new(format!("`{program}` failed: {}", cause.map_or(status.to_string(), str::to_owned))))
+}
+
+/// Asks until the answer is yes or the deadline has passed, often at first and then less so.
+pub fn poll(deadline: Instant, mut is_done: impl FnMut() -> bool) -> bool {
+    let started = Instant::now();
+    while !is_done() {
+        if Instant::now() >= deadline {
+            return false;
+        }
+        thread::sleep((started.elapsed() / 16).clamp(Duration::from_micros(200), Duration::from_millis(20)));
+    }
+    true
+}
+
+/// Kills a process of ours and all below it, in whichever process group.
+pub fn kill_descendants(top: u32) {
+    let Ok(mut system) = System::new() else { return };
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
+    // Parents go first, so that none starts another child or reports the death of one.
+    let mut doomed = std::collections::VecDeque::from([Pid::from_u32(top)]);
+    while let Some(id) = doomed.pop_front() {
+        system.process(id).map(sysinfo::Process::kill);
+        let below = system.processes().values().filter(|process| process.parent() == Some(id));
+        doomed.extend(below.map(sysinfo::Process::pid));
+    }
+}
+
+/// Kills the group of a leader that is no child of this process.
+pub fn kill_group(leader: u32) {
+    kill_descendants(leader);
+    #[cfg(unix)]
+    if let Some(leader) = rustix::process::Pid::from_raw(leader.cast_signed()) {
+        let _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
+    }
+}
+
+/// The status of a command that `--timeout` stopped, as coreutils' `timeout` gives it.
+pub fn timed_out() -> ExitStatus {
+    const CODE: u8 = 124;
+    cfg_select! {
+        unix => std::os::unix::process::ExitStatusExt::from_raw(i32::from(CODE) << 8),
+        _ => std::os::windows::process::ExitStatusExt::from_raw(CODE.into()),
+    }
 }

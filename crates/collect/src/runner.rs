@@ -1,88 +1,145 @@
-//! The test runners, and how to tell from a command which one it starts.
+//! What `collect` needs from a test runner. Each one is a file in `runners/`, with a hook that runs inside it.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
+use std::fmt::{self, Debug};
 use std::path::Path;
+use std::process::ExitStatus;
+use std::time::Instant;
 
-use clap::ValueEnum;
-use patchgate_core::files;
-use patchgate_core::files::MIB;
+use patchgate_core::Result;
+use patchgate_runs::TestCase;
 
-/// A test runner that `collect` has a recipe for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Runner {
-    Pytest,
-    Jest,
-    Vitest,
+use crate::journal::{Journal, Unit};
+use crate::launch::Launch;
+use crate::project::Project;
+use crate::replay::Replay;
+use crate::rig::{Rig, Site};
+use crate::session::Session;
+
+/// A test runner. Its hook announces each start, lists the planned tests and gives the verdicts, all as
+/// [events](crate::journal::Event).
+pub trait Runner: Sync {
+    /// As `--runner` spells it, and as its hook announces itself.
+    fn name(&self) -> &'static str;
+
+    fn ecosystem(&self) -> Ecosystem;
+
+    /// Whether a command starts this runner itself. `program` has no folder and no ending such as `.cmd`.
+    fn is_started_by(&self, program: &str, arguments: &[String]) -> bool;
+
+    /// Whether a script might start it in this project. If so, its hook is offered, and must be harmless if unused.
+    fn fits(&self, project: &Project) -> bool {
+        self.ecosystem().is_used_in(project)
+    }
+
+    /// The command that probably runs the tests of the project in `folder`, if it uses this runner.
+    fn usual_command(&self, folder: &Path) -> Option<String>;
+
+    /// What to do if it ran tests and its hook stayed silent.
+    fn remedy(&self) -> &'static str;
+
+    /// Puts the hook within reach of the command. Runners that share a hook may each call for it.
+    fn prepare(&self, session: &Session, launch: &mut Launch) -> Result<()>;
+
+    /// Runs `program` for a [shim](Launch::shim) of this runner's, or returns `None` to have it run unchanged.
+    fn stand_in(&self, _call: &ShimCall) -> Result<Option<ExitStatus>> {
+        Ok(None)
+    }
+
+    /// Adds verdicts that only the runner's own reports have, and says whether there were any.
+    fn add_verdicts(&self, _session: &Session, _journal: &Journal) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Writes the coverage of the whole run, unless the hook has.
+    fn write_coverage(&self, _after: &AfterRun) -> Result<()> {
+        Ok(())
+    }
+
+    /// A shell command that runs one test, from the folder in which `unit` ran.
+    fn command_for(&self, _unit: &Unit, _test: &TestCase) -> Option<String> {
+        None
+    }
+
+    /// Something that runs chosen tests again, in the checkout or in an edited copy of it.
+    fn rig<'a>(&self, site: Site<'a>) -> Result<Box<dyn Rig + 'a>> {
+        Ok(Box::new(Replay::cold(site)))
+    }
+
+    /// Whether the hook reports each file that a trial in a copy takes from the checkout or from an installed twin,
+    /// or there can be none. If not, a trial must show by other means that it sees the copy.
+    fn reports_leaks(&self) -> bool {
+        false
+    }
+
+    /// After a failure, records the lines that each test runs. By default the rig runs all tests again for that.
+    fn measure_tests(&self, after: &AfterRun) -> Result<()> {
+        for unit in after.journal.units_of(self.name()) {
+            if after.session.files_of("lines", &unit.id).is_empty() && Instant::now() < after.deadline {
+                (after.tell)("running the tests again, quietly, for the lines that each one runs");
+                let site = Site::checkout(after.session, unit);
+                crate::lines::measure_again(site, self.rig(site)?.as_mut(), after.deadline)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Debug for dyn Runner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// A toolchain, which `init` has to install.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ecosystem {
+    Python,
+    Node,
     Go,
-    #[value(alias = "nextest")]
-    Cargo,
+    Rust,
     Maven,
     Gradle,
-    Ctest,
-    Phpunit,
-    Rspec,
+    CMake,
+    Php,
+    Ruby,
 }
 
-impl Runner {
-    /// As `--runner` spells it.
-    pub fn name(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
-    }
-
-    /// The runner that a command names, as in `uv run pytest`, or that its package script does.
-    pub fn recognise(program: &OsStr, arguments: &[OsString]) -> Option<Self> {
-        let words: Vec<_> = [program].into_iter().chain(arguments.iter().map(AsRef::as_ref)).collect();
-        Self::named_in(&words.join(OsStr::new(" ")).to_string_lossy(), Path::new("."), MAX_SCRIPT_DEPTH)
-    }
-
-    /// The runner behind the script `test` of the package in `folder`.
-    pub(crate) fn of_package(folder: &Path) -> Option<Self> {
-        Self::named_in("npm test", folder, MAX_SCRIPT_DEPTH)
-    }
-
-    fn named_in(line: &str, folder: &Path, depth: u8) -> Option<Self> {
-        let words: Vec<&str> = line.split(|c: char| c.is_whitespace() || ";&|()'\"".contains(c)).collect();
-        words.iter().enumerate().find_map(|(at, word)| {
-            let rest = &words[at + 1..];
-            let then = |names: &[&str]| rest.iter().any(|word| names.contains(word));
-            match program_name(word).as_str() {
-                "pytest" | "py.test" | "pytest-3" => Some(Self::Pytest),
-                "jest" => Some(Self::Jest),
-                "react-scripts" | "craco" if then(&["test"]) => Some(Self::Jest),
-                "vitest" => Some(Self::Vitest),
-                "go" if then(&["test"]) => Some(Self::Go),
-                "gotestsum" => Some(Self::Go),
-                "cargo" if then(&["test", "t", "nextest"]) => Some(Self::Cargo),
-                "cargo-nextest" => Some(Self::Cargo),
-                "mvn" | "mvnw" => Some(Self::Maven),
-                "gradle" | "gradlew" => Some(Self::Gradle),
-                "ctest" => Some(Self::Ctest),
-                "phpunit" => Some(Self::Phpunit),
-                "rspec" => Some(Self::Rspec),
-                "npm" | "pnpm" | "yarn" => Self::in_script("package.json", rest, folder, depth),
-                "composer" => Self::in_script("composer.json", rest, folder, depth),
-                _ => None,
-            }
-        })
-    }
-
-    fn in_script(manifest: &str, words: &[&str], folder: &Path, depth: u8) -> Option<Self> {
-        let text = files::read_text(&folder.join(manifest), 16 * MIB).ok()?;
-        let package: serde_json::Value = serde_json::from_str(&text).ok()?;
-        let script = |name: &&str| package["scripts"].get(if *name == "t" { "test" } else { name });
-        let lines = words.iter().find_map(script)?;
-        let line = lines.as_str().map_or_else(|| lines.to_string(), str::to_owned);
-        Self::named_in(&line, folder, depth.checked_sub(1)?)
+impl Ecosystem {
+    fn is_used_in(self, project: &Project) -> bool {
+        let endings: &[&str] = match self {
+            Self::Python => &[".py"],
+            Self::Node => &["package.json", ".js", ".mjs", ".cjs", ".ts"],
+            Self::Go => &["go.mod"],
+            Self::Rust => &["Cargo.toml"],
+            Self::Maven => &["pom.xml"],
+            Self::Gradle => &[".gradle", ".gradle.kts"],
+            Self::CMake => &["CMakeLists.txt"],
+            Self::Php => &[".php"],
+            Self::Ruby => &[".rb"],
+        };
+        project.has_file_ending(endings)
     }
 }
 
-/// Scripts may call each other in a circle.
-const MAX_SCRIPT_DEPTH: u8 = 4;
+/// One call of a program that `collect` stands in for.
+pub struct ShimCall<'a> {
+    /// Which of the runner's shims was called.
+    pub role: &'a str,
+    pub program: &'a OsString,
+    pub arguments: &'a [OsString],
+    /// None if a test made the call, or the run is over.
+    pub session: Option<&'a Session>,
+}
 
-/// `jest` for `node_modules/.bin/jest.cmd` and for `jest@30`.
-pub(crate) fn program_name(word: &str) -> String {
-    let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
-    let name = name.split('@').next().unwrap_or(&name);
-    let endings = [".exe", ".cmd", ".bat", ".js", ".mjs", ".phar"];
-    endings.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name).to_owned()
+/// How the tests went, for the steps that follow them.
+pub struct AfterRun<'a> {
+    pub session: &'a Session,
+    pub journal: &'a Journal,
+    /// Per-test data that exists already is wanted: this run failed, or another shard may have.
+    pub keep_lines: bool,
+    /// No test may run past this. With `--budget 0` it has passed.
+    pub deadline: Instant,
+    /// Hears of each slow step.
+    pub tell: &'a dyn Fn(&str),
 }

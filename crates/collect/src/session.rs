@@ -2,23 +2,31 @@
 
 use std::ffi::OsString;
 use std::fs::{self, OpenOptions};
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::OnceLock;
+use std::time::SystemTime;
 use std::{env, process};
 
-use patchgate_core::{Context, Error, Result, files};
+use patchgate_core::{Context, Result, files};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
-use super::Request;
-use super::folder::RunFolder;
-use super::journal::Event;
+use crate::events::Event;
 
 /// Set by a hook for the processes below it, so that a test which runs tests of its own is left alone.
 pub const INSIDE: &str = "PATCHGATE_INSIDE";
 
+/// Set by whichever process announces a runner, so that those below it write to the same unit's files.
+pub const UNIT: &str = "PATCHGATE_UNIT";
+
+pub const SCRATCH_PREFIX: &str = "patchgate-";
+
+/// The folders of a work folder: events, those of a second run, each test's lines, and what runners keep for themselves.
+const PLACES: [&str; 5] = ["journal", "again", "lines", "probes", "units"];
+
+#[derive(Clone)]
 pub struct Session {
     pub root: PathBuf,
     /// The run's folder of reports.
@@ -27,55 +35,51 @@ pub struct Session {
     pub work: PathBuf,
     /// The hooks' files, away from the project's linters. The path is stable, since runners put it into cache keys.
     pub hooks: PathBuf,
-    pub budget: Duration,
 }
 
 impl Session {
-    pub fn create(folder: &RunFolder, request: &Request) -> Result<(Self, TempDir)> {
+    pub fn create(root: &Path, folder: &Path) -> Result<(Self, TempDir)> {
         let mut builder = tempfile::Builder::new();
         // It holds the tests' environment.
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let scratch = builder.prefix("patchgate-").tempdir().context("cannot make a temporary folder")?;
-        for place in ["journal", "again", "lines", "probes", "units"] {
-            fs::create_dir(scratch.path().join(place)).context(scratch.path().display())?;
-        }
+        let scratch = builder.prefix(SCRATCH_PREFIX).tempdir().context("cannot make a temporary folder")?;
+        make_places(scratch.path())?;
         let session = Self {
-            root: folder.root.clone(),
-            folder: folder.path.clone(),
+            root: root.to_owned(),
+            folder: folder.to_owned(),
             work: scratch.path().to_owned(),
             hooks: lasting_hooks_folder().unwrap_or_else(|| scratch.path().join("hooks")),
-            budget: request.budget,
         };
         Ok((session, scratch))
     }
 
-    pub fn variables(&self) -> [(&'static str, OsString); 5] {
+    /// A session for one trial in `root`, whose files are gone when the folder is dropped.
+    pub fn for_trial(&self, root: &Path) -> Result<(Self, TempDir)> {
+        let work = tempfile::tempdir_in(&self.work).context(self.work.display())?;
+        make_places(work.path())?;
+        let place = work.path().to_owned();
+        Ok((Self { root: root.to_owned(), folder: place.clone(), work: place, hooks: self.hooks.clone() }, work))
+    }
+
+    pub fn variables(&self) -> [(&'static str, OsString); 4] {
         [
             ("PATCHGATE_ROOT", self.root.clone().into()),
             ("PATCHGATE_FOLDER", self.folder.clone().into()),
             ("PATCHGATE_WORK", self.work.clone().into()),
             ("PATCHGATE_HOOKS", self.hooks.clone().into()),
-            ("PATCHGATE_BUDGET", self.budget.as_secs().to_string().into()),
         ]
     }
 
     /// The session of the `collect` that this process runs under.
-    pub fn inherited() -> Result<Self> {
-        let path = |name: &str| {
-            env::var_os(name).map(PathBuf::from).ok_or_else(|| Error::new("--hook is for `collect`'s own use"))
-        };
-        Ok(Self {
+    pub fn inherited() -> Option<Self> {
+        let path = |name: &str| env::var_os(name).map(PathBuf::from);
+        Some(Self {
             root: path("PATCHGATE_ROOT")?,
             folder: path("PATCHGATE_FOLDER")?,
             work: path("PATCHGATE_WORK")?,
             hooks: path("PATCHGATE_HOOKS")?,
-            budget: Duration::from_secs(path("PATCHGATE_BUDGET")?.to_string_lossy().parse().unwrap_or(0)),
         })
-    }
-
-    pub fn journal(&self) -> PathBuf {
-        self.work.join("journal")
     }
 
     /// Writes hook files, by name and content, unless they are there already.
@@ -103,10 +107,17 @@ impl Session {
 
     /// Adds a line of JSON to this process's file in `place`.
     pub fn append(&self, place: &str, record: &impl Serialize) -> Result<()> {
-        let path = self.work.join(place).join(process::id().to_string());
+        let path = self.work.join(place).join(format!("{}.{}", unit(), process::id()));
         let line = serde_json::to_string(record).context(path.display())? + "\n";
         let file = OpenOptions::new().create(true).append(true).open(&path);
         file.and_then(|mut file| file.write_all(line.as_bytes())).context(path.display())
+    }
+
+    /// The files in `place` that one unit's processes wrote.
+    pub fn files_of(&self, place: &str, unit: &str) -> Vec<PathBuf> {
+        let mut files = files_in(&self.work.join(place)).unwrap_or_default();
+        files.retain(|file| unit_of(file) == unit);
+        files
     }
 
     /// Tells the user, once the tests are over.
@@ -127,20 +138,44 @@ fn lasting_hooks_folder() -> Option<PathBuf> {
     is_writable.then_some(folder)
 }
 
-/// Every record that any process appended in `folder`, with each process's in order.
-pub fn records<T: DeserializeOwned>(folder: &Path) -> Result<impl Iterator<Item = Result<T>>> {
-    use std::io::{BufRead, BufReader};
+fn make_places(work: &Path) -> Result<()> {
+    PLACES.iter().try_for_each(|place| fs::create_dir(work.join(place)).context(work.display()))
+}
 
+/// The unit that this process belongs to: the one that it was started for, or else one of its own.
+pub fn unit() -> &'static str {
+    static OWN: OnceLock<String> = OnceLock::new();
+    OWN.get_or_init(|| {
+        // The time comes first, so that units sort in the order of their starts.
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+        env::var(UNIT).unwrap_or_else(|_| format!("{now}-{}", process::id()))
+    })
+}
+
+pub fn unit_of(file: &Path) -> String {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.split('.').next().unwrap_or_default().to_owned()
+}
+
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths: Vec<_> = fs::read_dir(folder).context(folder.display())?.flatten().map(|file| file.path()).collect();
     paths.sort();
-    Ok(paths.into_iter().flat_map(|path| {
-        let lines = fs::File::open(&path).map(|file| BufReader::new(file).split(b'\n'));
-        lines.into_iter().flatten().filter_map(move |line| {
-            match line.map(|line| serde_json::from_str(&files::decode(&line))) {
-                // A process that was killed leaves half a line.
-                Ok(Err(error)) if error.is_eof() => None,
-                read => Some(read.context(path.display()).and_then(|parsed| parsed.context(path.display()))),
-            }
-        })
-    }))
+    Ok(paths)
+}
+
+/// Every record that any process appended in `folder`, with each process's in order.
+pub fn records<T: DeserializeOwned>(folder: &Path) -> Result<impl Iterator<Item = Result<T>> + use<T>> {
+    Ok(files_in(folder)?.into_iter().flat_map(|path| records_in(&path)))
+}
+
+pub fn records_in<T: DeserializeOwned>(path: &Path) -> impl Iterator<Item = Result<T>> + use<T> {
+    let lines = fs::File::open(path).map(|file| BufReader::new(file).split(b'\n'));
+    let path = path.to_owned();
+    lines.into_iter().flatten().filter_map(move |line| {
+        match line.map(|line| serde_json::from_str(&files::decode(&line))) {
+            // A process that was killed leaves half a line.
+            Ok(Err(error)) if error.is_eof() => None,
+            read => Some(read.context(path.display()).and_then(|parsed| parsed.context(path.display()))),
+        }
+    })
 }

@@ -51,12 +51,30 @@ impl Stream {
 pub enum Echo {
     /// Each stream goes on to ours at once.
     Apart,
+    /// Both streams are read in their true order, and go on to our standard output at once.
+    Together,
     /// Both streams are read in their true order, and nothing is passed on.
     Never,
 }
 
 /// Runs a command, and hands over each line that it prints.
-pub fn watch(mut command: Command, echo: Echo, on_line: impl FnMut(Stream, &[u8]) + Send) -> Result<ExitStatus> {
+pub fn watch(command: Command, echo: Echo, on_line: impl FnMut(Stream, &[u8]) + Send) -> Result<ExitStatus> {
+    let program = command.get_program().display().to_string();
+    let run = |mut command: Command| {
+        let child = Child::spawn(&mut command).context(format_args!("cannot run `{program}`"))?;
+        drop(command);
+        child.wait().context(&program)
+    };
+    watch_with(command, echo, on_line, run)
+}
+
+/// Like [`watch`], where `run` starts the command and waits for it. It must drop the command, which holds the pipes.
+pub fn watch_with<T>(
+    mut command: Command,
+    echo: Echo,
+    on_line: impl FnMut(Stream, &[u8]) + Send,
+    run: impl FnOnce(Command) -> Result<T>,
+) -> Result<T> {
     /// A process that the tests left running may hold the pipes open for ever.
     const LINGER: Duration = Duration::from_secs(2);
     let program = command.get_program().display().to_string();
@@ -64,14 +82,14 @@ pub fn watch(mut command: Command, echo: Echo, on_line: impl FnMut(Stream, &[u8]
     let listen = |stream: Stream| -> io::Result<io::PipeWriter> {
         let (reader, writer) = io::pipe()?;
         let sender = sender.clone();
-        let echo = Some(stream).filter(|_| echo == Echo::Apart);
+        let echo = Some(stream).filter(|_| echo != Echo::Never);
         thread::spawn(move || read_lines(reader, echo, |line| sender.send((stream, line)).is_ok()));
         Ok(writer)
     };
     let out = listen(Stream::Out).context(&program)?;
     let err = if echo == Echo::Apart { listen(Stream::Err) } else { out.try_clone() }.context(&program)?;
-    let child = Child::spawn(command.stdout(out).stderr(err)).context(format_args!("cannot run `{program}`"))?;
-    drop((command, sender));
+    command.stdout(out).stderr(err);
+    drop(sender);
     let ended = OnceLock::<Instant>::new();
     thread::scope(|scope| {
         let (ended, mut on_line) = (&ended, on_line);
@@ -85,7 +103,7 @@ pub fn watch(mut command: Command, echo: Echo, on_line: impl FnMut(Stream, &[u8]
             }
             lines.try_iter().take(100_000).for_each(|(stream, line)| on_line(stream, &line));
         });
-        let status = child.wait().context(&program);
+        let status = run(command);
         ended.get_or_init(Instant::now);
         status
     })

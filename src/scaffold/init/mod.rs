@@ -4,12 +4,11 @@ mod host;
 mod toolchain;
 mod workflows;
 
-use std::ffi::OsStr;
 use std::path::Path;
 
 pub use host::Host;
 use itertools::Itertools;
-use patchgate_collect::{Runner, guess};
+use patchgate_collect::{Runner, guess, runner_behind};
 use patchgate_core::{Context, Error, Result, files};
 use patchgate_git::Repo;
 use patchgate_policy as policy;
@@ -25,7 +24,7 @@ pub struct Request {
     pub host: Option<Host>,
     /// A shell command that runs the tests.
     pub test: Option<String>,
-    pub runner: Option<Runner>,
+    pub runner: Option<&'static dyn Runner>,
     /// Write the set-up that can post on pull requests from forks.
     pub forks: bool,
     /// patchgate's repository on GitHub, as `OWNER/NAME`.
@@ -45,7 +44,7 @@ pub struct Setup {
 
 /// How the tests run under `collect`.
 pub struct Tests {
-    pub runner: Option<Runner>,
+    pub runner: Option<&'static dyn Runner>,
     /// The whole command, from `patchgate collect` on.
     pub command: String,
 }
@@ -97,12 +96,14 @@ pub fn init(repo: &Repo, request: &Request) -> Result<Setup> {
 fn tests(top: &Path, request: &Request) -> Option<Tests> {
     let guessed = guess(top);
     let (command, recognised) = match (&request.test, &guessed) {
-        (Some(command), _) => (command.trim(), Runner::recognise(OsStr::new(command), &[])),
-        (None, Some(guessed)) => (guessed.command.as_str(), Some(guessed.runner)),
+        (Some(command), _) => (command.trim(), runner_behind(command, top)),
+        (None, Some((runner, command))) => (command.as_str(), Some(*runner)),
         (None, None) => return None,
     };
-    let runner = request.runner.or(recognised).or(guessed.as_ref().map(|guessed| guessed.runner));
-    let flag = runner.filter(|_| runner != recognised).map(|runner| format!(" --runner {}", runner.name()));
+    let runner = request.runner.or(recognised).or(guessed.as_ref().map(|(runner, _)| *runner));
+    let flag = runner
+        .filter(|_| runner.map(Runner::name) != recognised.map(Runner::name))
+        .map(|runner| format!(" --runner {}", runner.name()));
     // `collect` must see the whole of a pipeline or a list, and a variable's assignment is no program.
     let needs_shell = command.contains(['&', '|', ';', '\n']) || command.split(' ').next()?.contains('=');
     let command = if needs_shell { format!("sh -ec '{}'", command.replace('\'', r"'\''")) } else { command.to_owned() };

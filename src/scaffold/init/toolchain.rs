@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use patchgate_collect::Runner;
+use patchgate_collect::{Ecosystem, Runner};
 use patchgate_core::files::MIB;
 use patchgate_core::{Context, Error, Result, files};
 use serde::de::IgnoredAny;
@@ -29,7 +29,7 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    pub fn of(top: &Path, runner: Option<Runner>) -> Result<Self> {
+    pub fn of(top: &Path, runner: Option<&dyn Runner>) -> Result<Self> {
         let has = |name: &str| top.join(name).exists();
         let version = |language: &str, file: &str, otherwise: &str| match has(file) {
             true => format!("{language}-version-file: {file}"),
@@ -37,23 +37,23 @@ impl Toolchain {
         };
         let plain = Self { image: "buildpack-deps:stable", ..Self::default() };
         let Some(runner) = runner else { return Ok(plain) };
-        Ok(match runner {
-            Runner::Pytest => Self {
+        Ok(match runner.ecosystem() {
+            Ecosystem::Python => Self {
                 action: action(SETUP_PYTHON, &[&version("python", ".python-version", "3.x")]),
                 image: "python:3",
                 commands: python(top)?,
                 ..plain
             },
-            Runner::Jest | Runner::Vitest => Self {
+            Ecosystem::Node => Self {
                 action: action(SETUP_NODE, &[&version("node", ".nvmrc", "lts/*")]),
                 image: "node:lts",
                 commands: node(top, runner)?,
                 ..plain
             },
-            Runner::Go => {
+            Ecosystem::Go => {
                 Self { action: action(SETUP_GO, &[&version("go", "go.mod", "stable")]), image: "golang:1", ..plain }
             }
-            Runner::Cargo => {
+            Ecosystem::Rust => {
                 let nextest = has(".config/nextest.toml").then_some("cargo install --locked cargo-nextest");
                 Self {
                     image: "rust:1",
@@ -61,7 +61,7 @@ impl Toolchain {
                     ..plain
                 }
             }
-            Runner::Maven | Runner::Gradle => {
+            Ecosystem::Maven | Ecosystem::Gradle => {
                 let install = "apt-get install --yes --no-install-recommends libjacoco-java";
                 // The project's own JaCoCo is preferred, since it fits the project's JDK.
                 let builds = ["pom.xml", "build.gradle", "build.gradle.kts"];
@@ -69,13 +69,17 @@ impl Toolchain {
                 let with = |sudo: &str| lacks_jacoco.then(|| format!("{sudo}apt-get update && {sudo}{install}"));
                 Self {
                     action: action(SETUP_JAVA, &["distribution: temurin", &version("java", ".java-version", "21")]),
-                    image: if runner == Runner::Maven { "maven:3-eclipse-temurin-21" } else { "gradle:jdk21" },
+                    image: if runner.ecosystem() == Ecosystem::Maven {
+                        "maven:3-eclipse-temurin-21"
+                    } else {
+                        "gradle:jdk21"
+                    },
                     on_github: Vec::from_iter(with("sudo ")),
                     on_gitlab: Vec::from_iter(with("")),
                     ..plain
                 }
             }
-            Runner::Ctest => Self {
+            Ecosystem::CMake => Self {
                 on_gitlab: owned(["apt-get update && apt-get install --yes cmake"]),
                 commands: owned([
                     "cmake -B build -DCMAKE_C_FLAGS=--coverage -DCMAKE_CXX_FLAGS=--coverage",
@@ -83,13 +87,13 @@ impl Toolchain {
                 ]),
                 ..plain
             },
-            Runner::Phpunit => Self {
+            Ecosystem::Php => Self {
                 on_github: owned(["sudo apt-get update && sudo apt-get install --yes php-pcov"]),
                 on_gitlab: owned(["apt-get update && apt-get install --yes composer phpunit php-pcov"]),
                 commands: owned(has("composer.json").then_some("composer install --no-interaction")),
                 ..plain
             },
-            Runner::Rspec => Self {
+            Ecosystem::Ruby => Self {
                 action: action(SETUP_RUBY, if has(".ruby-version") { &[] } else { &["ruby-version: ruby"] }),
                 image: "ruby:3",
                 commands: owned([if has("Gemfile") { "bundle install" } else { "gem install rspec" }]),
@@ -130,7 +134,7 @@ fn python(top: &Path) -> Result<Vec<String>> {
     Ok(vec![format!("pip install {}", wanted.join(" "))])
 }
 
-fn node(top: &Path, runner: Runner) -> Result<Vec<String>> {
+fn node(top: &Path, runner: &dyn Runner) -> Result<Vec<String>> {
     let has = |name: &str| top.join(name).exists();
     let package = text(top, "package.json");
     if has("package.json") {
@@ -145,7 +149,7 @@ fn node(top: &Path, runner: Runner) -> Result<Vec<String>> {
         (&[if has("package-lock.json") { "npm ci" } else { "npm install" }], "npm install --no-save")
     };
     // Vitest measures nothing without a provider of its own version.
-    let lacks_provider = runner == Runner::Vitest && !package.contains("@vitest/coverage-");
+    let lacks_provider = runner.name() == "vitest" && !package.contains("@vitest/coverage-");
     let provider = format!(r#"{add} "@vitest/coverage-istanbul@$(node -p 'require("vitest/package.json").version')""#);
     Ok(owned(install.iter().copied().chain(lacks_provider.then_some(provider.as_str()))))
 }

@@ -87,8 +87,12 @@ fn a_test_that_starts_and_never_ends_has_failed() {
 #[test]
 fn a_pass_cancels_a_failure_only_as_its_retry() {
     let project = project();
-    let events =
-        [result("twin", "failed"), result("twin", "passed"), result("again", "failed"), result("again", "recovered")];
+    let events = [
+        result("twin", "failed"),
+        result("twin", "passed"),
+        result("again", "failed"),
+        serde_json::json!({"event": "result", "classname": "t", "name": "again", "status": "passed", "is_retry": true}),
+    ];
     pytest(&project, &journal(&events)).exits(0);
     assert_eq!((&tests(&project)["failing"][0]["name"], &tests(&project)["flaky"]), (&"twin".into(), &1.into()));
 }

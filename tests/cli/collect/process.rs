@@ -24,7 +24,7 @@ fn started(project: &Project, script: &str) -> Child {
 fn passes_on_output_and_status_and_leaves_git_clean() {
     let project = project();
     let run = project.run(&["collect", "--", "sh", "-c", "echo out; echo err >&2; exit 7"]).exits(7).logs("err\n");
-    assert_eq!(run.logs("name it with --runner").stdout, "out\n");
+    assert_eq!(run.logs("no test runner reported").stdout, "out\n");
     assert_eq!(only_manifest(&project)["exit_status"], 7);
     assert_eq!(project.git(&["status", "--porcelain"]), "");
 }
@@ -89,7 +89,7 @@ fn refuses_bad_arguments_and_a_folder_that_it_cannot_write() {
     let project = project();
     project.run(&["collect"]).exits(2);
     project.run(&["collect", "--shard", "3/2", "--", "true"]).exits(2).logs("expected I/N");
-    project.run(&["collect", "--runner", "mocha", "--", "true"]).exits(2).logs("vitest");
+    project.run(&["collect", "--runner", "karma", "--", "true"]).exits(2).logs("vitest");
     project.write("patchgate-reports", "");
     project.run(&["collect", "--", "true"]).exits(2).logs("cannot write").logs("patchgate-reports");
 }

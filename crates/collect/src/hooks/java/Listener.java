@@ -62,10 +62,10 @@ public final class Listener implements TestExecutionListener {
         String id = identify(test);
         if (!overlapped) Probes.take(id);
         if (failed) FAILED.add(test.getUniqueId());
-        String passed = FAILED.contains(test.getUniqueId()) ? "recovered" : "passed";
-        String status = failed ? "failed" : result.getStatus() == TestExecutionResult.Status.ABORTED ? "skipped" : passed;
+        String retry = ",\"is_retry\":" + FAILED.contains(test.getUniqueId());
+        String status = failed ? "failed" : result.getStatus() == TestExecutionResult.Status.ABORTED ? "skipped" : "passed";
         double seconds = (System.nanoTime() - started) / 1e9;
-        Journal.write("result", id + "," + field("status", status) + ",\"seconds\":" + seconds + failure);
+        Journal.write("result", id + "," + field("status", status) + ",\"seconds\":" + seconds + retry + failure);
     }
 
     private static String describe(Throwable error) {

@@ -7,7 +7,7 @@ module.exports = class {
   /** @param {any} settings */
   constructor(settings) {
     this.lacksCounters = settings.collectCoverage && settings.coverageProvider === "v8";
-    if (settings.bail) write("cut", {});
+    if (settings.bail) write("cut", { reason: "Jest is set to bail" });
   }
 
   /** @param {unknown} _test @param {any} suite */

@@ -29,7 +29,7 @@ process.exit = function (...status) {
     end(current());
     const text = new Error(`process.exit(${status[0] ?? ""}) was called`).stack.replace(/\n.*jest-setup\.cjs.*/, "");
     write("result", { ...current(), status: "failed", text });
-    write("cut", {});
+    write("cut", { reason: "Jest ended during a test file" });
   }
   return exit(...status);
 };

@@ -105,7 +105,7 @@ class Journal:
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self.results < session.testscollected:
-            self.write("cut")
+            self.write("cut", reason="pytest stopped early")
 
 
 class Coverage:

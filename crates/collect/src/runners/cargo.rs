@@ -10,8 +10,10 @@ use itertools::Itertools;
 use patchgate_core::{Error, Result};
 
 use super::llvm::{Llvm, PROFILE};
-use super::{Hook, Launch};
+use crate::launch::Launch;
 use crate::process;
+use crate::runner::AfterRun;
+use crate::runner::{Ecosystem, Runner, ShimCall};
 use crate::session::Session;
 
 /// Set once a command is extended, since cargo may call itself.
@@ -20,8 +22,52 @@ const WRAPPER: &str = "RUSTC_WORKSPACE_WRAPPER";
 /// The user's own wrapper, which ours calls in turn.
 const OWN_WRAPPER: &str = "PATCHGATE_RUSTC_WRAPPER";
 
-pub fn prepare(session: &Session, launch: &mut Launch) -> Result<()> {
-    ["cargo", "cargo-nextest"].into_iter().try_for_each(|name| launch.intercept(session, name, Hook::Cargo))
+pub struct Cargo;
+
+impl Runner for Cargo {
+    fn name(&self) -> &'static str {
+        "cargo"
+    }
+
+    fn ecosystem(&self) -> Ecosystem {
+        Ecosystem::Rust
+    }
+
+    fn is_started_by(&self, program: &str, arguments: &[String]) -> bool {
+        program == "cargo-nextest"
+            || (program == "cargo" && arguments.iter().any(|word| ["test", "t", "nextest"].contains(&word.as_str())))
+    }
+
+    fn usual_command(&self, folder: &Path) -> Option<String> {
+        let nextest = [(".config/nextest.toml", "cargo nextest run --workspace")];
+        folder
+            .join("Cargo.toml")
+            .exists()
+            .then(|| super::support::command_by_file(folder, &nextest, "cargo test --workspace"))
+    }
+
+    fn remedy(&self) -> &'static str {
+        "have the script call `cargo test` or `cargo nextest` from the PATH"
+    }
+
+    fn prepare(&self, session: &Session, launch: &mut Launch) -> Result<()> {
+        ["cargo", "cargo-nextest"].into_iter().try_for_each(|name| launch.intercept(session, name, "cargo:cargo"))
+    }
+
+    fn stand_in(&self, call: &ShimCall) -> Result<Option<ExitStatus>> {
+        match (call.role, call.session) {
+            // Also for a build that a test starts, since cargo shares the artifacts.
+            ("rustc", _) => process::run(&mut instrument(call.program, call.arguments)).map(Some),
+            (_, None) => Ok(None),
+            ("cargo", Some(session)) => command(session, call.program, call.arguments),
+            ("rustdoc", Some(session)) => super::libtest::doctests(session, call.program, call.arguments),
+            (_, Some(session)) => super::rust_test::test_binary(session, call.program, call.arguments),
+        }
+    }
+
+    fn write_coverage(&self, after: &AfterRun) -> Result<()> {
+        super::rust_test::finish(after)
+    }
 }
 
 /// Runs `cargo test` or `cargo nextest`. Other commands are left alone, or `cargo build` would instrument a release.
@@ -44,7 +90,7 @@ pub fn command(session: &Session, cargo: &OsString, arguments: &[OsString]) -> R
 fn extend(session: &Session, launch: &mut Launch) -> Result<()> {
     let version = process::output(rustc(launch).arg("-vV"))?;
     let fact = |name| version.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
-    let target = super::flag(&launch.arguments, &["--target"]).or(env::var("CARGO_BUILD_TARGET").ok());
+    let target = super::support::flag(&launch.arguments, &["--target"]).or(env::var("CARGO_BUILD_TARGET").ok());
     let target = target.as_deref().unwrap_or(fact("host: "));
     let settings = settings(&["config.toml", "config"], ".cargo");
     let sets = |key: &str| settings.iter().any(|file| file.get("build").and_then(|build| build.get(key)).is_some());
@@ -58,24 +104,24 @@ fn extend(session: &Session, launch: &mut Launch) -> Result<()> {
     {
         return Err(Error::new(format!("no reports: cargo is set to start tests for {target} through a runner")));
     }
-    let shim = launch.shim(session, "patchgate-rust-test", Hook::RustTest, None)?;
+    let shim = launch.shim(session, "patchgate-rust-test", "cargo:test-binary", None)?;
     launch.set(&runner, shim);
     if !sets("rustdoc") {
         let rustdoc = env::var_os("RUSTDOC").map_or_else(|| "rustdoc".into(), PathBuf::from);
-        let shim = launch.shim(session, "patchgate-rustdoc", Hook::Rustdoc, Some(&rustdoc))?;
+        let shim = launch.shim(session, "patchgate-rustdoc", "cargo:rustdoc", Some(&rustdoc))?;
         launch.set("RUSTDOC", shim);
     }
     run_every_test(launch);
 
     if sets("rustc-workspace-wrapper") {
-        return Err(super::no_coverage("cargo's settings name a rustc-workspace-wrapper"));
+        return Err(super::support::no_coverage("cargo's settings name a rustc-workspace-wrapper"));
     }
     let sysroot = process::output(rustc(launch).args(["--print", "sysroot"]))?;
     let tools = Path::new(sysroot.trim()).join("lib/rustlib").join(fact("host: ")).join("bin");
     Llvm::find(&tools, fact("LLVM version: "))?.save(session)?;
     // Unlike RUSTFLAGS this keeps the project's flags and its built dependencies. Its name is part of cargo's
     // fingerprint, so instrumented and plain artifacts live side by side.
-    let shim = launch.shim(session, "patchgate-rustc", Hook::Rustc, None)?;
+    let shim = launch.shim(session, "patchgate-rustc", "cargo:rustc", None)?;
     launch.set(OWN_WRAPPER, env::var_os(WRAPPER).unwrap_or_default());
     launch.set(WRAPPER, shim);
     // Build scripts and test listings write here.
@@ -111,7 +157,7 @@ fn run_every_test(launch: &mut Launch) {
     let nextest = launch.has("nextest");
     let files = settings(&["nextest.toml"], ".config");
     let mut profiles = files.iter().filter_map(|file| file.get("profile")?.as_table()).flatten();
-    let profile = super::flag(&launch.arguments, &["--profile", "-P"]).or(env::var("NEXTEST_PROFILE").ok());
+    let profile = super::support::flag(&launch.arguments, &["--profile", "-P"]).or(env::var("NEXTEST_PROFILE").ok());
     let applies = |name: &String| name == "default" || Some(name) == profile.as_ref();
     let configured = nextest && profiles.any(|(name, table)| applies(name) && table.get("fail-fast").is_some());
     let verbs = if nextest { ["run", "r"] } else { ["test", "t"] };

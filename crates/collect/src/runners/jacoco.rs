@@ -27,7 +27,7 @@ impl Jacoco {
             ["/usr/share/java".into(), "/usr/share/java".into()],
         ]);
         places.find_map(|[jacoco, asm]| Self::within(&jacoco, &asm)).ok_or_else(|| {
-            super::no_coverage("JaCoCo is missing").with_help(
+            super::support::no_coverage("JaCoCo is missing").with_help(
                 "run `mvn dependency:get -Dartifact=org.jacoco:jacoco-maven-plugin:0.8.14`, \
                  or name a folder with its jars and ASM's in JACOCO_JARS",
             )

@@ -1,28 +1,26 @@
-//! The test command, as a recipe extends it.
+//! The test command, as runners extend it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use clap::ValueEnum;
 use patchgate_core::{Context, Result};
 
-use super::Hook;
-use crate::runner::program_name;
-use crate::session::{INSIDE, Session};
+use crate::session::{INSIDE, Session, UNIT};
 
 pub struct Launch {
     program: OsString,
     pub arguments: Vec<OsString>,
     variables: BTreeMap<OsString, OsString>,
+    added: BTreeSet<(String, OsString)>,
 }
 
 impl Launch {
     pub fn new(program: &OsStr, arguments: &[OsString], session: &Session) -> Self {
         let variables = session.variables().into_iter().map(|(name, value)| (name.into(), value)).collect();
-        Self { program: program.to_owned(), arguments: arguments.to_vec(), variables }
+        Self { program: program.to_owned(), arguments: arguments.to_vec(), variables, added: BTreeSet::new() }
     }
 
     /// Whether the command is one of these programs itself, and no wrapper.
@@ -38,13 +36,17 @@ impl Launch {
         self.variables.insert(name.into(), value.into());
     }
 
-    fn get(&self, name: &str) -> Option<OsString> {
+    pub fn get(&self, name: &str) -> Option<OsString> {
         self.variables.get(OsStr::new(name)).cloned().or_else(|| env::var_os(name)).filter(|value| !value.is_empty())
     }
 
-    /// Adds to a variable that holds a list, after what the user put there.
+    /// Adds to a variable that holds a list, after what the user put there. A second call with one item adds nothing.
     pub fn extend(&mut self, name: &str, separator: &str, item: impl Into<OsString>) {
-        let items: Vec<_> = self.get(name).into_iter().chain([item.into()]).collect();
+        let item = item.into();
+        if !self.added.insert((name.to_owned(), item.clone())) {
+            return;
+        }
+        let items: Vec<_> = self.get(name).into_iter().chain([item]).collect();
         self.set(name, items.join(OsStr::new(separator)));
     }
 
@@ -52,11 +54,10 @@ impl Launch {
         self.extend(name, PATH_SEPARATOR, folder);
     }
 
-    /// Makes a program `name` that runs `hook` on `leading` and its own arguments. Tools split such settings at
-    /// spaces, so it goes on the PATH, and the name that it has there is returned.
-    pub fn shim(&mut self, session: &Session, name: &str, hook: Hook, leading: Option<&Path>) -> Result<String> {
+    /// Makes a program `name` that hands `leading` and its own arguments to `hook`, written `RUNNER:ROLE`. Tools split
+    /// such settings at spaces, so it goes on the PATH, and the name that it has there is returned.
+    pub fn shim(&mut self, session: &Session, name: &str, hook: &str, leading: Option<&Path>) -> Result<String> {
         let folder = session.work.join("bin");
-        let hook = hook.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
         let ours = env::current_exe().context("cannot find patchgate's own path")?;
         let call = format!("{} collect --hook {hook} -- {}", quoted(&ours), leading.map(quoted).unwrap_or_default());
         let (name, script) = match cfg!(windows) {
@@ -72,7 +73,7 @@ impl Launch {
     }
 
     /// Has `hook` stand in for the program `name`, whether the command is that program or calls it.
-    pub fn intercept(&mut self, session: &Session, name: &str, hook: Hook) -> Result<()> {
+    pub fn intercept(&mut self, session: &Session, name: &str, hook: &str) -> Result<()> {
         let direct = self.is(&[name]);
         // If it is missing, the command says so.
         let Ok(real) = which::which(if direct { self.program.as_os_str() } else { name.as_ref() }) else {
@@ -90,8 +91,15 @@ impl Launch {
         let found = cfg!(windows).then(|| which::which(&self.program).ok()).flatten();
         let mut command = Command::new(found.unwrap_or_else(|| PathBuf::from(self.program)));
         // These belong to another `collect`, if this one runs inside its tests.
-        for name in [INSIDE, "PATCHGATE_AGAIN", "PATCHGATE_CARGO", "PATCHGATE_KEEP"] {
+        for name in [INSIDE, UNIT, "PATCHGATE_TRIAL", "PATCHGATE_CARGO", "PATCHGATE_KEEP"] {
             command.env_remove(name);
+        }
+        // The gate's tokens are none of the tests' business.
+        for (name, _) in env::vars_os() {
+            let upper = name.to_string_lossy().to_uppercase();
+            if upper.starts_with("PATCHGATE_") && upper.ends_with("TOKEN") {
+                command.env_remove(name);
+            }
         }
         command.args(self.arguments).envs(self.variables);
         command
@@ -115,4 +123,12 @@ fn write_program(path: &Path, script: &str) -> Result<()> {
     #[cfg(unix)]
     std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).context(path.display())?;
     Ok(())
+}
+
+/// `jest` for `node_modules/.bin/jest.cmd` and for `jest@30`.
+pub fn program_name(word: &str) -> String {
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
+    let name = name.split('@').next().unwrap_or(&name);
+    let endings = [".exe", ".cmd", ".bat", ".js", ".mjs", ".phar"];
+    endings.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name).to_owned()
 }

@@ -7,18 +7,59 @@ use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use itertools::Itertools;
-use junit_parser::TestStatus;
+use junit_parser::TestStatus as Parsed;
 use patchgate_core::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::cmake::{CACHE, gcov_for, second_build};
-use super::{Ending, flag, gcov};
-use crate::journal::{Event, Status, TestId, Verdict};
+use super::gcov;
+use super::support::flag;
+use crate::events::{Event, Verdict};
+use crate::invocation::Invocation;
+use crate::launch::Launch;
 use crate::lines::Counts;
+use crate::runner::AfterRun;
+use crate::runner::{Ecosystem, Runner, ShimCall};
 use crate::session::{INSIDE, Session};
-use crate::solo::{Invocation, Solo};
+use crate::solo::Solo;
 use crate::{process, session, solo};
+use patchgate_runs::{TestId, TestStatus};
+
+pub struct Ctest;
+
+impl Runner for Ctest {
+    fn name(&self) -> &'static str {
+        "ctest"
+    }
+
+    fn ecosystem(&self) -> Ecosystem {
+        Ecosystem::CMake
+    }
+
+    fn is_started_by(&self, program: &str, _arguments: &[String]) -> bool {
+        program == "ctest"
+    }
+
+    fn usual_command(&self, folder: &Path) -> Option<String> {
+        folder.join("CMakeLists.txt").exists().then(|| "ctest --test-dir build".into())
+    }
+
+    fn remedy(&self) -> &'static str {
+        "call `ctest` from the PATH, not through the build's `test` target"
+    }
+
+    fn prepare(&self, session: &Session, launch: &mut Launch) -> Result<()> {
+        launch.intercept(session, "ctest", "ctest:ctest")
+    }
+
+    fn stand_in(&self, call: &ShimCall) -> Result<Option<ExitStatus>> {
+        call.session.map_or(Ok(None), |session| command(session, call.program, call.arguments))
+    }
+
+    fn measure_tests(&self, after: &AfterRun) -> Result<()> {
+        finish(after)
+    }
+}
 
 /// One call of ctest.
 #[derive(Serialize, Deserialize)]
@@ -121,30 +162,32 @@ fn record_verdicts(session: &Session, report: &Path) -> Result<()> {
     let suites = junit_parser::from_reader(BufReader::new(file)).context(report.display())?;
     for case in suites.suites.into_iter().flat_map(|suite| suite.cases) {
         let status = match &case.status {
-            TestStatus::Success if case.system_out.as_deref() == Some("Disabled") => Status::Skipped,
-            TestStatus::Success => Status::Passed,
+            Parsed::Success if case.system_out.as_deref() == Some("Disabled") => TestStatus::Skipped,
+            Parsed::Success => TestStatus::Passed,
             // CTest also writes <skipped> for a program that is missing and for a fixture that failed.
-            TestStatus::Skipped(why) if why.message.starts_with("SKIP_") || why.message == "Disabled" => {
-                Status::Skipped
+            Parsed::Skipped(why) if why.message.starts_with("SKIP_") || why.message == "Disabled" => {
+                TestStatus::Skipped
             }
-            _ => Status::Failed,
+            _ => TestStatus::Failed,
         };
-        let text = case.system_out.filter(|_| status == Status::Failed).unwrap_or_default();
-        let verdict = Verdict { status, text, seconds: case.time, ..Verdict::default() };
-        session.record(&Event::Result { id: TestId::new("ctest", &case.original_name), verdict })?;
+        let text = case.system_out.filter(|_| status == TestStatus::Failed).unwrap_or_default();
+        let mut verdict = Verdict::new(TestId::new("ctest", &case.original_name), status);
+        (verdict.failure.text, verdict.case.seconds) = (text, Some(case.time));
+        session.record(&Event::from(verdict))?;
     }
     Ok(())
 }
 
-pub fn finish(session: &Session, ending: &Ending) -> Result<()> {
-    if !ending.journal.has_failures() || session.budget.is_zero() {
+pub fn finish(after: &AfterRun) -> Result<()> {
+    let session = after.session;
+    if !after.journal.has_failures() || std::time::Instant::now() >= after.deadline {
         return Ok(());
     }
-    let mut units: Vec<Unit> = session::records(&session.work.join("units"))?.try_collect()?;
+    let mut units: Vec<Unit> = session::records(&session.work.join("units"))?.flatten().collect();
     for unit in &mut units {
         if gcov::files_ending(&unit.build, "gcno").all(|file| is_cmakes_own(&file)) {
-            (ending.tell)("building the project again in a temporary folder, with --coverage");
-            let (copy, ctest) = second_build(session, &unit.build, &unit.ctest)?;
+            (after.tell)("building the project again in a temporary folder, with --coverage");
+            let (copy, ctest) = second_build(session, &unit.build, &unit.ctest, after.deadline)?;
             (unit.root, unit.tests) = (copy, Listed::all(ctest)?);
         }
     }
@@ -153,7 +196,7 @@ pub fn finish(session: &Session, ending: &Ending) -> Result<()> {
         let listed = unit.tests.iter().filter(|listed| !listed.command.is_empty());
         listed.map(move |listed| Test { id: TestId::new("ctest", &listed.name), listed, unit, gcov: gcov.clone() })
     });
-    solo::measure(session, ending, tests.collect())
+    solo::measure(after, tests.collect())
 }
 
 struct Test<'a> {

@@ -10,13 +10,17 @@ use patchgate_core::{Context, Result, files};
 use serde::{Deserialize, Serialize};
 
 use super::go_output::Transcript;
-use super::{Ending, Hook, Launch, flag};
-use crate::journal::TestId;
+use super::support::flag;
+use crate::invocation::Invocation;
+use crate::launch::Launch;
 use crate::lines::Counts;
+use crate::runner::AfterRun;
+use crate::runner::{Ecosystem, Runner, ShimCall};
 use crate::session::Session;
-use crate::solo::{Invocation, Solo};
+use crate::solo::Solo;
 use crate::watch::{Echo, Stream, watch};
 use crate::{process, session, solo};
+use patchgate_runs::TestId;
 
 const EXEC: &str = "PATCHGATE_GO_EXEC";
 /// The modules under test, a line of path and folder for each.
@@ -27,10 +31,46 @@ const ADDED_COVERAGE: &str = "PATCHGATE_GO_COVER";
 /// Bytes of passing packages' binaries to keep for a second run.
 const MAX_KEPT: u64 = 2 << 30;
 
-pub fn prepare(session: &Session, launch: &mut Launch) -> Result<()> {
-    let exec = launch.shim(session, "patchgate-go-test", Hook::GoTest, None)?;
-    launch.set(EXEC, exec);
-    launch.intercept(session, "go", Hook::Go)
+pub struct Go;
+
+impl Runner for Go {
+    fn name(&self) -> &'static str {
+        "go"
+    }
+
+    fn ecosystem(&self) -> Ecosystem {
+        Ecosystem::Go
+    }
+
+    fn is_started_by(&self, program: &str, arguments: &[String]) -> bool {
+        program == "gotestsum" || (program == "go" && arguments.iter().any(|word| word == "test"))
+    }
+
+    fn usual_command(&self, folder: &Path) -> Option<String> {
+        folder.join("go.mod").exists().then(|| "go test ./...".into())
+    }
+
+    fn remedy(&self) -> &'static str {
+        "have the script call `go` from the PATH, in a module"
+    }
+
+    fn prepare(&self, session: &Session, launch: &mut Launch) -> Result<()> {
+        let exec = launch.shim(session, "patchgate-go-test", "go:test-binary", None)?;
+        launch.set(EXEC, exec);
+        launch.intercept(session, "go", "go:go")
+    }
+
+    fn stand_in(&self, call: &ShimCall) -> Result<Option<ExitStatus>> {
+        match (call.role, call.session) {
+            (_, None) => Ok(None),
+            ("go", Some(session)) => command(session, call.program, call.arguments),
+            (_, Some(session)) => test_binary(session, call.program, call.arguments),
+        }
+    }
+
+    fn measure_tests(&self, after: &AfterRun) -> Result<()> {
+        finish(after)
+    }
 }
 
 /// Runs `go test`. Other commands are left alone, or `go build` would instrument a release.
@@ -134,15 +174,16 @@ fn import_path(folder: &Path) -> String {
     }
 }
 
-pub fn finish(session: &Session, ending: &Ending) -> Result<()> {
-    if !ending.journal.has_failures() {
+pub fn finish(after: &AfterRun) -> Result<()> {
+    let session = after.session;
+    if !after.journal.has_failures() {
         return Ok(());
     }
-    let packages: Vec<Package> = session::records(&session.work.join("units"))?.try_collect()?;
+    let packages: Vec<Package> = session::records(&session.work.join("units"))?.flatten().collect();
     let tests = packages.iter().flat_map(|package| {
         package.tests.iter().map(move |name| Test { id: TestId::new(&package.path, name), package })
     });
-    solo::measure(session, ending, tests.collect())
+    solo::measure(after, tests.collect())
 }
 
 struct Test<'a> {

@@ -11,14 +11,17 @@ use itertools::Itertools;
 use patchgate_core::Result;
 use serde::{Deserialize, Serialize};
 
+use super::libtest;
 use super::llvm::{Llvm, PROFILE};
-use super::{Ending, libtest};
-use crate::journal::{Event, Status, TestId, Verdict};
+use crate::events::{Event, Verdict};
+use crate::invocation::Invocation;
 use crate::lines::Counts;
+use crate::runner::AfterRun;
 use crate::session::Session;
-use crate::solo::{Invocation, Solo};
+use crate::solo::Solo;
 use crate::watch::{Echo, Stream, Tail, watch};
 use crate::{session, solo};
+use patchgate_runs::{TestId, TestStatus};
 
 /// One start of a test binary.
 #[derive(Serialize, Deserialize)]
@@ -67,27 +70,29 @@ fn single_test(session: &Session, invocation: &Invocation, id: &TestId) -> Resul
         let tail = if stream == Stream::Err { &mut errors } else { &mut output };
         tail.push(&String::from_utf8_lossy(line));
     })?;
-    let mut verdict = Verdict { seconds: started.elapsed().as_secs_f64(), ..Verdict::default() };
+    let mut verdict = Verdict::new(id.clone(), TestStatus::Failed);
+    verdict.case.seconds = Some(started.elapsed().as_secs_f64());
     if status.success() {
-        let retried = env::var("NEXTEST_ATTEMPT").is_ok_and(|attempt| attempt != "1");
-        verdict.status = if retried { Status::Recovered } else { Status::Passed };
+        verdict.is_retry = env::var("NEXTEST_ATTEMPT").is_ok_and(|attempt| attempt != "1");
+        verdict.case.status = TestStatus::Passed;
     } else {
-        verdict.text = format!("{}{}{status}", errors.text(), output.text());
-        verdict.message = libtest::panic_message(&verdict.text);
+        verdict.failure.text = format!("{}{}{status}", errors.text(), output.text());
+        verdict.failure.message = libtest::panic_message(&verdict.failure.text);
     }
-    session.record(&Event::Result { id: id.clone(), verdict })?;
+    session.record(&Event::from(verdict))?;
     Ok(status)
 }
 
-pub fn finish(session: &Session, ending: &Ending) -> Result<()> {
+pub fn finish(after: &AfterRun) -> Result<()> {
+    let session = after.session;
     let Some(llvm) = Llvm::saved(session) else { return Ok(()) };
-    let units: Vec<Unit> = session::records(&session.work.join("units"))?.try_collect()?;
+    let units: Vec<Unit> = session::records(&session.work.join("units"))?.flatten().collect();
     let objects: BTreeSet<_> = units.iter().flat_map(|unit| &unit.objects).cloned().collect();
     let profiles = units.iter().map(|unit| unit.profiles.as_path());
     llvm.counts(session, profiles, &Vec::from_iter(objects))?.write(session)?;
     let llvm = &llvm;
     let tests = units.iter().flat_map(|unit| unit.tests.iter().map(move |id| Test { id, unit, llvm, session }));
-    solo::measure(session, ending, tests.collect())
+    solo::measure(after, tests.collect())
 }
 
 struct Test<'a> {

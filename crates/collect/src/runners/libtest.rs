@@ -9,18 +9,19 @@ use std::time::{Duration, Instant};
 use patchgate_core::Result;
 
 use super::llvm::PROFILE;
-use crate::journal::{Event, Status, TestId, Verdict};
+use crate::events::{Event, Verdict};
+use crate::invocation::Invocation;
+use crate::process;
 use crate::session::Session;
-use crate::solo::Invocation;
 use crate::watch::{Echo, Stream, Tail, watch};
-use crate::{process, solo};
+use patchgate_runs::{TestId, TestStatus};
 
 #[derive(Default)]
 struct Transcript {
     began: bool,
     /// The closing line was printed, so the binary did not crash.
     ended: bool,
-    statuses: BTreeMap<String, Status>,
+    statuses: BTreeMap<String, TestStatus>,
     outputs: BTreeMap<String, Tail>,
     section: Option<String>,
     /// The names under the last `failures:`.
@@ -49,16 +50,16 @@ impl Transcript {
             self.outputs.entry(name.clone()).or_default().push(whole);
         } else if line.starts_with("test result: ") {
             self.ended = true;
-            self.statuses.extend(self.listed.take().into_iter().flatten().map(|name| (name, Status::Failed)));
+            self.statuses.extend(self.listed.take().into_iter().flatten().map(|name| (name, TestStatus::Failed)));
         } else if let Some((listed, name)) = self.listed.as_mut().zip(line.strip_prefix("    ")) {
             listed.push(name.to_owned());
         } else if line.starts_with("running ") {
             (self.began, self.ended) = (true, false);
         } else if let Some((name, result)) = line.strip_prefix("test ").and_then(|rest| rest.split_once(" ... ")) {
             let status = match result.split([',', ' ']).next() {
-                Some("ok") => Status::Passed,
-                Some("FAILED") => Status::Failed,
-                Some("ignored") => Status::Skipped,
+                Some("ok") => TestStatus::Passed,
+                Some("FAILED") => TestStatus::Failed,
+                Some("ignored") => TestStatus::Skipped,
                 _ => return,
             };
             let modes = [" - should panic", " - compile fail", " - compile"];
@@ -72,12 +73,13 @@ impl Transcript {
             // With --nocapture, or after a crash, a panic is on standard error only.
             let panic = self.errors.text().find(&format!("thread '{name}'")).map(|start| &self.errors.text()[start..]);
             let panic = panic.map(|text| text.split("\nthread '").next().unwrap_or(text));
-            let text = self.outputs.get(name).map(Tail::text).or(panic).filter(|_| status == Status::Failed);
+            let text = self.outputs.get(name).map(Tail::text).or(panic).filter(|_| status == TestStatus::Failed);
             let text = text.unwrap_or_default().to_owned();
-            let verdict = Verdict { status, message: panic_message(&text), text, ..Verdict::default() };
-            session.record(&Event::Result { id: TestId::new(classname, name), verdict })?;
+            let mut verdict = Verdict::new(TestId::new(classname, name), status);
+            (verdict.failure.message, verdict.failure.text) = (panic_message(&text), text);
+            session.record(&Event::from(verdict))?;
         }
-        let explained = self.ended && self.statuses.values().any(|status| *status == Status::Failed);
+        let explained = self.ended && self.statuses.values().any(|status| *status == TestStatus::Failed);
         if !status.success() && !explained {
             session.record(&Event::Error {
                 name: classname.to_owned(),
@@ -97,7 +99,7 @@ pub fn panic_message(output: &str) -> String {
 /// Runs a test binary, records its verdicts, and returns its tests.
 pub fn run(session: &Session, invocation: &Invocation, classname: &str) -> Result<(ExitStatus, Vec<TestId>)> {
     let (status, mut transcript) = Transcript::of(invocation.command())?;
-    if transcript.began && process::interruption().is_none() {
+    if transcript.began && crate::signals::interruption().is_none() {
         // With --quiet or --nocapture a passing test has no line of its own, and tests may print lines like the harness's.
         let listed = list(session, invocation, &[]);
         if !listed.is_empty() {
@@ -108,17 +110,17 @@ pub fn run(session: &Session, invocation: &Invocation, classname: &str) -> Resul
         if !unseen.is_empty() && !runs_ignored {
             let ignored = list(session, invocation, &["--ignored"]);
             let skipped = unseen.extract_if(.., |name| ignored.binary_search(name).is_ok());
-            transcript.statuses.extend(skipped.map(|name| (name, Status::Skipped)));
+            transcript.statuses.extend(skipped.map(|name| (name, TestStatus::Skipped)));
         }
         if transcript.ended {
-            transcript.statuses.extend(unseen.into_iter().map(|name| (name, Status::Passed)));
+            transcript.statuses.extend(unseen.into_iter().map(|name| (name, TestStatus::Passed)));
         } else if let Some(crasher) = find_crasher(session, invocation, unseen) {
             transcript
                 .outputs
                 .entry(crasher.clone())
                 .or_default()
                 .push(&format!("{status}\n{}", transcript.errors.text()));
-            transcript.statuses.insert(crasher, Status::Failed);
+            transcript.statuses.insert(crasher, TestStatus::Failed);
         }
     }
     Ok((status, transcript.record(session, classname, status)?))
@@ -136,12 +138,12 @@ fn list(session: &Session, invocation: &Invocation, flags: &[&str]) -> Vec<Strin
 
 /// Tests start in the order of their names, so the one that ended the process is among the first with no verdict.
 fn find_crasher(session: &Session, invocation: &Invocation, unfinished: Vec<String>) -> Option<String> {
-    let deadline = Instant::now() + session.budget.min(Duration::from_secs(30));
+    let deadline = Instant::now() + Duration::from_secs(30);
     unfinished.into_iter().take_while(|_| Instant::now() < deadline).find(|name| {
         let mut command = alone(invocation, name);
         command.env(PROFILE, session.work.join("unused/%m.profraw"));
         // The harness exits with 101 for an ordinary failure.
-        matches!(solo::quietly(command, deadline), Ok(Some(status)) if !matches!(status.code(), Some(0 | 101)))
+        matches!(crate::group::quietly(command, deadline), Ok(Some(status)) if !matches!(status.code(), Some(0 | 101)))
     })
 }
 

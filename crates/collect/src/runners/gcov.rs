@@ -50,8 +50,8 @@ pub fn counts(gcov: &Path, files: &[PathBuf], root: &Path) -> Result<Counts> {
     // A command line has room for only so many.
     for batch in files.chunks(100) {
         let json = process::output(Command::new(gcov).args(["--json-format", "--stdout"]).args(batch));
-        let json =
-            json.map_err(|error| super::no_coverage(error).with_help("it takes GCC 9 or later, and its gcov"))?;
+        let json = json
+            .map_err(|error| super::support::no_coverage(error).with_help("it takes GCC 9 or later, and its gcov"))?;
         for object in serde_json::Deserializer::from_str(&json).into_iter::<Object>() {
             let object = object.context(gcov.display())?;
             for source in object.files {

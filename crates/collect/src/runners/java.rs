@@ -11,8 +11,12 @@ use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::jacoco::Jacoco;
-use super::{Ending, Launch, hook};
+use super::support::hook;
+use super::support::{command_by_file, has_any};
+use crate::launch::Launch;
 use crate::process;
+use crate::runner::AfterRun;
+use crate::runner::{Ecosystem, Runner};
 use crate::session::Session;
 
 const SOURCES: [(&str, &str); 5] = [
@@ -24,7 +28,73 @@ const SOURCES: [(&str, &str); 5] = [
 ];
 const CONVERTER: (&str, &str) = hook!("java", "Lines.java");
 
-pub fn prepare(session: &Session, launch: &mut Launch) -> Result<()> {
+pub struct Maven;
+
+impl Runner for Maven {
+    fn name(&self) -> &'static str {
+        "maven"
+    }
+
+    fn ecosystem(&self) -> Ecosystem {
+        Ecosystem::Maven
+    }
+
+    fn is_started_by(&self, program: &str, _arguments: &[String]) -> bool {
+        ["mvn", "mvnw"].contains(&program)
+    }
+
+    fn usual_command(&self, folder: &Path) -> Option<String> {
+        let wrapper = [("mvnw", "./mvnw --batch-mode test")];
+        folder.join("pom.xml").exists().then(|| command_by_file(folder, &wrapper, "mvn --batch-mode test"))
+    }
+
+    fn remedy(&self) -> &'static str {
+        "let Surefire fork, and let JAVA_TOOL_OPTIONS and the PATCHGATE_* variables reach it"
+    }
+
+    fn prepare(&self, session: &Session, launch: &mut Launch) -> Result<()> {
+        prepare(session, launch)
+    }
+
+    fn write_coverage(&self, after: &AfterRun) -> Result<()> {
+        finish(after)
+    }
+}
+
+pub struct Gradle;
+
+impl Runner for Gradle {
+    fn name(&self) -> &'static str {
+        "gradle"
+    }
+
+    fn ecosystem(&self) -> Ecosystem {
+        Ecosystem::Gradle
+    }
+
+    fn is_started_by(&self, program: &str, _arguments: &[String]) -> bool {
+        ["gradle", "gradlew"].contains(&program)
+    }
+
+    fn usual_command(&self, folder: &Path) -> Option<String> {
+        let scripts = ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
+        has_any(folder, &scripts).then(|| command_by_file(folder, &[("gradlew", "./gradlew test")], "gradle test"))
+    }
+
+    fn remedy(&self) -> &'static str {
+        "pass --rerun to the test task, and let JAVA_TOOL_OPTIONS reach it"
+    }
+
+    fn prepare(&self, session: &Session, launch: &mut Launch) -> Result<()> {
+        prepare(session, launch)
+    }
+
+    fn write_coverage(&self, after: &AfterRun) -> Result<()> {
+        finish(after)
+    }
+}
+
+fn prepare(session: &Session, launch: &mut Launch) -> Result<()> {
     if launch.is(&["gradle", "gradlew"]) {
         session.install(&[hook!("java", "init.gradle")])?;
         let script = ["--init-script".into(), session.hooks.join("init.gradle").into()];
@@ -32,7 +102,7 @@ pub fn prepare(session: &Session, launch: &mut Launch) -> Result<()> {
         let go_on = (!launch.has("--continue") && !launch.has("--no-continue")).then_some("--continue".into());
         launch.arguments.splice(..0, script.into_iter().chain(go_on));
     }
-    let repository = super::flag(&launch.arguments, &["-Dmaven.repo.local"]).map(PathBuf::from);
+    let repository = super::support::flag(&launch.arguments, &["-Dmaven.repo.local"]).map(PathBuf::from);
     let jacoco = session.attempt(Jacoco::find(repository));
     let built = build(session, jacoco.as_ref())?;
     if let Some(jacoco) = jacoco {
@@ -90,8 +160,9 @@ fn build(session: &Session, jacoco: Option<&Jacoco>) -> Result<PathBuf> {
     if built.exists() { Ok(built) } else { moved.context(built.display()).map(|()| built) }
 }
 
-pub fn finish(session: &Session, ending: &Ending) -> Result<()> {
-    if ending.journal.tests.is_empty() {
+pub fn finish(after: &AfterRun) -> Result<()> {
+    let session = after.session;
+    if !after.journal.has_verdicts() {
         copy_own_reports(session)?;
     }
     let Ok(class_path) = fs::read_to_string(session.work.join("class-path")) else { return Ok(()) };
@@ -100,7 +171,7 @@ pub fn finish(session: &Session, ending: &Ending) -> Result<()> {
     }
     let mut java = tool("java");
     java.envs(session.variables()).args(["-cp", &class_path, "patchgate.Lines"]);
-    java.arg(session.report("coverage", "info")).arg(ending.keep_lines.to_string());
+    java.arg(session.report("coverage", "info")).arg(after.keep_lines.to_string());
     for module in build_folders(&session.root) {
         let languages = ["java", "kotlin", "groovy", "scala"].map(|language| format!("classes/{language}/main"));
         let classes = if module.ends_with("target") { vec!["classes".to_owned()] } else { languages.to_vec() };
@@ -108,7 +179,7 @@ pub fn finish(session: &Session, ending: &Ending) -> Result<()> {
             java.args(module.parent()).arg(folder);
         }
     }
-    process::output(&mut java).map(drop).map_err(super::no_coverage)
+    process::output(&mut java).map(drop).map_err(super::support::no_coverage)
 }
 
 /// The output folder of each Maven module and Gradle project.

@@ -7,9 +7,10 @@ use std::sync::LazyLock;
 use patchgate_core::Result;
 use regex::Regex;
 
-use crate::journal::{Event, Status, TestId, Verdict};
+use crate::events::{Event, Verdict};
 use crate::session::Session;
 use crate::watch::Tail;
+use patchgate_runs::{TestId, TestStatus};
 
 /// A test's own output may lack a line break, so these can start anywhere in a line.
 static MARK: LazyLock<Regex> = LazyLock::new(|| {
@@ -19,7 +20,7 @@ static MARK: LazyLock<Regex> = LazyLock::new(|| {
 
 #[derive(Default)]
 struct Test {
-    status: Option<Status>,
+    status: Option<TestStatus>,
     paused: bool,
     seconds: f64,
     log: Tail,
@@ -73,18 +74,22 @@ impl<'a> Transcript<'a> {
             if action.as_str() == "RUN" {
                 // With -count a test runs again, and one failure stands.
                 let test = self.tests.entry(self.current.clone()).or_default();
-                test.status.take_if(|status| *status != Status::Failed);
+                test.status.take_if(|status| *status != TestStatus::Failed);
                 self.loose = Tail::default();
             }
             self.tests.entry(self.current.clone()).and_modify(|test| test.paused = action.as_str() == "PAUSE");
             return Some(before);
         }
         let test = self.tests.get_mut(&mark[4])?;
-        let status =
-            [("PASS", Status::Passed), ("SKIP", Status::Skipped)].into_iter().find(|(word, _)| *word == &mark[3]);
-        let status = status.map_or(Status::Failed, |(_, status)| status);
-        (test.status, test.seconds) = (test.status.max(Some(status)), mark[5].parse().unwrap_or(0.0));
-        if status != Status::Failed {
+        let status = [("PASS", TestStatus::Passed), ("SKIP", TestStatus::Skipped)]
+            .into_iter()
+            .find(|(word, _)| *word == &mark[3]);
+        let status = status.map_or(TestStatus::Failed, |(_, status)| status);
+        (test.status, test.seconds) = (
+            test.status.into_iter().chain([status]).max_by_key(|status| crate::journal::weight(*status)),
+            mark[5].parse().unwrap_or(0.0),
+        );
+        if status != TestStatus::Failed {
             test.log = Tail::default();
             return Some(before);
         }
@@ -97,11 +102,11 @@ impl<'a> Transcript<'a> {
         let crash = ["panic: ", "fatal error: "].iter().find_map(|start| self.loose.text().find(start));
         let crash = crash.map_or("", |start| &self.loose.text()[start..]);
         // A test with no verdict was running when the binary died, unless it was waiting for its turn.
-        let status = |test: &Test| test.status.or((!test.paused).then_some(Status::Failed));
+        let status = |test: &Test| test.status.or((!test.paused).then_some(TestStatus::Failed));
         let (mut parents, mut excused) = (HashSet::new(), HashSet::new());
         for (name, test) in &self.tests {
             parents.extend(name.match_indices('/').map(|(end, _)| &name[..end]));
-            if status(test) == Some(Status::Failed) {
+            if status(test) == Some(TestStatus::Failed) {
                 excused.extend(name.match_indices('/').map(|(end, _)| &name[..end]));
             }
         }
@@ -109,20 +114,21 @@ impl<'a> Transcript<'a> {
         for (name, test) in &self.tests {
             let Some(status) = status(test) else { continue };
             // A parent only sums up its subtests, unless it failed on its own.
-            if parents.contains(name.as_str()) && (status != Status::Failed || excused.contains(name.as_str())) {
+            if parents.contains(name.as_str()) && (status != TestStatus::Failed || excused.contains(name.as_str())) {
                 continue;
             }
-            let crashed = status == Status::Failed && (test.status.is_none() || self.current.starts_with(name));
+            let crashed = status == TestStatus::Failed && (test.status.is_none() || self.current.starts_with(name));
             let text = test.log.text().to_owned() + if crashed { crash } else { "" };
             let message = if test.status.is_none() && text.is_empty() { "the test did not finish" } else { "" };
-            let verdict =
-                Verdict { status, seconds: test.seconds, text, message: message.into(), ..Verdict::default() };
-            self.session.record(&Event::Result { id: TestId::new(self.package, name), verdict })?;
-            explained |= status == Status::Failed;
+            let mut verdict = Verdict::new(TestId::new(self.package, name), status);
+            (verdict.case.seconds, verdict.failure.text, verdict.failure.message) =
+                (Some(test.seconds), text, message.into());
+            self.session.record(&Event::from(verdict))?;
+            explained |= status == TestStatus::Failed;
             recorded.push(name.clone());
         }
         if !succeeded && !self.loose.text().lines().any(|line| line == "FAIL") {
-            self.session.record(&Event::Cut)?;
+            self.session.record(&Event::Cut { reason: format!("the tests of {} crashed", self.package) })?;
         }
         if !explained {
             self.session.record(&Event::Error { name: self.package.to_owned(), text: self.loose.text().to_owned() })?;

@@ -35,7 +35,7 @@ impl Llvm {
                 .chain([toolchain.join(name).into(), format!("{name}-{major}").into()]);
             let found = trusted.filter_map(|path| which::which(path).ok()).next();
             found.or_else(|| which::which_all(name).ok()?.find(matches)).ok_or_else(|| {
-                super::no_coverage(format!("{name} of LLVM {major} is missing"))
+                super::support::no_coverage(format!("{name} of LLVM {major} is missing"))
                     .with_help("run `rustup component add llvm-tools`")
             })
         };

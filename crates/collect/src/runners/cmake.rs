@@ -9,10 +9,11 @@ use std::{env, fs, io};
 use patchgate_core::{Context, Result};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{flag, hook, no_coverage};
+use super::support::flag;
+use super::support::hook;
+use super::support::no_coverage;
+use crate::invocation::Invocation;
 use crate::session::Session;
-use crate::solo;
-use crate::solo::Invocation;
 
 pub const CACHE: &str = "CMakeCache.txt";
 const MAX_COPIED_BYTES: u64 = 2 << 30;
@@ -48,7 +49,12 @@ pub fn gcov_for(build: &Path) -> PathBuf {
 
 /// Builds a copy of the project, since a build may write into its source tree, with the same settings and coverage.
 /// Returns the copy's top, and a ctest for it.
-pub fn second_build(session: &Session, first: &Path, ctest: &Invocation) -> Result<(PathBuf, Command)> {
+pub fn second_build(
+    session: &Session,
+    first: &Path,
+    ctest: &Invocation,
+    deadline: Instant,
+) -> Result<(PathBuf, Command)> {
     let cache = &read_cache(first);
     let refuse = |cause: &str| {
         no_coverage(format!("a second build with --coverage {cause}"))
@@ -90,9 +96,8 @@ pub fn second_build(session: &Session, first: &Path, ctest: &Invocation) -> Resu
     let mut compile = cmake();
     compile.arg("--build").arg(&build).arg("--parallel").arg(rayon::current_num_threads().to_string());
     compile.args(configuration.iter().flat_map(|name| ["--config", name]));
-    let deadline = Instant::now() + session.budget;
     for step in [configure, compile] {
-        if !solo::quietly(step, deadline)?.is_some_and(|status| status.success()) {
+        if !crate::group::quietly(step, deadline)?.is_some_and(|status| status.success()) {
             return Err(refuse("failed or outlasted --budget"));
         }
     }

@@ -1,0 +1,45 @@
+//! The test runners. To add one, implement [`Runner`] in a file here, and list it in [`RUNNERS`].
+
+mod cargo;
+mod cmake;
+mod ctest;
+mod gcov;
+mod go;
+mod go_output;
+mod jacoco;
+mod java;
+mod libtest;
+mod llvm;
+mod node;
+mod phpunit;
+mod pytest;
+mod rspec;
+mod rust_test;
+mod support;
+
+use crate::runner::Runner;
+
+/// In the order in which `init` guesses. Back ends come first, since many have a package.json for their assets.
+pub static RUNNERS: &[&dyn Runner] = &[
+    &pytest::Pytest,
+    &cargo::Cargo,
+    &go::Go,
+    &java::Maven,
+    &java::Gradle,
+    &phpunit::Phpunit,
+    &rspec::Rspec,
+    &node::Vitest,
+    &node::Jest,
+    &ctest::Ctest,
+];
+
+/// The runner that `--runner` names, in any letter case.
+pub fn runner_named(name: &str) -> Option<&'static dyn Runner> {
+    let name = if name.eq_ignore_ascii_case("nextest") { "cargo" } else { name };
+    RUNNERS.iter().copied().find(|runner| runner.name().eq_ignore_ascii_case(name))
+}
+
+/// The command that runs the script `test` of the package in `folder`.
+pub fn package_test_command(folder: &std::path::Path) -> String {
+    support::command_by_file(folder, &[("pnpm-lock.yaml", "pnpm test"), ("yarn.lock", "yarn test")], "npm test")
+}
