@@ -1,5 +1,6 @@
 //! What people said and did on one pull request, in terms that fit every host.
 
+use chrono::{DateTime, Utc};
 use patchgate_core::Known;
 pub use patchgate_core::Role;
 use serde::Serialize;
@@ -10,10 +11,16 @@ pub trait Conversation {
     fn platform(&self) -> Platform;
     /// The pull request as it is now.
     fn pull_request(&self) -> Known<PullRequest>;
+    /// Whether the account that opened it is a bot.
+    fn is_by_bot(&self) -> Known<bool>;
     /// Submitted reviews, oldest first.
     fn reviews(&self) -> Known<Vec<Review>>;
     /// Comments and the texts of reviews, oldest first.
     fn comments(&self) -> Known<Vec<Comment>>;
+    /// Whether the text of a comment that [may be edited](Comment::may_be_edited) has changed.
+    fn is_edited(&self, comment: &Comment) -> Known<bool>;
+    /// What the pull request was to be merged into at `time`.
+    fn target_at(&self, time: DateTime<Utc>) -> Known<TargetThen>;
     /// The accounts that the host vouches wrote or pushed the branch's commits. A commit that it
     /// cannot vouch for, as its author can be forged, is `None`.
     fn contributors(&self) -> Known<Vec<Option<String>>>;
@@ -21,8 +28,8 @@ pub trait Conversation {
     fn role(&self, user: &str) -> Known<Role>;
     /// Whether `user` belongs to `team`, written `org/team` or `group/subgroup`.
     fn is_member(&self, team: &str, user: &str) -> Known<bool>;
-    /// Whether `user` is the bot behind the job's token, as which anyone who can push may act.
-    fn is_job_account(&self, user: &str) -> bool;
+    /// Whether `user` is the account behind the job's token, as which anyone who can push may act.
+    fn is_job_account(&self, user: &str) -> Known<bool>;
     /// Makes a commit that a force push left behind readable in the clone, if the host still has it.
     fn fetch_commit(&self, id: &str) -> Known<()>;
 }
@@ -48,8 +55,6 @@ pub struct PullRequest {
     pub body: String,
     /// The login of whoever opened it.
     pub author: String,
-    /// Whether that account is a bot.
-    pub author_is_bot: bool,
     /// Its labels' names.
     pub labels: Vec<String>,
     /// Whether it is marked as not ready.
@@ -69,9 +74,21 @@ pub struct Review {
     pub user: String,
     /// The verdict.
     pub state: ReviewState,
-    /// The head that was reviewed. `None` if the host cannot tell, or if the pull request has been
-    /// retargeted since; such an approval does not count.
+    /// The head that was reviewed. `None` if the host cannot tell; such an approval does not count.
     pub commit: Option<String>,
+    /// When it was given. Without that, too, an approval does not count.
+    pub at: Option<DateTime<Utc>>,
+}
+
+/// The target branch at an earlier time. With the head of that time, it gives the diff that people saw.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum TargetThen {
+    /// The present target, which has only grown since.
+    Contained,
+    /// The present target, as of this commit. It may have been reset or rewritten since.
+    At(String),
+    /// Another branch, or one that the host no longer knows.
+    Other,
 }
 
 /// A review's verdict. A review that only comments has none.
@@ -88,12 +105,14 @@ pub enum ReviewState {
 /// Something that a person wrote on the pull request.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Comment {
+    /// The host's id for it.
+    pub id: String,
     /// The writer's login.
     pub user: String,
     /// The text.
     pub body: String,
-    /// Whether the text has changed since, which anyone with write access can do.
-    pub edited: bool,
-    /// Whether it is older than the pull request's last change of target branch.
-    pub before_retarget: bool,
+    /// When it was written.
+    pub at: DateTime<Utc>,
+    /// False if the text is known to be as it was written. Others with write access can edit it.
+    pub may_be_edited: bool,
 }

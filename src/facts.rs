@@ -68,15 +68,15 @@ fn commit(commit: &git::Commit) -> Commit {
     }
 }
 
-/// Leaves the author's role and teams unknown, and `bot_only` too if the author is a bot.
+/// Leaves the author's role and teams unknown, and `bot_only` too.
 pub fn pull_request(pr: &Known<conversation::PullRequest>) -> PullRequest {
     let pr = || pr.as_ref().map_err(Clone::clone);
-    let unchecked = || Unknown::because("the authors of the bot's commits were not checked");
+    let unchecked = || Unknown::because("the authors of the commits were not checked");
     PullRequest {
         title: pr().map(|pr| pr.title.clone()),
         body: pr().map(|pr| pr.body.clone()),
         author: pr().map(|pr| Person::named(&pr.author)),
-        bot_only: pr().and_then(|pr| if pr.author_is_bot { Err(unchecked()) } else { Ok(false) }),
+        bot_only: pr().and_then(|_| Err(unchecked())),
         labels: pr().map(|pr| pr.labels.clone()),
         draft: pr().map(|pr| pr.draft),
         base_branch: pr().map(|pr| pr.base_branch.clone()),

@@ -15,6 +15,7 @@ pub mod cli;
 mod backtest;
 mod conversation;
 mod facts;
+mod gate;
 mod host;
 mod render;
 mod scaffold;

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use patchgate_core::words::some_of;
 use patchgate_core::{Known, Unknown};
-use patchgate_git::{Change, Snapshot, short};
+use patchgate_git::{Change, Snapshot};
 use patchgate_policy::facts;
 use patchgate_policy::facts::Person;
 
 use super::codeowners::{CodeOwners, Owner, Requirement};
-use super::people::{JOB_ACCOUNT, People, is_for_current_diff, same_login, unattached};
+use super::people::{JOB_ACCOUNT, People, same_login, unattached, why_outdated};
 use super::target::Setting;
 use crate::conversation::{Conversation, Review, ReviewState, Role};
 
@@ -51,7 +51,7 @@ fn reviews_that_count(
     let latest: BTreeMap<String, Review> =
         conversation.reviews()?.into_iter().map(|review| (review.user.to_lowercase(), review)).collect();
     let mut approvals = facts::Approvals::default();
-    for Review { user, state, commit } in latest.into_values() {
+    for Review { user, state, commit, at } in latest.into_values() {
         if state == ReviewState::Dismissed || same_login(&user, &author) {
             continue;
         }
@@ -60,15 +60,14 @@ fn reviews_that_count(
             approvals.changes_requested_by.extend((role >= Role::Write).then_some(user));
             continue;
         }
-        let objection = match &commit {
-            _ if conversation.is_job_account(&user) => Some(JOB_ACCOUNT.to_owned()),
+        let objection = match commit.zip(at) {
             _ if role < Role::Write => Some("they have no write access".to_owned()),
+            _ if conversation.is_job_account(&user)? => Some(JOB_ACCOUNT.to_owned()),
             None => Some("it is older than the diff".to_owned()),
-            Some(commit) => match is_for_current_diff(people.repo, people.target, commit) {
-                Ok(true) => None,
-                Ok(false) => Some(format!("the diff has changed since {}", short(commit))),
-                Err(unknown) => Some(unknown.0),
-            },
+            Some((commit, time)) => {
+                let target_then = conversation.target_at(time)?;
+                why_outdated(people.repo, people.target, &commit, target_then).unwrap_or_else(|unknown| Some(unknown.0))
+            }
         };
         match objection {
             Some(why) => warnings.push(format!("{user}'s approval does not count: {why}")),
@@ -117,20 +116,30 @@ fn awaiting_owners(
 fn is_met(requirement: Requirement, approvers: &[Person], conversation: &dyn Conversation) -> Known<bool> {
     let (mut approvals, mut doubts) = (0, Vec::new());
     for approver in approvers {
-        // Owners named outright come first: they cost no request.
-        let mut answers = requirement.owners.iter().sorted().map(|owner| is_owner(owner, approver, conversation));
-        let mut doubt = None;
-        if answers.any(|answer| answer.map_err(|unknown| doubt = Some(unknown)).unwrap_or(false)) {
-            approvals += 1;
-        } else {
-            doubts.extend(doubt);
+        match is_among(requirement, approver, conversation) {
+            Ok(is_owner) => approvals += usize::from(is_owner),
+            Err(unknown) => doubts.push(unknown),
         }
     }
+    let is_met = approvals >= requirement.approvals;
     let could_be_met = approvals + doubts.len() >= requirement.approvals;
     match doubts.pop() {
-        Some(unknown) if could_be_met && approvals < requirement.approvals => Err(unknown),
-        _ => Ok(approvals >= requirement.approvals),
+        Some(unknown) if could_be_met && !is_met => Err(unknown),
+        _ => Ok(is_met),
     }
+}
+
+fn is_among(requirement: Requirement, person: &Person, conversation: &dyn Conversation) -> Known<bool> {
+    let mut so_far = Ok(false);
+    // Owners named outright come first: they cost no request.
+    for owner in requirement.owners.iter().sorted() {
+        match is_owner(owner, person, conversation) {
+            Ok(true) => return Ok(true),
+            Ok(false) => {}
+            Err(unknown) => so_far = Err(unknown),
+        }
+    }
+    so_far
 }
 
 fn is_owner(owner: &Owner, person: &Person, conversation: &dyn Conversation) -> Known<bool> {

@@ -1,12 +1,13 @@
 //! Waivers and emergency overrides that were given for the current diff.
 
 use itertools::Itertools;
+use patchgate_core::Known;
 use patchgate_git::Repo;
 use patchgate_policy::facts::Waiver;
 use patchgate_policy::{Policy, RuleResult, RuleStatus};
 
 use super::comments::{self, Command};
-use super::people::{JOB_ACCOUNT, People, is_for_current_diff, same_login};
+use super::people::{JOB_ACCOUNT, People, same_login, why_outdated};
 use super::target::Target;
 use crate::conversation::{Comment, Conversation};
 use crate::outcome::Override;
@@ -85,30 +86,61 @@ impl<'a> Commands<'a> {
         unentitled: impl Fn(&str) -> Option<String>,
         warnings: &mut Vec<String>,
     ) -> Option<Override> {
-        let all = self
-            .comments
-            .iter()
-            .rev()
-            .flat_map(|comment| comments::parse(&comment.body).into_iter().map(move |command| (comment, command)));
-        let wanted = all.filter(|(_, command)| command.rule.map(str::to_lowercase) == rule.map(str::to_lowercase));
-        let wanted = wanted.collect_vec();
+        let given = self.given_for(rule);
+        let what = rule.map_or_else(|| "override".to_owned(), |rule| format!("waiver of {rule}"));
         let mut objections = Vec::new();
-        for user in wanted.iter().map(|(comment, _)| &comment.user).unique().take(MOST_PEOPLE) {
-            let mut why =
-                self.conversation.is_job_account(user).then(|| JOB_ACCOUNT.to_owned()).or_else(|| unentitled(user));
-            let most = if why.is_none() { MOST_COMMANDS_PER_PERSON } else { 0 };
-            for (comment, command) in wanted.iter().filter(|(comment, _)| comment.user == *user).take(most) {
-                let Some(objection) = objection(self.repo, self.target, comment, command) else {
-                    return Some(Override { by: user.clone(), reason: command.reason.to_owned() });
-                };
-                why.get_or_insert(objection);
+        for user in given.iter().map(|given| &given.comment.user).unique().take(MOST_PEOPLE) {
+            let mut why_not = unentitled(user).or_else(|| self.as_job_account(user));
+            if why_not.is_none() {
+                for given in given.iter().filter(|given| given.comment.user == *user).take(MOST_COMMANDS_PER_PERSON) {
+                    match self.objection(given).unwrap_or_else(|unknown| Some(unknown.0)) {
+                        None => return Some(Override { by: user.clone(), reason: given.command.reason.to_owned() }),
+                        Some(objection) => why_not.get_or_insert(objection),
+                    };
+                }
             }
-            let what = rule.map_or_else(|| "override".to_owned(), |rule| format!("waiver of {rule}"));
-            objections.extend(why.map(|why| format!("{user}'s {what} does not count: {why}")));
+            objections.extend(why_not.map(|why| format!("{user}'s {what} does not count: {why}")));
         }
         warnings.extend(objections);
         None
     }
+
+    /// Newest first.
+    fn given_for(&self, rule: Option<&str>) -> Vec<Given<'_>> {
+        let mut all = Vec::new();
+        for comment in self.comments.iter().rev() {
+            all.extend(comments::parse(&comment.body).into_iter().map(|command| Given { comment, command }));
+        }
+        all.retain(|given| given.command.rule.map(str::to_lowercase) == rule.map(str::to_lowercase));
+        all
+    }
+
+    fn as_job_account(&self, user: &str) -> Option<String> {
+        match self.conversation.is_job_account(user) {
+            Ok(is_job_account) => is_job_account.then(|| JOB_ACCOUNT.to_owned()),
+            Err(unknown) => Some(unknown.0),
+        }
+    }
+
+    fn objection(&self, Given { comment, command }: &Given) -> Known<Option<String>> {
+        if comment.may_be_edited && self.conversation.is_edited(comment)? {
+            return Ok(Some("the comment was edited; write a new one".into()));
+        }
+        // The line that patchgate itself prints must not waive anything, whoever posts it.
+        if command.reason.trim_matches(['<', '>']).eq_ignore_ascii_case("reason") {
+            return Ok(Some("put a reason in place of REASON".into()));
+        }
+        if command.commit.len() < LEAST_ID_DIGITS {
+            return Ok(Some(format!("give at least {LEAST_ID_DIGITS} digits of the commit's id")));
+        }
+        why_outdated(self.repo, self.target, &command.commit, self.conversation.target_at(comment.at)?)
+    }
+}
+
+/// A command, and the comment that gave it.
+struct Given<'a> {
+    comment: &'a Comment,
+    command: Command<'a>,
 }
 
 fn off_call(conversation: &dyn Conversation, on_call: &[String], user: &str) -> Option<String> {
@@ -126,25 +158,4 @@ fn off_call(conversation: &dyn Conversation, on_call: &[String], user: &str) -> 
         }
     }
     Some(why)
-}
-
-fn objection(repo: &Repo, target: &Target, comment: &Comment, command: &Command) -> Option<String> {
-    if comment.edited {
-        return Some("the comment was edited; write a new one".into());
-    }
-    // The line that patchgate itself prints must not waive anything, whoever posts it.
-    if command.reason.trim_matches(['<', '>']).eq_ignore_ascii_case("reason") {
-        return Some("put a reason in place of REASON".into());
-    }
-    if comment.before_retarget {
-        return Some("the target branch has changed since".into());
-    }
-    if command.commit.len() < LEAST_ID_DIGITS {
-        return Some(format!("give at least {LEAST_ID_DIGITS} digits of the commit's id"));
-    }
-    match is_for_current_diff(repo, target, &command.commit) {
-        Ok(true) => None,
-        Ok(false) => Some("the diff has changed since".into()),
-        Err(unknown) => Some(unknown.0),
-    }
 }

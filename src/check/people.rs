@@ -1,12 +1,12 @@
 //! The pull request and the people on it, looked up only as far as the policy needs.
 
 use patchgate_core::{Known, Unknown};
-use patchgate_git::{Repo, Revision};
+use patchgate_git::{Oid, Repo, Revision, Sides, short};
 use patchgate_policy::Needs;
 use patchgate_policy::facts::{Person, PullRequest};
 
 use super::target::{Setting, Target};
-use crate::conversation::Conversation;
+use crate::conversation::{Conversation, TargetThen};
 
 pub const JOB_ACCOUNT: &str = "that is the job's own account, as which anyone who can push may act";
 
@@ -44,11 +44,8 @@ impl<'a> People<'a> {
             if self.needs.author() {
                 facts.author = Ok(self.person(conversation, &found.author));
             }
-            if self.needs.bot_only() && found.author_is_bot {
-                let is_bot =
-                    |account: &Option<String>| account.as_ref().is_some_and(|login| same_login(login, &found.author));
-                facts.bot_only =
-                    conversation.contributors().map(|accounts| !accounts.is_empty() && accounts.iter().all(is_bot));
+            if self.needs.bot_only() {
+                facts.bot_only = is_bot_only(conversation, &found.author);
             }
         }
         facts
@@ -73,20 +70,45 @@ impl<'a> People<'a> {
     }
 }
 
-/// Whether what someone said of `commit`, a whole or abbreviated id, is about the diff as it is now.
-pub fn is_for_current_diff(repo: &Repo, target: &Target, commit: &str) -> Known<bool> {
-    let (Revision::Commit(head), Some(conversation)) = (target.head, target.conversation()) else { return Ok(false) };
-    if head.to_string().starts_with(commit) {
-        return Ok(true);
+fn is_bot_only(conversation: &dyn Conversation, author: &str) -> Known<bool> {
+    if !conversation.is_by_bot()? {
+        return Ok(false);
     }
-    // Not `resolve`: a branch or tag can be given a name that looks like an id.
-    let find = |repo: &Repo| repo.raw().find_commit_by_prefix(commit).map(|found| found.id());
-    if find(repo).is_err() {
-        conversation.fetch_commit(commit)?;
+    let is_author = |account: &Option<String>| account.as_ref().is_some_and(|login| same_login(login, author));
+    let contributors = conversation.contributors()?;
+    Ok(!contributors.is_empty() && contributors.iter().all(is_author))
+}
+
+/// Why what someone said of `commit`, with `target_then` as its target, is not about the diff as it is now.
+/// The id may be abbreviated.
+pub fn why_outdated(repo: &Repo, target: &Target, commit: &str, target_then: TargetThen) -> Known<Option<String>> {
+    let (Revision::Commit(head), Some(conversation)) = (target.head, target.conversation()) else {
+        return Err(unattached());
+    };
+    let target_then = match target_then {
+        TargetThen::Other => return Ok(Some("the target branch has changed since".into())),
+        TargetThen::Contained => target.base,
+        TargetThen::At(id) => find_commit(repo, conversation, &id)?,
+    };
+    let head_then = if head.to_string().starts_with(commit) { head } else { find_commit(repo, conversation, commit)? };
+    let (then, now) = (Sides { target: target_then, head: head_then }, Sides { target: target.base, head });
+    Ok(if repo.reopen()?.is_same_change(then, now)? {
+        None
+    } else if head_then == head {
+        Some("the diff has changed since, as the target branch was reset".into())
+    } else {
+        Some(format!("the diff has changed since {}", short(commit)))
+    })
+}
+
+/// Fetches a commit that a force push left behind. Not `resolve`: a branch can have a name that looks like an id.
+fn find_commit(repo: &Repo, conversation: &dyn Conversation, id: &str) -> Known<Oid> {
+    let find = |repo: &Repo| repo.raw().find_commit_by_prefix(id).map(|found| found.id());
+    if let Ok(found) = find(repo) {
+        return Ok(found);
     }
-    let repo = repo.reopen()?;
-    let earlier = find(&repo).map_err(|_| Unknown::because(format_args!("{commit} is not in the clone")))?;
-    Ok(repo.is_same_change(target.base, earlier, head)?)
+    conversation.fetch_commit(id)?;
+    find(&repo.reopen()?).map_err(|_| Unknown::because(format_args!("{id} is not in the clone")))
 }
 
 /// Both hosts ignore case in logins.

@@ -2,15 +2,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use patchgate_core::Result;
-use patchgate_git::Repo;
 use patchgate_policy::Verdict;
 
 use super::options::{RepoOption, ReportOptions};
 use super::{exit_status, output};
-use crate::check::{Request, Target};
-use crate::host::{Host, Judged, Plan, Published};
+use crate::check::Request;
+use crate::host::{Host, Published};
 use crate::outcome::Outcome;
-use crate::{check, host, render};
+use crate::{check, gate, host, render};
 
 /// Decide whether a change may merge
 #[derive(clap::Args)]
@@ -105,31 +104,9 @@ impl Args {
             }
             prepared => prepared?,
         };
-        let repo = repo.reopen()?;
-        let plan = self.amend(&repo, plan)?;
-        let request = self.request();
-        let mut results = Vec::new();
-        for subject in &plan.subjects {
-            let (mut outcome, change) = check::judge(&repo, &request, &Target::in_ci(subject, plan.trusted))?;
-            outcome.warnings.extend(plan.warnings.iter().cloned());
-            results.push((subject, outcome, change));
-        }
-        let judged: Vec<Judged> =
-            results.iter().map(|(subject, outcome, change)| Judged { subject, outcome, change }).collect();
-        let verdict = self.report(&judged.iter().map(|judged| judged.outcome).collect::<Vec<_>>())?;
-        self.relay(host.publish(&judged));
+        let (verdict, published) = gate::run(host, &repo, plan, &self.request(), |outcomes| self.report(outcomes))?;
+        self.relay(published);
         Ok(verdict)
-    }
-
-    /// Flags outrank what the CI says.
-    fn amend(&self, repo: &Repo, mut plan: Plan) -> Result<Plan> {
-        let resolve = |name: &Option<String>| name.as_deref().map(|name| repo.resolve(name)).transpose();
-        plan.trusted = resolve(&self.trusted)?.unwrap_or(plan.trusted);
-        let (base, head) = (resolve(&self.base)?, resolve(&self.head)?);
-        if base.is_some() || head.is_some() {
-            plan.subjects = Vec::from_iter(plan.subjects.pop().map(|last| last.with_revisions(base, head)));
-        }
-        Ok(plan)
     }
 
     /// Prints each outcome, and returns the gravest verdict.

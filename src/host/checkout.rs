@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use patchgate_core::{Error, Known, Result, Unknown};
 use patchgate_git::{Fetcher, Health, Oid, Repo, Revision, parse_id};
 
-use super::transport::NAME_YOUR_CA;
+use super::network::NAME_YOUR_CA;
 use super::upstream::Upstream;
 use super::{Options, Plan, Subject, Tested};
 
@@ -34,31 +34,63 @@ pub struct Checkout {
 impl Checkout {
     /// A failed fetch is no error yet: the clone may hold all that is needed.
     pub fn complete(repo: &Repo, upstream: Upstream, mut wanted: Wanted, options: &Options) -> Result<Self> {
-        let origin = repo.raw().find_remote("origin").ok().and_then(|origin| origin.url().ok().map(str::to_owned));
-        let is_fork = origin.as_deref().is_some_and(|origin| upstream.is_elsewhere(origin));
-        let fetcher = origin.filter(|_| !options.no_fetch).and_then(|origin| upstream.remote(repo, origin));
-        let fetcher = fetcher.map(|remote| Fetcher::new(repo, remote)).transpose();
         let tested = options.tested.as_deref().map(str::trim).filter(|id| !id.is_empty()).map(str::to_owned);
-        wanted.commits.extend(tested.as_deref().and_then(parse_id).into_iter().chain(repo.resolve("HEAD")));
+        wanted.commits.extend(tested.as_deref().and_then(parse_id));
+        wanted.commits.extend(repo.resolve("HEAD"));
+        // A partial clone may have a commit and lack its files.
         wanted.commits.retain(|id| repo.has_promisor() || !repo.has_commit(*id));
-        let fetched = match &fetcher {
-            Ok(Some(fetcher)) => fetch(fetcher, upstream.default_branch.as_deref(), &wanted),
-            Ok(None) => Ok(BTreeMap::new()),
-            Err(error) => Err(error.clone()),
+
+        let mut checkout = Self {
+            repo: repo.reopen()?,
+            fetched: BTreeMap::new(),
+            is_fork: upstream.is_fork(repo),
+            upstream,
+            fetcher: None,
+            tested,
+            failure: None,
         };
-        let (failure, fetched) = (fetched.as_ref().err().cloned(), fetched.unwrap_or_default());
-        Ok(Self { repo: repo.reopen()?, fetched, upstream, fetcher: fetcher.ok().flatten(), is_fork, tested, failure })
+        if !options.no_fetch {
+            checkout.failure = checkout.fetch(&wanted).err();
+            checkout.repo = repo.reopen()?;
+        }
+        Ok(checkout)
+    }
+
+    /// All at once if that works. One missing name fails a whole fetch, so then the rest goes on without it.
+    fn fetch(&mut self, wanted: &Wanted) -> Result<()> {
+        let Some(remote) = self.upstream.remote(&self.repo) else { return Ok(()) };
+        let fetcher = self.fetcher.insert(Fetcher::new(&self.repo, remote)?);
+        let default_branch = self.upstream.default_branch.as_deref();
+        let branches = wanted.branches.iter().map(String::as_str).chain(default_branch);
+        let branches: Vec<String> = branches.map(|name| format!("refs/heads/{name}")).collect();
+        let commits: Vec<String> = wanted.commits.iter().map(Oid::to_string).collect();
+        let mut patterns = wanted.patterns.clone();
+        if default_branch.is_none() {
+            patterns.push("HEAD".into());
+        }
+
+        if let Ok(fetched) = fetcher.fetch(&[&branches[..], &patterns, &commits].concat()) {
+            self.fetched = fetched;
+            return Ok(());
+        }
+        patterns.extend(branches.iter().map(|name| format!("{name}*")));
+        self.fetched = fetcher.fetch(&patterns)?;
+        for commit in commits {
+            self.fetched.extend(fetcher.fetch(&[commit]).unwrap_or_default());
+        }
+        Ok(())
     }
 
     /// A branch's tip on the remote or, failing that, in the clone.
     fn branch(&self, name: &str) -> Option<Oid> {
-        let local = [format!("refs/remotes/origin/{name}"), format!("refs/heads/{name}")];
-        let Some(&tip) = self.fetched.get(&format!("refs/heads/{name}")) else {
-            return local.iter().filter(|_| !self.is_fork).find_map(|name| self.repo.raw().refname_to_id(name).ok());
-        };
-        // This lets `--base main` work in a shallow clone. A ref that exists is left as it is.
-        let _ = self.repo.raw().reference(&local[0], tip, false, "patchgate: fetch");
-        Some(tip)
+        let (own_ref, tracking_ref) = (format!("refs/heads/{name}"), format!("refs/remotes/origin/{name}"));
+        if let Some(&tip) = self.fetched.get(&own_ref) {
+            // This lets `--base main` work in a shallow clone. A ref that exists is left as it is.
+            let _ = self.repo.raw().reference(&tracking_ref, tip, false, "patchgate: fetch");
+            return Some(tip);
+        }
+        let in_clone = [tracking_ref, own_ref].iter().find_map(|name| self.repo.raw().refname_to_id(name).ok());
+        in_clone.filter(|_| !self.is_fork)
     }
 
     /// The tip of the `branch` that `head` is to be merged into. The event's commit for it can lag,
@@ -93,39 +125,38 @@ impl Checkout {
     /// The merge commit that the tests of `head` ran on: the one named by `--tested`, or else the
     /// first that fits among the one checked out and `guesses`.
     pub fn tested(&self, head: Oid, guesses: &[Option<Oid>]) -> Result<Option<Tested>> {
-        let fit = |commit: Oid| match self.repo.raw().find_commit(commit).ok()?.parent_ids().collect::<Vec<_>>()[..] {
-            _ if commit == head => Some(None),
-            [base, merged] if merged == head => Some(Some(Tested { commit, base })),
+        let as_merge_of_head = |commit: Oid| match self.repo.recorded_parents(commit)[..] {
+            [base, merged] if merged == head && self.repo.has_commit(base) => Some(Tested { commit, base }),
             _ => None,
         };
-        let Some(named) = &self.tested else {
-            let guesses = self.repo.resolve("HEAD").into_iter().chain(guesses.iter().flatten().copied());
-            return Ok(guesses.filter_map(fit).next().flatten());
+        let fits = |commit: &Oid| *commit == head || as_merge_of_head(*commit).is_some();
+        let commit = match &self.tested {
+            None => self.repo.resolve("HEAD").into_iter().chain(guesses.iter().flatten().copied()).find(fits),
+            Some(named) => Some(self.repo.resolve(named).ok().filter(fits).ok_or_else(|| {
+                let head = Revision::Commit(head);
+                Error::new(format!("--tested {named} is neither the head, {head}, nor a merge of it"))
+                    .with_help("run the tests again: the reports are of another commit")
+            })?),
         };
-        self.repo.resolve(named).ok().and_then(fit).ok_or_else(|| {
-            let head = Revision::Commit(head);
-            Error::new(format!("--tested {named} is neither the head, {head}, nor a merge of it"))
-                .with_help("run the tests again: the reports are of another commit")
-        })
+        Ok(commit.and_then(as_merge_of_head))
     }
 
     /// A push is judged against the default branch or, on that branch, against what it replaced.
     pub fn plan_push(&self, head: Oid, before: Option<Oid>, branch: Option<&str>) -> Result<Plan> {
         let head = self.commit(head)?;
         let trusted = self.trusted(branch.map(|branch| (branch, head)))?;
-        let base = match self.contains(trusted, head) {
-            true => match before.filter(|id| self.repo.has_commit(*id)) {
-                Some(before) => before,
-                None if self.repo.raw().find_commit(head)?.parent_count() == 0
-                    && self.repo.health() == Health::Shallow =>
-                {
-                    return Err(self.lacks("the commit before this push"));
-                }
-                None => self.repo.raw().find_commit(head)?.parent_id(0).unwrap_or(head),
-            },
-            false => trusted,
-        };
+        let base = if self.contains(trusted, head) { self.replaced_by(head, before)? } else { trusted };
         Ok(self.plan(trusted, vec![Subject::without_pull_request(base, head)]))
+    }
+
+    /// What a branch held before `head` was pushed to it. The first commit of all replaces itself.
+    fn replaced_by(&self, head: Oid, before: Option<Oid>) -> Result<Oid> {
+        let first_parent = self.repo.recorded_parents(head).first().copied();
+        match before.into_iter().chain(first_parent).find(|id| self.repo.has_commit(*id)) {
+            Some(replaced) => Ok(replaced),
+            None if first_parent.is_some() => Err(self.lacks("the commit before this push")),
+            None => Ok(head),
+        }
     }
 
     pub fn plan(&self, trusted: Oid, subjects: Vec<Subject>) -> Plan {
@@ -147,19 +178,4 @@ impl Checkout {
         let help = if cause.contains("certificate") { NAME_YOUR_CA } else { self.upstream.whole_clone };
         Error::new(format!("{what} is not in the clone{cause}")).with_help(help)
     }
-}
-
-/// All at once if that works. One missing name fails a whole fetch, so then the rest goes on without it.
-fn fetch(fetcher: &Fetcher, default_branch: Option<&str>, wanted: &Wanted) -> Result<BTreeMap<String, Oid>> {
-    let refs = |suffix: &str| {
-        let branches = wanted.branches.iter().map(String::as_str).chain(default_branch);
-        let remote_head = default_branch.is_none().then(|| "HEAD".to_owned());
-        let branches = branches.map(|name| format!("refs/heads/{name}{suffix}"));
-        branches.chain(remote_head).chain(wanted.patterns.iter().cloned()).collect::<Vec<_>>()
-    };
-    let commits: Vec<String> = wanted.commits.iter().map(Oid::to_string).collect();
-    fetcher.fetch(&[refs(""), commits.clone()].concat()).or_else(|_| {
-        let fetched = fetcher.fetch(&refs("*"))?;
-        Ok(commits.into_iter().fold(fetched, |so_far, id| fetcher.fetch(&[id]).unwrap_or(so_far)))
-    })
 }

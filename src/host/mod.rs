@@ -1,21 +1,25 @@
 //! Detects the CI, reads the pull request from its host, and posts the result.
 
+mod base;
 mod checkout;
 mod comment;
 mod github;
 mod gitlab;
 mod leg;
+mod memo;
+mod network;
 mod options;
 mod plan;
-mod rest;
-mod transport;
 mod upstream;
 
+pub use base::Base;
+use base::Origin;
 pub use options::Options;
 use patchgate_core::ci::{self, variable as var};
-use patchgate_core::{Error, Result};
+use patchgate_core::{Error, Known, Result, Unknown};
 use patchgate_git::Repo;
 pub use plan::{Judged, Plan, Subject, Tested};
+use upstream::Upstream;
 
 /// The CI job that this process runs in.
 pub struct Host(Box<dyn Backend>);
@@ -31,6 +35,9 @@ pub struct Published {
 
 /// What differs between GitHub and GitLab.
 trait Backend {
+    fn upstream(&self) -> Upstream;
+    /// From the environment alone.
+    fn origin(&self) -> Origin;
     fn prepare(&self, repo: &Repo) -> Result<Plan>;
     fn publish(&self, judged: &[Judged]) -> Published;
     fn publish_error(&self, error: &Error) -> Published;
@@ -45,6 +52,15 @@ pub fn detect(options: &Options) -> Result<Option<Host>> {
     } else {
         None
     })
+}
+
+/// The commit to compare the checked-out code with, in CI or outside it. Reopen `repo` to see what was fetched.
+#[allow(dead_code)]
+pub fn base(repo: &Repo) -> Known<Base> {
+    let Some(Host(backend)) = detect(&Options::default())? else { return Ok(base::on_a_laptop(repo)?) };
+    let upstream = backend.upstream();
+    base::in_ci(repo, &upstream, backend.origin())
+        .map_err(|error| Unknown::because(format!("the base was not found: {error}; {}", upstream.whole_clone)))
 }
 
 fn required_var(name: &str) -> Result<String> {

@@ -16,12 +16,9 @@ pub struct Plan {
 }
 
 /// A subject with its result.
-#[derive(Clone, Copy)]
-pub struct Judged<'a> {
-    /// What was judged.
-    pub subject: &'a Subject,
-    /// The result.
-    pub outcome: &'a Outcome,
+pub struct Judged {
+    pub subject: Subject,
+    pub outcome: Outcome,
     /// The subject's diff.
-    pub change: &'a Change,
+    pub change: Change,
 }

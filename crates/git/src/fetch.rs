@@ -64,11 +64,36 @@ impl Fetcher {
 
     /// Fetches refs, patterns of refs or commit ids, and gives the tip of everything fetched so far
     /// by its name on the remote. A pattern that matches nothing is no error.
-    #[tracing::instrument(name = "fetch", skip_all)]
     pub fn fetch(&self, wanted: &[String]) -> Result<BTreeMap<String, Oid>> {
+        let fetched = self.run_fetch(wanted, None)?;
+        self.record(&fetched)?;
+        Ok(fetched)
+    }
+
+    /// Like [`Self::fetch`], with only the last `depth` commits of each, or all of them. The history
+    /// that the checkout's own branches show stays as it is.
+    pub fn fetch_to_depth(&self, wanted: &[String], depth: Option<u32>) -> Result<BTreeMap<String, Oid>> {
+        let fetched = self.run_fetch(wanted, depth)?;
+        let mut cut = parse_ids(&self.scratch.path().join("shallow"));
+        cut.retain(|commit| self.lacks_a_parent(*commit));
+        cut.extend(read_ids(&self.repo, "shallow"));
+        write_ids(&self.repo.raw().commondir().join("shallow"), &cut)?;
+        Ok(fetched)
+    }
+
+    /// The newest commit that both have, in the history that has been fetched.
+    pub fn merge_base(&self, one: Oid, other: Oid) -> Option<Oid> {
+        let output = self.git().arg("merge-base").args([one, other].map(|id| id.to_string())).output().ok()?;
+        parse_id(String::from_utf8_lossy(&output.stdout).trim())
+    }
+
+    #[tracing::instrument(name = "fetch", skip_all)]
+    fn run_fetch(&self, wanted: &[String], depth: Option<u32>) -> Result<BTreeMap<String, Oid>> {
         let mut git = self.git();
         git.args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"]);
-        if self.scratch.path().join("shallow").exists() {
+        if let Some(depth) = depth {
+            git.arg(format!("--depth={depth}"));
+        } else if self.scratch.path().join("shallow").exists() {
             git.arg("--unshallow");
         }
         git.arg("patchgate").args(wanted.iter().map(|name| format!("+{name}:{FETCHED}{name}")));
@@ -82,8 +107,7 @@ impl Fetcher {
         let name_and_tip = |reference: git2::Reference| {
             Some((reference.name().ok()?.strip_prefix(FETCHED)?.to_owned(), reference.target()?))
         };
-        let fetched: BTreeMap<_, _> = scratch.references()?.flatten().filter_map(name_and_tip).collect();
-        self.record(&fetched)?;
+        let fetched = scratch.references()?.flatten().filter_map(name_and_tip).collect();
         Ok(fetched)
     }
 
@@ -122,16 +146,18 @@ impl Fetcher {
     }
 
     fn lacks_a_parent(&self, commit: Oid) -> bool {
-        // libgit2 hides the parents of a commit at the cut, but its header still names them.
-        self.repo.raw().find_commit(commit).is_ok_and(|commit| {
-            let header = String::from_utf8_lossy(commit.raw_header_bytes());
-            let mut parents = header.lines().filter_map(|line| parse_id(line.strip_prefix("parent ")?));
-            parents.any(|parent| !self.repo.has_commit(parent))
-        })
+        self.repo.recorded_parents(commit).into_iter().any(|parent| !self.repo.has_commit(parent))
     }
 }
 
 impl Repo {
+    /// A commit's parents, even at the cut of a shallow clone, where libgit2 hides them.
+    pub fn recorded_parents(&self, id: Oid) -> Vec<Oid> {
+        let Ok(commit) = self.raw().find_commit(id) else { return Vec::new() };
+        let header = String::from_utf8_lossy(commit.raw_header_bytes());
+        header.lines().filter_map(|line| parse_id(line.strip_prefix("parent ")?)).collect()
+    }
+
     pub fn has_commit(&self, id: Oid) -> bool {
         self.raw().find_commit(id).is_ok()
     }

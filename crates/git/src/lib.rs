@@ -19,6 +19,7 @@ pub use fetch::{Fetcher, Remote, parse_id};
 pub use git2::Oid;
 pub use hunks::{Hunk, Lines};
 pub use patchgate_core::{Content, Status};
+pub use replay::Sides;
 pub use repo::{Health, Repo, Revision, configure_process, short};
 pub use snapshot::Snapshot;
 pub use working_tree::Uncommitted;

@@ -8,18 +8,26 @@ use super::Repo;
 /// Above the on-disk stores, so that what a merge writes stays in memory.
 const IN_MEMORY_PRIORITY: i32 = 1000;
 
+/// A change, by its head and the commit that it is to be merged into.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Sides {
+    pub target: Oid,
+    pub head: Oid,
+}
+
 impl Repo {
-    /// Whether `head` is `earlier`, or a clean rebase of it, as a change to `target`.
+    /// Whether the change is `now` what it was `then`, or a clean rebase of that.
     ///
     /// The earlier change is replayed where the head starts and must give the head's very tree.
     /// A patch id would not do: it overlooks whitespace, and an edit moved to a look-alike place.
-    pub fn is_same_change(&self, target: Oid, earlier: Oid, head: Oid) -> Result<bool> {
-        if earlier == head {
+    pub fn is_same_change(&self, then: Sides, now: Sides) -> Result<bool> {
+        if then == now {
             return Ok(true);
         }
+        let (earlier, head) = (then.head, now.head);
         let scratch = self.scratch()?;
-        let Ok(earlier_start) = scratch.start_of(target, earlier) else { return Ok(false) };
-        let start = scratch.start_of(target, head)?;
+        let Ok(earlier_start) = scratch.start_of(then.target, earlier) else { return Ok(false) };
+        let start = scratch.start_of(now.target, head)?;
         let mut replayed = scratch.raw().merge_trees(&earlier_start, &start, &scratch.tree(earlier)?, None)?;
         Ok(!replayed.has_conflicts() && replayed.write_tree_to(scratch.raw())? == scratch.tree(head)?.id())
     }

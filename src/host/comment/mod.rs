@@ -12,7 +12,7 @@ use patchgate_policy::{RuleStatus, Verdict};
 use patchgate_risk::RiskLevel;
 
 use super::leg::Job;
-use super::transport::{Reply, Transport};
+use super::network::{Patience, Reply};
 use crate::outcome::Outcome;
 
 /// One result's share of the comment.
@@ -31,7 +31,7 @@ pub struct Posted {
 pub trait Comments {
     const MAX_BYTES: usize;
 
-    fn transport(&self) -> &Transport;
+    fn patience(&self) -> &Patience;
     /// Those that this token wrote and that carry our marker, oldest first, as they are now.
     fn own(&self) -> Reply<Vec<Posted>>;
     /// Whether the pull request's head is still the one that was judged.
@@ -68,7 +68,7 @@ pub fn is_news(outcome: &Outcome) -> bool {
 pub fn post(comments: &impl Comments, entry: &Entry, is_news: bool) -> Reply<Ending> {
     for _ in 0..ROUNDS {
         // Each try reads afresh, so neither a lost reply nor a long wait leads to a stale write.
-        match comments.transport().retrying(|_| step(comments, entry, is_news))? {
+        match comments.patience().retrying(|_| step(comments, entry, is_news))? {
             Step::Ended(ending) => return Ok(ending),
             Step::CheckAfter(pause) => thread::sleep(pause),
         }
@@ -84,11 +84,14 @@ fn step<C: Comments>(comments: &C, entry: &Entry, is_news: bool) -> Reply<Step> 
     }
     let body = page.render(C::MAX_BYTES, |job| comments.log_url(job));
     let Some((oldest, duplicates)) = own.split_first() else {
-        return Ok(match is_news {
-            false => Step::Ended(Ending::Current),
-            true if !comments.is_current()? => Step::Ended(Ending::Outdated),
-            true => comments.create(&body).map(|()| Step::CheckAfter(Duration::ZERO))?,
-        });
+        if !is_news {
+            return Ok(Step::Ended(Ending::Current));
+        }
+        if !comments.is_current()? {
+            return Ok(Step::Ended(Ending::Outdated));
+        }
+        comments.create(&body)?;
+        return Ok(Step::CheckAfter(Duration::ZERO));
     };
     let differs = body != oldest.body;
     if differs {

@@ -51,16 +51,19 @@ impl Page {
     /// Returns false, and changes nothing, if the page already holds something newer.
     pub fn add(&mut self, new: Entry) -> bool {
         let is_newer =
-            |old: &Entry| old.leg.replaces(&new.leg) || old.head != new.head && old.leg.read_at > new.leg.read_at;
+            |old: &Entry| old.leg.replaces(&new.leg) || (old.head != new.head && old.leg.read_at > new.leg.read_at);
         if self.0.iter().any(is_newer) {
             return false;
         }
         self.0.retain(|old| old.leg != new.leg && !new.leg.replaces(&old.leg));
-        self.0.retain(|old| old.head == new.head || old.leg.state != State::Pass && !old.lapses);
+        // Of an earlier head, only a job that did not pass is remembered, and only until the next head.
+        self.0.retain(|old| old.head == new.head || (old.leg.state != State::Pass && !old.lapses));
         for old in self.0.iter_mut().filter(|old| old.head != new.head) {
             let before = short(&old.head);
             old.text = format!("### ⏳ patchgate has no result yet\n\nIt did not pass at the earlier commit {before}.");
-            (old.head, old.lapses, old.leg.state) = (new.head.clone(), true, State::Waiting);
+            old.head.clone_from(&new.head);
+            old.lapses = true;
+            old.leg.state = State::Waiting;
         }
         self.0.push(new);
         self.0.sort_by_key(|entry| (Reverse(entry.leg.state), entry.leg.job.id.clone(), entry.leg.read_at));
@@ -74,41 +77,62 @@ impl Page {
 
     /// The gravest results come first, and are the last to be cut down to their headings.
     pub fn render(&self, bytes: usize, log_url: impl Fn(&Job) -> Option<String>) -> String {
-        let with_whole = |whole: usize| {
-            let mut sections: Vec<(&str, Vec<&Entry>)> = Vec::new();
-            for entry in &self.0 {
-                let fits = sections.len() < whole || sections.iter().any(|(text, _)| *text == entry.text);
-                let text = if fits { &entry.text } else { entry.text.lines().next().unwrap_or_default() };
-                match sections.iter_mut().find(|(other, _)| *other == text) {
-                    Some((_, entries)) => entries.push(entry),
-                    None => sections.push((text, vec![entry])),
-                }
-            }
-            let named = sections.len() > 1;
-            let mut texts = sections.iter().map(|(text, entries)| section(text, entries, named, &log_url));
+        let body_with = |whole_sections: usize| {
+            let sections = self.sections(whole_sections);
+            let names_jobs = sections.len() > 1;
+            let mut texts = sections.iter().map(|section| section.render(names_jobs, &log_url));
             format!("{MARKER}{}", texts.join("\n\n---\n"))
         };
         let distinct = self.0.iter().map(|entry| &entry.text).unique().count();
-        (1..=distinct).rev().map(with_whole).find(|body| body.len() <= bytes).unwrap_or_else(|| with_whole(0))
+        (1..=distinct).rev().map(body_with).find(|body| body.len() <= bytes).unwrap_or_else(|| body_with(0))
+    }
+
+    /// One for each distinct text. After the first `whole` of them, only headings are kept.
+    fn sections(&self, whole: usize) -> Vec<Section<'_>> {
+        let mut sections: Vec<Section> = Vec::new();
+        for entry in &self.0 {
+            let fits = sections.len() < whole || sections.iter().any(|section| section.text == entry.text);
+            let text = if fits { &entry.text } else { entry.text.lines().next().unwrap_or_default() };
+            match sections.iter_mut().find(|section| section.text == text) {
+                Some(section) => section.entries.push(entry),
+                None => sections.push(Section { text, entries: vec![entry] }),
+            }
+        }
+        sections
     }
 }
 
-fn section(text: &str, entries: &[&Entry], named: bool, log_url: impl Fn(&Job) -> Option<String>) -> String {
-    let jobs = |show: &dyn Fn(&Job) -> String| {
-        let more = entries.len().checked_sub(MOST_NAMED_JOBS + 1).map(|more| format!("and {} more", more + 1));
-        entries.iter().take(MOST_NAMED_JOBS).map(|entry| show(&entry.leg.job)).chain(more).join(", ")
-    };
-    let linked = jobs(&|job| log_url(job).map_or_else(|| code(&job.id), |url| format!("[{}]({url})", code(&job.id))));
-    let names = if named { format!("{JOB_NAMES} in {}", jobs(&|job| code(&job.id))) } else { String::new() };
-    let (heading, rest) = text.split_at(text.find('\n').unwrap_or(text.len()));
-    let (records, head) = (leg::encode(&entries), short(&entries[0].head));
-    format!("{SECTION}{records} -->\n{heading}{names}{rest}\n{FOOTER}\n\n<sub>Commit {head}, checked by {linked}</sub>")
+/// The jobs that say the same.
+struct Section<'a> {
+    text: &'a str,
+    entries: Vec<&'a Entry>,
+}
+
+impl Section<'_> {
+    fn render(&self, names_jobs: bool, log_url: impl Fn(&Job) -> Option<String>) -> String {
+        let name = |job: &Job| code(&job.id);
+        let link = |job: &Job| log_url(job).map_or_else(|| name(job), |url| format!("[{}]({url})", name(job)));
+        let names = if names_jobs { format!("{JOB_NAMES} in {}", self.jobs(name)) } else { String::new() };
+        let (heading, rest) = self.text.split_at(self.text.find('\n').unwrap_or(self.text.len()));
+        let records = leg::encode(&self.entries);
+        let footer = format!("<sub>Commit {}, checked by {}</sub>", short(&self.entries[0].head), self.jobs(link));
+        format!("{SECTION}{records} -->\n{heading}{names}{rest}\n{FOOTER}\n\n{footer}")
+    }
+
+    fn jobs(&self, show: impl Fn(&Job) -> String) -> String {
+        let mut shown = self.entries.iter().take(MOST_NAMED_JOBS).map(|entry| show(&entry.leg.job)).collect_vec();
+        if self.entries.len() > MOST_NAMED_JOBS {
+            shown.push(format!("and {} more", self.entries.len() - MOST_NAMED_JOBS));
+        }
+        shown.join(", ")
+    }
 }
 
 fn parse_section(section: &str) -> Option<Vec<Entry>> {
     let (records, rest) = section.split_once(" -->\n")?;
-    let (heading, rest) = rest.split_once(FOOTER)?.0.split_once('\n')?;
-    let text = format!("{}\n{rest}", heading.split(JOB_NAMES).next()?).trim_end().to_owned();
+    let (shown, _footer) = rest.split_once(FOOTER)?;
+    let (heading, details) = shown.split_once('\n')?;
+    let text = format!("{}\n{details}", heading.split(JOB_NAMES).next()?).trim_end().to_owned();
     Some(leg::decode::<Vec<Entry>>(records)?.into_iter().map(|entry| Entry { text: text.clone(), ..entry }).collect())
 }
 

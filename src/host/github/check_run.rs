@@ -1,20 +1,19 @@
 //! The check run, which carries the annotations.
 
-use http::{Method, StatusCode};
+use http::StatusCode;
 use octocrab::params::checks::{
     CheckRunConclusion, CheckRunOutput, CheckRunOutputAnnotation, CheckRunOutputAnnotationLevel, CheckRunStatus,
 };
 use patchgate_git::Oid;
 use patchgate_policy::Level;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::Repository;
+use super::repository::Repository;
 use crate::host::leg::Leg;
-use crate::host::rest::{PAGE_SIZE, Rest, segment};
-use crate::host::transport::Reply;
+use crate::host::network::{PAGE_SIZE, Reply, segment};
 use crate::render::findings::Finding;
 
-/// GitHub counts its limit of 65,535 in bytes.
+/// GitHub counts its limit of 65,535 in bytes. <https://docs.github.com/en/rest/checks/runs#create-a-check-run>
 pub const MAX_SUMMARY_BYTES: usize = 65_535;
 /// Enough to act on, and below GitHub's 50 a request: an update would append, and so repeat, them.
 pub const MAX_ANNOTATIONS: usize = 20;
@@ -43,32 +42,36 @@ impl Repository {
 
     fn create_once(&self, run: &CheckRun, findings: &[Finding]) -> Reply<()> {
         let job = &run.leg.job;
-        let (name, token) =
-            (format!("patchgate ({})", job.id), format!("{}-{}-{}", job.run, job.step, run.leg.read_at));
-        let exists = || -> Reply<bool> {
-            let query = format!("check_name={}&filter=all&per_page={PAGE_SIZE}", segment(&name));
-            let found: Value = self.api.get(&self.route(format_args!("commits/{}/check-runs?{query}", run.commit)))?;
-            Ok(found["check_runs"].as_array().into_iter().flatten().any(|run| run["external_id"] == token.as_str()))
-        };
-        self.api.transport().retrying(|may_exist| {
-            if may_exist && exists()? {
+        let name = format!("patchgate ({})", job.id);
+        // By this a run is recognised whose reply was lost.
+        let external_id = format!("{}-{}-{}", job.run, job.step, run.leg.read_at);
+        self.api.patience().retrying(|may_be_done| {
+            if may_be_done && self.has_check_run(run.commit, &name, &external_id)? {
                 return Ok(());
             }
-            let checks = self.api.crab.checks(&self.owner, &self.name);
-            let mut request = checks.create_check_run(&name, run.commit.to_string()).external_id(&token);
-            if let Some(url) = self.run_url(job) {
-                request = request.details_url(url);
-            }
-            let request = request.status(CheckRunStatus::Completed).conclusion(run.conclusion).output(CheckRunOutput {
+            let output = CheckRunOutput {
                 title: run.title.to_owned(),
                 summary: run.summary.to_owned(),
                 text: None,
                 annotations: findings.iter().map(annotation).collect(),
                 images: Vec::new(),
+            };
+            let created = self.api.write(async |crab| {
+                let checks = crab.checks(&self.owner, &self.name);
+                let mut request = checks.create_check_run(&name, run.commit.to_string()).external_id(&external_id);
+                if let Some(url) = self.run_url(job) {
+                    request = request.details_url(url);
+                }
+                request.status(CheckRunStatus::Completed).conclusion(run.conclusion).output(output).send().await
             });
-            // Not `send`: a reply that does not fit octocrab's model would pass for a failure to post.
-            self.api.write(Method::POST, &self.route("check-runs"), &json!(request)).map(drop)
+            created.map(drop)
         })
+    }
+
+    fn has_check_run(&self, commit: Oid, name: &str, external_id: &str) -> Reply<bool> {
+        let query = format!("check_name={}&filter=all&per_page={PAGE_SIZE}", segment(name));
+        let found: Value = self.api.get(&self.route(format_args!("commits/{commit}/check-runs?{query}")))?;
+        Ok(found["check_runs"].as_array().into_iter().flatten().any(|run| run["external_id"] == external_id))
     }
 }
 

@@ -2,25 +2,19 @@
 
 use std::cell::{Cell, OnceCell};
 
-use http::Method;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::Repository;
 use super::api::User;
 use super::pull::{Pull, PullData};
+use super::repository::Repository;
 use crate::host::comment::{Comments, Posted, is_marked};
 use crate::host::leg::Job;
-use crate::host::rest::Rest;
-use crate::host::transport::{Failure, Reply, Transport};
-
-/// An App's token, as `GITHUB_TOKEN` is, may not ask the REST API who it is.
-const ACCOUNT_QUERY: &str = "query { viewer { login } }";
+use crate::host::network::{Patience, Reply, none_if_missing};
 
 pub struct PullComments<'a> {
     repository: &'a Repository,
     pull: &'a Pull,
-    login: OnceCell<String>,
     reread: OnceCell<Reply<PullData>>,
     /// The pull request had no comments, and we have not looked since.
     maybe_empty: Cell<bool>,
@@ -34,39 +28,22 @@ struct CommentData {
 }
 
 impl<'a> PullComments<'a> {
-    pub fn new(repository: &'a Repository, pull: &'a Pull, account: Option<User>) -> Self {
-        let login = account.map_or_else(OnceCell::new, |account| account.login.into());
-        Self { repository, pull, login, reread: OnceCell::new(), maybe_empty: Cell::new(pull.data.comments == Some(0)) }
-    }
-
-    fn login(&self) -> Reply<&str> {
-        if let Some(login) = self.login.get() {
-            return Ok(login);
-        }
-        let data = self.repository.query(ACCOUNT_QUERY, &json!({}))?;
-        let login = data["viewer"]["login"].as_str().ok_or_else(|| Failure::new("the token's account is not known"))?;
-        Ok(self.login.get_or_init(|| login.to_owned()))
+    pub fn new(repository: &'a Repository, pull: &'a Pull) -> Self {
+        Self { repository, pull, reread: OnceCell::new(), maybe_empty: Cell::new(pull.data.comments == Some(0)) }
     }
 
     fn reread(&self) -> Reply<PullData> {
         let route = self.repository.route(format_args!("pulls/{}", self.pull.data.number));
         self.reread.get_or_init(|| self.repository.api.get(&route)).clone()
     }
-
-    fn all_route(&self) -> String {
-        self.repository.route(format_args!("issues/{}/comments", self.pull.data.number))
-    }
-
-    fn one_route(&self, id: u64) -> String {
-        self.repository.route(format_args!("issues/comments/{id}"))
-    }
 }
 
 impl Comments for PullComments<'_> {
+    /// GitHub refuses a longer body with 422. <https://github.com/telia-oss/github-pr-resource/issues/259>
     const MAX_BYTES: usize = 65_536;
 
-    fn transport(&self) -> &Transport {
-        self.repository.api.transport()
+    fn patience(&self) -> &Patience {
+        self.repository.api.patience()
     }
 
     fn own(&self) -> Reply<Vec<Posted>> {
@@ -75,10 +52,11 @@ impl Comments for PullComments<'_> {
             return Ok(Vec::new());
         }
         let mut own = Vec::new();
-        for comment in self.repository.api.list::<CommentData>(&self.all_route())? {
+        let route = self.repository.route(format_args!("issues/{}/comments", self.pull.data.number));
+        for comment in self.repository.api.list::<CommentData>(&route)? {
             if let (Some(user), Some(body)) = (comment.user, comment.body)
                 && is_marked(&body)
-                && user.login == self.login()?
+                && user.login == self.repository.account()?
             {
                 own.push(Posted { id: comment.id, body });
             }
@@ -91,19 +69,26 @@ impl Comments for PullComments<'_> {
     }
 
     fn create(&self, body: &str) -> Reply<()> {
-        let created = self.repository.api.write(Method::POST, &self.all_route(), &json!({"body": body}))?;
-        if let Some(login) = created["user"]["login"].as_str() {
-            self.login.get_or_init(|| login.to_owned());
+        let Repository { owner, name, api, .. } = self.repository;
+        let created =
+            api.write(async |crab| crab.issues(owner, name).create_comment(self.pull.data.number, body).await)?;
+        if let Some(comment) = created {
+            self.repository.learn_account(comment.user.login);
         }
         Ok(())
     }
 
     fn edit(&self, id: u64, body: &str) -> Reply<()> {
-        self.repository.api.write(Method::PATCH, &self.one_route(id), &json!({"body": body})).map(drop)
+        // octocrab's `update_comment` sends a POST, which GitHub does not document.
+        let route = self.repository.route(format_args!("issues/comments/{id}"));
+        let body = json!({"body": body});
+        self.repository.api.write::<Value>(async |crab| crab.patch(route, Some(&body)).await).map(drop)
     }
 
     fn delete(&self, id: u64) -> Reply<()> {
-        self.repository.api.delete(&self.one_route(id))
+        let Repository { owner, name, api, .. } = self.repository;
+        // Another run may have deleted it already.
+        none_if_missing(api.write(async |crab| crab.issues(owner, name).delete_comment(id.into()).await)).map(drop)
     }
 
     fn log_url(&self, job: &Job) -> Option<String> {

@@ -11,8 +11,7 @@ use super::conversation::PullConversation;
 use super::event::{QUEUE_BRANCHES, Trigger, queued};
 use super::pull::Pull;
 use crate::host::checkout::{Checkout, Wanted};
-use crate::host::upstream::Upstream;
-use crate::host::{Plan, Subject, Tested, var};
+use crate::host::{Backend, Plan, Subject, Tested, var};
 
 impl GitHub {
     pub(super) fn plan(&self, repo: &Repo) -> Result<Plan> {
@@ -66,8 +65,8 @@ impl GitHub {
         )?;
         let base = checkout.base_of(checkout.commit(commit)?, branch, parent)?;
         let mut subjects = Vec::new();
-        for number in queued_between(&checkout, base, commit)?.into_iter().filter(|number| *number != last.data.number)
-        {
+        let queued = queued_between(&checkout, base, commit)?;
+        for number in queued.into_iter().filter(|number| *number != last.data.number) {
             let pull = Rc::new(self.repository.pull(number)?);
             if checkout.repo.has_promisor() || !checkout.repo.has_commit(pull.head) {
                 checkout.fetch_commit(pull.head).map_err(patchgate_core::Error::new)?;
@@ -76,7 +75,9 @@ impl GitHub {
         }
         checkout.commit(last.head)?;
         subjects.push(self.subject(&checkout, &last, base, Some(Tested { commit, base })));
-        subjects.iter_mut().for_each(|subject| subject.name += &format!(" (#{})", subject.number.unwrap_or_default()));
+        for subject in &mut subjects {
+            subject.name += &format!(" (#{})", subject.number.unwrap_or_default());
+        }
         Ok(checkout.plan(checkout.trusted(Some((branch, base)))?, subjects))
     }
 
@@ -92,14 +93,7 @@ impl GitHub {
     }
 
     fn checkout(&self, repo: &Repo, wanted: Wanted) -> Result<Rc<Checkout>> {
-        let upstream = Upstream {
-            url: self.repository.url.clone(),
-            path: format!("{}/{}", self.repository.owner, self.repository.name),
-            default_branch: self.event.default_branch.clone(),
-            login: self.repository.token.clone().map(|token| ("x-access-token", token)),
-            whole_clone: "give the job `contents: read`, or set `fetch-depth: 0` and no `filter` on actions/checkout",
-        };
-        Checkout::complete(repo, upstream, wanted, &self.options).map(Rc::new)
+        Checkout::complete(repo, self.upstream(), wanted, &self.options).map(Rc::new)
     }
 }
 

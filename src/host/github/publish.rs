@@ -15,11 +15,10 @@ use super::comments::PullComments;
 use super::event::Trigger;
 use super::pull::Pull;
 use super::refusals::Refusals;
-use super::status::{Logged, Record};
+use super::status::{Report, Standing};
 use super::{GitHub, runner};
 use crate::host::comment::Entry;
 use crate::host::leg::{Leg, State};
-use crate::host::rest::Rest;
 use crate::host::{Judged, Published, comment, leg};
 use crate::render::findings::{Finding, findings};
 use crate::render::headline::headline;
@@ -51,46 +50,48 @@ struct Delivery {
 impl GitHub {
     pub(super) fn publish_outcomes(&self, judged: &[Judged]) -> Published {
         let mut published = Published::default();
-        let pulls = self.pulls().unwrap_or_default();
         // A queue's pull requests share one commit, and so one result.
         let groups = if self.is_queue() { vec![judged] } else { judged.chunks(1).collect() };
-        let mut held = true;
+        let mut are_waits_held = true;
         for group in groups {
-            let (Some(own), Some(worst)) = (group.last(), gravest(group)) else { continue };
-            let findings = findings(&[own.outcome], check_run::MAX_ANNOTATIONS);
-            let pull = pulls.iter().find(|pull| Some(pull.data.number) == own.subject.number).map(Rc::as_ref);
-            let commit = self.commit_to_mark(pull).filter(|commit| pull.is_some() || *commit == own.subject.head);
-            let delivery = commit.map(|commit| {
-                let post = Post {
-                    commit,
-                    pull,
-                    state: State::of(worst.outcome),
-                    is_excused: group.iter().any(|judged| judged.outcome.verdict != Verdict::Pass),
-                    is_news: comment::is_news(own.outcome),
-                    headline: headline(worst.outcome),
-                    summary: self.summary(group, check_run::MAX_SUMMARY_BYTES),
-                    comment: markdown::within(own.outcome, &self.links(), comment::MAX_SECTION_BYTES),
-                    findings: &findings,
-                };
-                self.post(post, &mut published.warnings)
-            });
-            if commit.is_none() && !self.options.no_post {
-                published.warnings.push("nothing was posted: --head is not the commit that this run is for".into());
-            }
-            let delivery = delivery.unwrap_or_default();
-            held &= delivery.held || State::of(worst.outcome) == State::Pass;
-            if !delivery.annotated && !self.is_queue() {
-                published.commands += &workflow_commands::annotations(&findings);
-            }
+            let delivery = self.publish_group(group, &mut published);
+            are_waits_held &= delivery.held || group.iter().all(|judged| State::of(&judged.outcome) == State::Pass);
         }
         let worst = gravest(judged);
-        let held = held && worst.is_some_and(|worst| worst.outcome.waits_for_people());
-        let written = [
-            runner::write_summary(&self.summary(judged, runner::MAX_SUMMARY_BYTES)),
-            runner::write_outputs(worst, held),
-        ];
-        published.warnings.extend(written.iter().filter_map(|result| Some(result.as_ref().err()?.to_string())));
+        let held = are_waits_held && worst.is_some_and(|worst| worst.outcome.waits_for_people());
+        let summary = self.summary(judged, runner::MAX_SUMMARY_BYTES);
+        published.warnings.extend(leave_with_runner(&summary, worst, held));
         published
+    }
+
+    /// Posts the results that share a commit. The last of them is that of the event's own pull request.
+    fn publish_group(&self, group: &[Judged], published: &mut Published) -> Delivery {
+        let (Some(own), Some(worst)) = (group.last(), gravest(group)) else { return Delivery::default() };
+        let findings = findings(&[&own.outcome], check_run::MAX_ANNOTATIONS);
+        let pulls = self.pulls().unwrap_or_default();
+        let pull = pulls.iter().find(|pull| Some(pull.data.number) == own.subject.number).map(Rc::as_ref);
+
+        let mut delivery = Delivery::default();
+        if let Some(commit) = self.commit_to_mark(pull).filter(|commit| pull.is_some() || *commit == own.subject.head) {
+            let post = Post {
+                commit,
+                pull,
+                state: State::of(&worst.outcome),
+                is_excused: group.iter().any(|judged| judged.outcome.verdict != Verdict::Pass),
+                is_news: comment::is_news(&own.outcome),
+                headline: headline(&worst.outcome),
+                summary: self.summary(group, check_run::MAX_SUMMARY_BYTES),
+                comment: markdown::within(&own.outcome, &self.links(), comment::MAX_SECTION_BYTES),
+                findings: &findings,
+            };
+            delivery = self.post(post, &mut published.warnings);
+        } else if !self.options.no_post {
+            published.warnings.push("nothing was posted: --head is not the commit that this run is for".into());
+        }
+        if !delivery.annotated && !self.is_queue() {
+            published.commands += &workflow_commands::annotations(&findings);
+        }
+        delivery
     }
 
     pub(super) fn publish_failure(&self, error: &Error) -> Published {
@@ -111,16 +112,16 @@ impl GitHub {
             };
             self.post(post, &mut warnings);
         }
-        let written = [runner::write_summary(&text), runner::write_outputs(None, false)];
-        warnings.extend(written.iter().filter_map(|result| Some(result.as_ref().err()?.to_string())));
+        warnings.extend(leave_with_runner(&text, None, false));
         Published { warnings, commands: workflow_commands::error(error) }
     }
 
     fn post(&self, mut post: Post, warnings: &mut Vec<String>) -> Delivery {
-        if self.options.no_post || post.pull.is_some_and(|pull| !pull.data.is_open()) && !self.is_queue() {
+        let is_closed = post.pull.is_some_and(|pull| !pull.data.is_open()) && !self.is_queue();
+        if self.options.no_post || is_closed {
             return Delivery::default();
         }
-        if !self.repository.api.transport().has_token() {
+        if self.repository.token.is_none() {
             warnings.push("nothing was posted: GITHUB_TOKEN is not set".into());
             return Delivery::default();
         }
@@ -128,7 +129,8 @@ impl GitHub {
         if self.is_queue() {
             // Nobody reviews a queue's commit, and its lines are not the pull request's.
             post.state = if post.state == State::Waiting { State::Blocked } else { post.state };
-            (post.is_news, post.findings) = (post.state != State::Pass && post.is_news, &[]);
+            post.is_news &= post.state != State::Pass;
+            post.findings = &[];
             job.id += " in the merge queue";
         }
         let leg = Leg { job, state: post.state, read_at: post.pull.map_or_else(leg::now, |pull| pull.read_at) };
@@ -138,16 +140,15 @@ impl GitHub {
         let is_push =
             matches!(self.event.trigger, Trigger::Push { .. }) || self.pulls().is_ok_and(|all| all.is_empty());
         let status = (!is_push).then(|| {
-            let record = Record { leg: leg.clone(), pull: post.pull.map(|pull| pull.data.number) };
-            self.repository.set_status(post.commit, &record, &post.headline)
+            let report = Report { leg: leg.clone(), pull: post.pull.map(|pull| pull.data.number) };
+            self.repository.set_status(post.commit, &report, &post.headline)
         });
-        let logged = status.and_then(|status| refused.note(status, "set the status", "statuses"));
-        let is_pending = logged.is_some() && post.state == State::Waiting;
+        let standing = status.and_then(|status| refused.note(status, "set the status", "statuses"));
+        let is_pending = standing.is_some() && post.state == State::Waiting;
         let held =
             is_pending && post.pull.is_some_and(|pull| self.repository.requires_status(pull.data.number, post.commit));
 
-        let Logged { account, is_superseded } = logged.unwrap_or_default();
-        if is_superseded {
+        if standing == Some(Standing::Superseded) {
             return Delivery { annotated: true, held };
         }
 
@@ -161,9 +162,11 @@ impl GitHub {
         });
         let annotated = refused.note(created, "create the check run", "checks").unwrap_or(false);
 
-        if let Some(pull) = post.pull.filter(|pull| !pull.is_outdated() && pull.data.is_open()) {
+        // Editing our comment in a run that it started would start the next run, for ever.
+        let is_current = |pull: &&Pull| !pull.is_outdated() && pull.data.is_open();
+        if let Some(pull) = post.pull.filter(is_current).filter(|_| !self.event.is_own_comment) {
             let entry = Entry { leg, head: pull.head.to_string(), lapses: self.is_queue(), text: post.comment };
-            let comments = PullComments::new(&self.repository, pull, account);
+            let comments = PullComments::new(&self.repository, pull);
             refused.note(comment::post(&comments, &entry, post.is_news), "comment", "pull-requests");
         }
         warnings.extend(refused.warnings());
@@ -174,12 +177,12 @@ impl GitHub {
     fn commit_to_mark(&self, pull: Option<&Pull>) -> Option<Oid> {
         match &self.event.trigger {
             Trigger::Queue { head, .. } | Trigger::Run { head, .. } | Trigger::Push { head, .. } => Some(*head),
-            Trigger::Pull(_) | Trigger::Comment(_) => pull.map(|pull| pull.head),
+            Trigger::Pull(_) | Trigger::Numbered(_) => pull.map(|pull| pull.head),
         }
     }
 
     fn summary(&self, judged: &[Judged], bytes: usize) -> String {
-        let outcomes = judged.iter().map(|judged| judged.outcome).collect_vec();
+        let outcomes = judged.iter().map(|judged| &judged.outcome).collect_vec();
         markdown::several(&outcomes, &self.links(), bytes)
     }
 
@@ -192,8 +195,14 @@ impl GitHub {
     }
 }
 
-fn gravest<'a>(judged: &'a [Judged<'a>]) -> Option<&'a Judged<'a>> {
-    judged.iter().max_by_key(|judged| State::of(judged.outcome))
+fn gravest(judged: &[Judged]) -> Option<&Judged> {
+    judged.iter().max_by_key(|judged| State::of(&judged.outcome))
+}
+
+/// Writes the job's summary and the step's outputs. Gives a warning for each that could not be written.
+fn leave_with_runner(summary: &str, gravest: Option<&Judged>, held: bool) -> Vec<String> {
+    let written = [runner::write_summary(summary), runner::write_outputs(gravest, held)];
+    written.into_iter().filter_map(Result::err).map(|error| error.to_string()).collect()
 }
 
 /// `neutral` satisfies a required check, so a wait is neutral only while the status holds the merge.

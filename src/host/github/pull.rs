@@ -1,15 +1,20 @@
 //! The pull requests that an event is about, as they are now.
 
+use std::cell::OnceCell;
+
+use chrono::{DateTime, Utc};
 use patchgate_core::{Error, Known, Result, Unknown};
 use patchgate_git::{Oid, parse_id};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use super::Repository;
 use super::api::User;
 use super::event::Trigger;
+use super::repository::Repository;
+use super::timeline::TimelineEvent;
 use crate::conversation::PullRequest;
 use crate::host::leg;
-use crate::host::rest::{Rest, segment};
+use crate::host::network::segment;
 
 pub const READ_PULLS: &str = "a token with `pull-requests: read`";
 
@@ -23,7 +28,7 @@ pub struct PullData {
     state: Option<String>,
     title: Option<String>,
     body: Option<String>,
-    user: Option<User>,
+    pub user: Option<User>,
     draft: Option<bool>,
     #[serde(default)]
     labels: Vec<Label>,
@@ -66,9 +71,52 @@ pub struct Pull {
     /// Why `data` may be out of date.
     doubt: Option<Unknown>,
     pub read_at: i64,
+    reviews: OnceCell<Known<Vec<ReviewData>>>,
+    timeline: OnceCell<Known<Vec<TimelineEvent>>>,
+}
+
+#[derive(Deserialize)]
+pub struct ReviewData {
+    #[serde(default)]
+    pub node_id: String,
+    pub user: Option<User>,
+    pub state: String,
+    pub body: Option<String>,
+    pub commit_id: Option<String>,
+    pub submitted_at: Option<DateTime<Utc>>,
 }
 
 impl Pull {
+    fn new(head: Oid, data: PullData, read_at: i64) -> Self {
+        Self { head, data, doubt: None, read_at, reviews: OnceCell::new(), timeline: OnceCell::new() }
+    }
+
+    /// The submitted reviews, oldest first.
+    pub fn reviews(&self, repository: &Repository) -> Known<&[ReviewData]> {
+        let read = || {
+            let mut reviews: Vec<ReviewData> = self.list(repository, "pulls", "reviews")?;
+            reviews.retain(|review| review.state != "PENDING");
+            Ok(reviews)
+        };
+        self.reviews.get_or_init(read).as_deref().map_err(Unknown::clone)
+    }
+
+    pub fn reviews_if_read(&self) -> &[ReviewData] {
+        self.reviews.get().and_then(|reviews| reviews.as_deref().ok()).unwrap_or_default()
+    }
+
+    /// The events of these kinds, oldest first.
+    pub fn events(&self, repository: &Repository, kinds: &[&str]) -> Known<Vec<&TimelineEvent>> {
+        let timeline = self.timeline.get_or_init(|| self.list(repository, "issues", "timeline"));
+        Ok(timeline.as_ref().map_err(Unknown::clone)?.iter().filter(|event| event.is(kinds)).collect())
+    }
+
+    /// The list at `FAMILY/NUMBER/WHAT`. GitHub files some of them under `pulls`, and some under `issues`.
+    pub fn list<T: DeserializeOwned>(&self, repository: &Repository, family: &str, what: &str) -> Known<Vec<T>> {
+        let found = repository.api.list(&repository.route(format_args!("{family}/{}/{what}", self.data.number)));
+        found.map_err(|failure| failure.explain(format_args!("read the pull request's {what}"), READ_PULLS))
+    }
+
     pub fn is_outdated(&self) -> bool {
         self.data.head.sha != self.head
     }
@@ -80,7 +128,6 @@ impl Pull {
             number: data.number,
             title: data.title.unwrap_or_default(),
             body: data.body.unwrap_or_default(),
-            author_is_bot: data.user.as_ref().is_some_and(|user| user.kind == "Bot"),
             author: data.user.map_or_else(|| "ghost".into(), |user| user.login),
             labels: data.labels.into_iter().map(|label| label.name).collect(),
             draft: data.draft.unwrap_or(false),
@@ -99,14 +146,15 @@ impl Repository {
             Trigger::Pull(then) => {
                 let live = self.pull_data(then.number);
                 // With no token the event is all there is, and on a first attempt it is fresh.
-                let event_will_do = is_first_attempt && !self.api.transport().has_token();
+                let event_will_do = is_first_attempt && self.token.is_none();
                 let doubt = live.as_ref().err().filter(|_| !event_will_do).cloned();
-                Ok(vec![Pull { head: then.head.sha, data: live.unwrap_or_else(|_| (**then).clone()), doubt, read_at }])
+                let data = live.unwrap_or_else(|_| (**then).clone());
+                Ok(vec![Pull { doubt, ..Pull::new(then.head.sha, data, read_at) }])
             }
-            Trigger::Comment(number) | Trigger::Queue { number, .. } => Ok(vec![self.pull(*number)?]),
+            Trigger::Numbered(number) | Trigger::Queue { number, .. } => Ok(vec![self.pull(*number)?]),
             Trigger::Run { head, owner, branch } => {
                 let found = self.open_pulls(*head, owner, branch).map_err(Error::new)?;
-                Ok(found.into_iter().map(|data| Pull { head: *head, data, doubt: None, read_at }).collect())
+                Ok(found.into_iter().map(|data| Pull::new(*head, data, read_at)).collect())
             }
             Trigger::Push { .. } => Ok(Vec::new()),
         }
@@ -116,7 +164,7 @@ impl Repository {
     pub fn pull(&self, number: u64) -> Result<Pull> {
         let read_at = leg::now();
         let data = self.pull_data(number).map_err(Error::new)?;
-        Ok(Pull { head: data.head.sha, data, doubt: None, read_at })
+        Ok(Pull::new(data.head.sha, data, read_at))
     }
 
     pub fn pull_data(&self, number: u64) -> Known<PullData> {

@@ -3,7 +3,7 @@
 use http::StatusCode;
 use itertools::Itertools;
 
-use crate::host::transport::Reply;
+use crate::host::network::Reply;
 
 #[derive(Default)]
 pub struct Refusals(Vec<Refusal>);

@@ -11,14 +11,12 @@ use crate::host::leg::Job;
 use crate::host::{Judged, Options, leg, var};
 
 /// Half of GitHub's 1 MiB a step, past which it drops the whole summary.
+/// <https://docs.github.com/en/actions/reference/workflows-and-actions/workflow-commands#step-isolation-and-limits>
 pub const MAX_SUMMARY_BYTES: usize = 512 * 1024;
 
 pub fn job(options: &Options) -> Job {
     // A workflow's `name` is free text that two of them can share; its file is not.
-    let file = var("GITHUB_WORKFLOW_REF").and_then(|path| {
-        let file = path.split('@').next()?.rsplit('/').next()?;
-        Some(file.trim_end_matches(".yml").trim_end_matches(".yaml").to_owned())
-    });
+    let file = var("GITHUB_WORKFLOW_REF").map(|reference| workflow_name(&reference).to_owned());
     let family = [file.or_else(|| var("GITHUB_WORKFLOW")), var("GITHUB_JOB")].into_iter().flatten().join("/");
     let named = options.id.clone().filter(|id| !id.trim().is_empty());
     let default = || if family.is_empty() { "check".to_owned() } else { format!("{family}{}", matrix()) };
@@ -31,6 +29,13 @@ pub fn job(options: &Options) -> Job {
         // The runner gives each step an output file with a name of its own.
         step: leg::digest(&["RUNNER_NAME", "GITHUB_OUTPUT"].into_iter().filter_map(var).join("\n")),
     }
+}
+
+/// `ci` for `OWNER/NAME/.github/workflows/ci.yml@REF`.
+pub fn workflow_name(reference: &str) -> &str {
+    let path = reference.split('@').next().unwrap_or_default();
+    let file = path.rsplit('/').next().unwrap_or_default();
+    file.trim_end_matches(".yml").trim_end_matches(".yaml")
 }
 
 /// This leg's values, from `toJSON(matrix)`. The runner does not put them in the environment itself.
@@ -50,9 +55,11 @@ pub fn write_summary(markdown: &str) -> Result<()> {
 
 /// Of the gravest result; none means bad input. No value holds outside text, so each fits a line.
 pub fn write_outputs(gravest: Option<&Judged>, held: bool) -> Result<()> {
-    let outcome = gravest.map(|judged| judged.outcome);
+    let outcome = gravest.map(|judged| &judged.outcome);
     let risk = outcome.and_then(|outcome| outcome.risk.as_ref().ok());
-    let subject = gravest.map(|judged| judged.subject);
+    let subject = gravest.map(|judged| &judged.subject);
+    let suspects = outcome.map(|outcome| &outcome.ranking.suspects);
+    let tested = subject.map(|subject| subject.tested.map_or(subject.head, |tested| tested.commit));
     let outputs = [
         ("verdict", outcome.map_or(json!("undecided"), |outcome| json!(outcome.enforced()))),
         ("waiting", json!(outcome.is_some_and(|outcome| outcome.waits_for_people()))),
@@ -60,13 +67,10 @@ pub fn write_outputs(gravest: Option<&Judged>, held: bool) -> Result<()> {
         ("risk-level", json!(risk.map(|risk| risk.level))),
         ("risk-percentile", json!(risk.map(|risk| risk.percentile))),
         ("risk-probability", json!(risk.map(|risk| risk.probability))),
-        ("suspects", json!(outcome.map(|outcome| outcome.ranking.suspects.iter().filter(|s| s.confident).count()))),
+        ("suspects", json!(suspects.map(|suspects| suspects.iter().filter(|suspect| suspect.confident).count()))),
         ("pull-request", json!(subject.and_then(|subject| subject.number))),
         ("head", json!(subject.map(|subject| subject.head.to_string()))),
-        (
-            "tested",
-            json!(subject.map(|subject| subject.tested.map_or(subject.head, |tested| tested.commit).to_string())),
-        ),
+        ("tested", json!(tested.map(|commit| commit.to_string()))),
     ];
     let line = |(name, value): (&str, Value)| match value {
         Value::Null => format!("{name}=\n"),

@@ -1,24 +1,41 @@
 //! GitLab's API.
 
+use std::cell::OnceCell;
+
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
-use http::{Request, Response};
+use http::{HeaderMap, Method, header};
 use patchgate_core::Result;
+use patchgate_core::ci::variable as var;
+use reqwest::Client;
 use serde::Deserialize;
-use tokio::runtime::Runtime;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
-use crate::host::rest::Rest;
-use crate::host::transport::{Reply, Transport};
-use crate::host::{rest, var};
+use crate::host::network::{self, Connection, Failure, Page, Patience, Reply, none_if_missing};
 
 pub const READ_TOKEN: &str = "a token with the `read_api` scope in PATCHGATE_TOKEN";
 pub const WRITE_TOKEN: &str = "a token with the `api` scope in PATCHGATE_TOKEN";
 
+/// A client for one token.
 pub struct Api {
-    /// False for `CI_JOB_TOKEN`, which can read a merge request and its notes, and little else.
-    pub may_write: bool,
-    transport: Transport,
-    runtime: Runtime,
+    /// Made on first use, since setting up TLS takes time.
+    client: OnceCell<Reply<Client>>,
+    connection: Connection,
+    token: Option<Token>,
+    account: OnceCell<User>,
+}
+
+enum Token {
+    Access(String),
+    /// It can read a merge request and its notes, download artifacts, and little else.
+    /// <https://docs.gitlab.com/ci/jobs/ci_job_token/#job-token-access>
+    Job(String),
+}
+
+struct Answer {
+    headers: HeaderMap,
+    body: Bytes,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -39,31 +56,136 @@ pub struct Note {
     #[serde(default)]
     pub system: bool,
     pub created_at: DateTime<Utc>,
+    /// An edit moves it on, and so do a reaction and resolving.
     pub updated_at: DateTime<Utc>,
+    /// `None` unless it is part of a thread.
     pub resolved: Option<bool>,
     pub resolved_by: Option<User>,
 }
 
 impl Api {
-    pub fn new() -> Result<Self> {
-        let own = ["PATCHGATE_TOKEN", "GITLAB_TOKEN"].into_iter().find_map(var).map(|token| ("private-token", token));
-        let may_write = own.is_some();
-        let credential = own.or_else(|| Some(("job-token", var("CI_JOB_TOKEN")?)));
-        Ok(Self { may_write, transport: Transport::new("CI_API_V4_URL", credential)?, runtime: rest::runtime()? })
+    /// With the user's token, or else the job's.
+    pub fn from_environment() -> Result<Self> {
+        let own = ["PATCHGATE_TOKEN", "GITLAB_TOKEN"].into_iter().find_map(var).map(Token::Access);
+        Self::new(own.or_else(|| var("CI_JOB_TOKEN").map(Token::Job)))
+    }
+
+    /// Only its members can read a private group, so groups may have a token of their own.
+    pub fn for_groups() -> Result<Option<Self>> {
+        var("PATCHGATE_TEAMS_TOKEN").map(|token| Self::new(Some(Token::Access(token)))).transpose()
+    }
+
+    fn new(token: Option<Token>) -> Result<Self> {
+        Ok(Self {
+            client: OnceCell::new(),
+            connection: Connection::to("CI_API_V4_URL")?,
+            token,
+            account: OnceCell::new(),
+        })
+    }
+
+    pub fn has_access_token(&self) -> bool {
+        matches!(self.token, Some(Token::Access(_)))
+    }
+
+    pub fn patience(&self) -> &Patience {
+        &self.connection.patience
     }
 
     /// Whose token it is.
-    pub fn account(&self) -> Reply<User> {
-        self.get("/user")
+    pub fn account(&self) -> Reply<&User> {
+        match self.account.get() {
+            Some(account) => Ok(account),
+            None => self.get("/user").map(|account| self.account.get_or_init(|| account)),
+        }
+    }
+
+    /// The reply to a write names its writer, which saves asking.
+    pub fn learn_account(&self, account: User) {
+        self.account.get_or_init(|| account);
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, route: &str) -> Reply<T> {
+        self.read(route)?.json()
+    }
+
+    /// Every page of a list.
+    pub fn list<T: DeserializeOwned>(&self, route: &str) -> Reply<Vec<T>> {
+        let read_page = |route: &str| {
+            let answer = self.read(route)?;
+            Ok(Page { items: answer.json()?, next_query: answer.next_query() })
+        };
+        network::read_pages(route, read_page, |_| false)
+    }
+
+    /// The `data` that a GraphQL query gives.
+    pub fn query(&self, query: &str, variables: &Value) -> Reply<Value> {
+        let url = format!("{}/graphql", self.connection.address()?.trim_end_matches("/v4"));
+        let body = json!({"query": query, "variables": variables});
+        let reply: Value = self.patience().retrying(|_| self.send(Method::POST, &url, Some(&body)))?.json()?;
+        match reply["errors"][0]["message"].as_str() {
+            Some(message) => Err(Failure::new(message)),
+            None => Ok(reply["data"].clone()),
+        }
+    }
+
+    /// One attempt at a write.
+    pub fn write(&self, method: Method, route: &str, body: &Value) -> Reply<Value> {
+        Ok(self.send(method, &self.url(route)?, Some(body))?.json().unwrap_or_default())
+    }
+
+    /// One attempt at a deletion. What another run has deleted already is no error.
+    pub fn delete(&self, route: &str) -> Reply<()> {
+        none_if_missing(self.send(Method::DELETE, &self.url(route)?, None)).map(drop)
+    }
+
+    fn read(&self, route: &str) -> Reply<Answer> {
+        self.patience().retrying(|_| self.send(Method::GET, &self.url(route)?, None))
+    }
+
+    fn url(&self, route: &str) -> Reply<String> {
+        Ok(format!("{}{route}", self.connection.address()?))
+    }
+
+    fn send(&self, method: Method, url: &str, body: Option<&Value>) -> Reply<Answer> {
+        self.patience().remains()?;
+        tracing::info!(%method, url, "request");
+        let client = self.client.get_or_init(|| self.connection.client()).clone()?;
+        let mut request = client.request(method, url);
+        request = match &self.token {
+            Some(Token::Access(token)) => request.header("private-token", token),
+            Some(Token::Job(token)) => request.header("job-token", token),
+            None => request,
+        };
+        if let Some(body) = body {
+            request = request.json(body);
+        }
+        let request = request.build().map_err(|_| Failure::new("CI_API_V4_URL or the token is malformed"))?;
+        self.connection.runtime.block_on(async {
+            let response = client.execute(request).await.map_err(|error| Failure::no_reply(&error))?;
+            let (status, headers) = (response.status(), response.headers().clone());
+            let answer = Answer { headers, body: response.bytes().await.map_err(|error| Failure::no_reply(&error))? };
+            if status.is_success() {
+                return Ok(answer);
+            }
+            let error: Value = answer.json().unwrap_or_default();
+            let said = error["message"].as_str().or(error["error"].as_str()).or(status.canonical_reason());
+            Err(Failure::refusal(status, &answer.headers, said.unwrap_or_default()))
+        })
     }
 }
 
-impl Rest for Api {
-    fn transport(&self) -> &Transport {
-        &self.transport
+impl Answer {
+    fn json<T: DeserializeOwned>(&self) -> Reply<T> {
+        serde_json::from_slice(&self.body).map_err(Failure::unexpected_reply)
     }
 
-    fn exchange(&self, request: Request<Bytes>) -> Reply<Response<Bytes>> {
-        self.runtime.block_on(self.transport.send(request))
+    /// From a header such as `<URL?page=2>; rel="next", <URL?page=1>; rel="first"`.
+    fn next_query(&self) -> Option<String> {
+        let header = self.headers.get(header::LINK)?.to_str().ok()?;
+        let mut links = header.split('<').filter_map(|link| link.split_once('>'));
+        let (url, _) = links.find(|(_, relation)| relation.contains("\"next\""))?;
+        let (_, query) = url.split_once('?')?;
+        Some(query.to_owned())
     }
 }

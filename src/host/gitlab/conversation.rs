@@ -1,39 +1,41 @@
 //! Approvals, notes, roles and groups on GitLab.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use patchgate_core::{Known, Unknown};
 use patchgate_git::parse_id;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::api::{Api, Note, READ_TOKEN, User};
+use super::members::{Members, role_named};
 use super::merge_request::MergeRequest;
 use super::threads::is_thread;
-use crate::conversation::{Comment, Conversation, Platform, PullRequest, Review, ReviewState, Role};
+use crate::conversation::{Comment, Conversation, Platform, PullRequest, Review, ReviewState, Role, TargetThen};
 use crate::host::checkout::Checkout;
 use crate::host::comment::is_marked;
-use crate::host::rest::{Rest, segment};
-use crate::host::transport::Reply;
+use crate::host::memo::Memo;
+use crate::host::network::{Reply, segment};
 
+/// The text of the note in which GitLab records an approval.
 const APPROVED: &str = "approved this merge request";
 /// GitLab touches a note again while it saves it.
 const SAVING: TimeDelta = TimeDelta::seconds(1);
+/// What the REST API does not say of a note. <https://docs.gitlab.com/api/graphql/reference/#note>
+const NOTE_QUERY: &str = "query($id: NoteID!) { note(id: $id) { lastEditedBy { id } maxAccessLevelOfAuthor } }";
 
 pub struct MergeConversation {
     api: Rc<Api>,
+    members: Rc<Members>,
     request: Rc<MergeRequest>,
     checkout: Rc<Checkout>,
-    notes: OnceCell<Known<Vec<Note>>>,
     reviews: OnceCell<Known<Vec<Review>>>,
-    author_is_bot: OnceCell<bool>,
-    /// Members are looked up by number. `None` if nobody has the name.
-    user_ids: RefCell<HashMap<String, Option<u64>>>,
-    /// By the route of a project or a group, and a user's name.
-    access: RefCell<HashMap<(String, String), Known<u64>>>,
+    versions: OnceCell<Known<Vec<Version>>>,
+    note_details: Memo<Known<Value>>,
+    roles: Memo<Known<Role>>,
+    memberships: Memo<Known<bool>>,
 }
 
 #[derive(Deserialize)]
@@ -48,9 +50,12 @@ struct Approval {
     approved_at: Option<DateTime<Utc>>,
 }
 
+/// The diff as it was from one push on. <https://docs.gitlab.com/api/merge_requests/#get-merge-request-diff-versions>
 #[derive(Deserialize)]
 struct Version {
     head_commit_sha: String,
+    /// The merge base.
+    base_commit_sha: Option<String>,
     created_at: DateTime<Utc>,
     /// Equal for two versions with the same diff.
     patch_id_sha: Option<String>,
@@ -63,130 +68,113 @@ struct Reviewer {
 }
 
 impl MergeConversation {
-    pub fn new(api: &Rc<Api>, request: &Rc<MergeRequest>, checkout: &Rc<Checkout>) -> Self {
-        let conversation = Self {
+    pub fn new(api: &Rc<Api>, members: &Rc<Members>, request: &Rc<MergeRequest>, checkout: &Rc<Checkout>) -> Self {
+        if let Ok(live) = &request.live {
+            members.remember(&live.author);
+        }
+        Self {
             api: Rc::clone(api),
+            members: Rc::clone(members),
             request: Rc::clone(request),
             checkout: Rc::clone(checkout),
-            notes: OnceCell::new(),
             reviews: OnceCell::new(),
-            author_is_bot: OnceCell::new(),
-            user_ids: RefCell::default(),
-            access: RefCell::default(),
-        };
-        request.live.iter().for_each(|live| conversation.remember(&live.author));
-        conversation
-    }
-
-    fn remember(&self, user: &User) {
-        self.user_ids.borrow_mut().insert(user.username.to_lowercase(), Some(user.id));
+            versions: OnceCell::new(),
+            note_details: Memo::default(),
+            roles: Memo::default(),
+            memberships: Memo::default(),
+        }
     }
 
     /// For what `CI_JOB_TOKEN` cannot read. Its 404 would pass for "not a member".
-    fn with_own_token<T>(&self, what: &str, read: impl FnOnce() -> Reply<T>) -> Known<T> {
-        if !self.api.may_write {
+    fn with_access_token<T>(&self, what: &str, read: impl FnOnce() -> Reply<T>) -> Known<T> {
+        if !self.api.has_access_token() {
             return Err(Unknown::because(format!("CI_JOB_TOKEN cannot read {what}; that needs {READ_TOKEN}")));
         }
         read().map_err(|failure| failure.explain(format_args!("read {what}"), READ_TOKEN))
     }
 
-    fn notes(&self) -> Known<&Vec<Note>> {
-        let read = || {
-            let notes = self.api.list::<Note>(&format!("{}/notes?sort=asc&order_by=created_at", self.request.route));
-            let notes = notes.map_err(|failure| failure.explain("read the notes", READ_TOKEN))?;
-            notes.iter().for_each(|note| self.remember(&note.author));
-            Ok(notes)
-        };
-        self.notes.get_or_init(read).as_ref().map_err(Unknown::clone)
+    fn notes(&self) -> Known<&[Note]> {
+        self.request.notes(&self.api)
     }
 
-    fn is_before_retarget(&self, time: DateTime<Utc>) -> Known<bool> {
-        let retargets =
-            |text: &str| text.starts_with("changed target branch from") || text.contains("now targets the `");
-        Ok(self.notes()?.iter().any(|note| note.system && retargets(&note.body) && time <= note.created_at))
+    fn note_details(&self, id: &str) -> Known<Value> {
+        let variables = json!({"id": format!("gid://gitlab/Note/{id}")});
+        self.note_details.get_or(id.to_owned(), || {
+            self.with_access_token("a note's details", || Ok(self.api.query(NOTE_QUERY, &variables)?["note"].clone()))
+        })
+    }
+
+    fn versions(&self) -> Known<&[Version]> {
+        let route = format!("{}/versions", self.request.route);
+        let read = || self.with_access_token("the diff's versions", || self.api.list(&route));
+        self.versions.get_or_init(read).as_deref().map_err(Unknown::clone)
+    }
+
+    fn version_at(&self, time: DateTime<Utc>) -> Known<Option<&Version>> {
+        let earlier = self.versions()?.iter().filter(|version| version.created_at < time);
+        Ok(earlier.max_by_key(|version| version.created_at))
+    }
+
+    /// An approval names no commit: it is for the version of its time, unless the diff changed later.
+    fn approved_head(&self, time: DateTime<Utc>) -> Known<Option<String>> {
+        let Some(approved) = self.version_at(time)? else { return Ok(None) };
+        let differs = |later: &Version| match (&later.patch_id_sha, &approved.patch_id_sha) {
+            (Some(later), Some(approved)) => later != approved,
+            _ => false,
+        };
+        let has_changed = self.versions()?.iter().filter(|version| version.created_at >= time).any(differs);
+        Ok((!has_changed).then(|| approved.head_commit_sha.clone()))
+    }
+
+    fn review_of(&self, approval: &Approval) -> Known<Review> {
+        let is_record = |note: &&Note| note.system && note.author.id == approval.user.id && note.body == APPROVED;
+        let recorded_at = self.notes()?.iter().filter(is_record).map(|note| note.created_at).max();
+        let at = approval.approved_at.or(recorded_at);
+        let commit = at.map(|time| self.approved_head(time)).transpose()?.flatten();
+        Ok(Review { user: approval.user.username.clone(), state: ReviewState::Approved, commit, at })
     }
 
     fn read_reviews(&self) -> Known<Vec<Review>> {
         let route = &self.request.route;
-        let approvals =
-            self.with_own_token("approvals", || self.api.get::<Approvals>(&format!("{route}/approvals")))?;
-        let versions: Vec<Version> = match approvals.approved_by.is_empty() {
-            true => Vec::new(),
-            false => self.with_own_token("the diff's versions", || self.api.list(&format!("{route}/versions")))?,
-        };
+        let approvals: Approvals =
+            self.with_access_token("approvals", || self.api.get(&format!("{route}/approvals")))?;
         let mut reviews = Vec::new();
         for approval in &approvals.approved_by {
-            self.remember(&approval.user);
-            let is_record = |note: &&Note| note.system && note.author.id == approval.user.id && note.body == APPROVED;
-            let time =
-                approval.approved_at.or(self.notes()?.iter().filter(is_record).map(|note| note.created_at).max());
-            let commit = match time {
-                Some(time) if !self.is_before_retarget(time)? => approved_head(&versions, time),
-                _ => None,
-            };
-            reviews.push(Review { user: approval.user.username.clone(), state: ReviewState::Approved, commit });
+            self.members.remember(&approval.user);
+            reviews.push(self.review_of(approval)?);
         }
+
         // Only a reviewer can request changes, and approving withdraws the request.
         let has_approved = |user: &User| approvals.approved_by.iter().any(|approval| approval.user.id == user.id);
-        if !self.request.live.clone()?.reviewers.iter().flatten().all(has_approved) {
-            let reviewers =
-                self.with_own_token("reviews", || self.api.list::<Reviewer>(&format!("{route}/reviewers")))?;
-            for Reviewer { user, .. } in reviewers.into_iter().filter(|reviewer| reviewer.state == "requested_changes")
-            {
-                self.remember(&user);
-                reviews.push(Review { user: user.username, state: ReviewState::ChangesRequested, commit: None });
-            }
+        if self.request.live.clone()?.reviewers.iter().flatten().all(has_approved) {
+            return Ok(reviews);
+        }
+        let reviewers: Vec<Reviewer> =
+            self.with_access_token("reviews", || self.api.list(&format!("{route}/reviewers")))?;
+        for Reviewer { user, .. } in reviewers.into_iter().filter(|reviewer| reviewer.state == "requested_changes") {
+            self.members.remember(&user);
+            reviews.push(Review { user: user.username, state: ReviewState::ChangesRequested, commit: None, at: None });
         }
         Ok(reviews)
     }
 
-    /// The access level of `user` in a project or a group; 0 for none.
-    fn access_level(&self, place: &str, what: &str, user: &str) -> Known<u64> {
-        let read = || {
-            let Some(id) = self.user_id(user)? else { return Ok(0) };
-            // Everyone in `acme` inherits a place in `acme/dba`, so only a group's direct members count.
-            let members = if place == self.request.project { "members/all" } else { "members" };
-            match self.api.find::<Value>(&format!("{place}/{members}/{id}"))? {
-                Some(member) if member["state"] == "active" => Ok(member["access_level"].as_u64().unwrap_or(0)),
-                // A group that the token cannot see gives the same 404 as someone who is not in it.
-                None if place != self.request.project => {
-                    self.api.get::<Value>(&format!("{place}?with_projects=false")).map(|_| 0)
-                }
-                _ => Ok(0),
-            }
-        };
-        let key = (place.to_lowercase(), user.to_lowercase());
-        self.access.borrow_mut().entry(key).or_insert_with(|| self.with_own_token(what, read)).clone()
-    }
-
-    fn user_id(&self, name: &str) -> Reply<Option<u64>> {
-        if let Some(id) = self.user_ids.borrow().get(&name.to_lowercase()) {
-            return Ok(*id);
+    fn read_role(&self, user: &str) -> Known<Role> {
+        let listed = || self.members.listed_role(&self.api, &self.request.project, user);
+        if let Some(role) = self.with_access_token("the project's members", listed)? {
+            return Ok(role);
         }
-        let id = self.api.get::<Vec<User>>(&format!("/users?username={}", segment(name)))?.first().map(|user| user.id);
-        self.user_ids.borrow_mut().insert(name.to_lowercase(), id);
-        Ok(id)
+        // A member whom the list hides is still shown with their role on each note, and an approval leaves one.
+        let is_theirs = |note: &&Note| note.author.username.eq_ignore_ascii_case(user);
+        let Some(note) = self.notes()?.iter().rfind(is_theirs) else { return Ok(Role::None) };
+        match self.note_details(&note.id.to_string())?["maxAccessLevelOfAuthor"].as_str() {
+            None => Ok(Role::None),
+            Some(name) => role_named(name).ok_or_else(|| {
+                Unknown::because(format!(
+                    "GitLab does not say what {user}'s role `{name}` allows; add them to the project"
+                ))
+            }),
+        }
     }
-
-    fn is_bot(&self, user: &User) -> bool {
-        may_be_bot(&user.username)
-            && self.api.get::<User>(&format!("/users/{}", user.id)).is_ok_and(|account| account.bot)
-    }
-}
-
-/// Anyone can choose a bot's name, but only such a name is worth the request that settles it.
-fn may_be_bot(name: &str) -> bool {
-    ["bot", "service_account"].iter().any(|word| name.to_lowercase().contains(word))
-}
-
-/// An approval names no commit: it is for the version of its time, unless the diff changed later.
-fn approved_head(versions: &[Version], time: DateTime<Utc>) -> Option<String> {
-    let approved =
-        versions.iter().filter(|version| version.created_at < time).max_by_key(|version| version.created_at)?;
-    let differs =
-        |later: &Version| later.patch_id_sha.as_ref().zip(approved.patch_id_sha.as_ref()).is_some_and(|(a, b)| a != b);
-    let has_changed = versions.iter().filter(|version| version.created_at >= time).any(differs);
-    (!has_changed).then(|| approved.head_commit_sha.clone())
 }
 
 impl Conversation for MergeConversation {
@@ -198,7 +186,6 @@ impl Conversation for MergeConversation {
         let live = self.request.live.clone()?;
         Ok(PullRequest {
             number: self.request.number,
-            author_is_bot: *self.author_is_bot.get_or_init(|| self.is_bot(&live.author)),
             title: live.title,
             body: live.description.unwrap_or_default(),
             author: live.author.username,
@@ -210,69 +197,83 @@ impl Conversation for MergeConversation {
         })
     }
 
+    /// A service account can have any name, and anyone can choose a bot's.
+    fn is_by_bot(&self) -> Known<bool> {
+        let route = format!("/users/{}", self.request.live.clone()?.author.id);
+        Ok(self.api.has_access_token() && self.with_access_token("the author", || self.api.get::<User>(&route))?.bot)
+    }
+
     fn reviews(&self) -> Known<Vec<Review>> {
         self.reviews.get_or_init(|| self.read_reviews()).clone()
     }
 
     fn comments(&self) -> Known<Vec<Comment>> {
-        let comment = |note: &Note| {
-            Ok(Comment {
+        // Our own note shows the line that waives a rule, and is posted with a member's token.
+        let is_by_a_person = |note: &&Note| !note.system && !is_marked(&note.body) && !is_thread(&note.body);
+        let comments = self.notes()?.iter().filter(is_by_a_person).map(|note| {
+            self.members.remember(&note.author);
+            Comment {
+                id: note.id.to_string(),
                 user: note.author.username.clone(),
                 body: note.body.clone(),
-                edited: note.updated_at - note.created_at >= SAVING,
-                before_retarget: self.is_before_retarget(note.created_at)?,
-            })
+                at: note.created_at,
+                may_be_edited: note.updated_at - note.created_at >= SAVING,
+            }
+        });
+        Ok(comments.collect())
+    }
+
+    fn is_edited(&self, comment: &Comment) -> Known<bool> {
+        Ok(self.note_details(&comment.id)?.get("lastEditedBy") != Some(&Value::Null))
+    }
+
+    fn target_at(&self, time: DateTime<Utc>) -> Known<TargetThen> {
+        let is_retarget = |note: &&Note| {
+            note.system
+                && (note.body.starts_with("changed target branch from") || note.body.contains("now targets the `"))
         };
-        // Our own note shows the line that waives a rule, and is posted with a member's token.
-        self.notes()?
-            .iter()
-            .filter(|note| !note.system && !is_marked(&note.body) && !is_thread(&note.body))
-            .map(comment)
-            .collect()
+        if self.notes()?.iter().filter(is_retarget).any(|note| note.created_at >= time) {
+            return Ok(TargetThen::Other);
+        }
+        let merge_base = self.version_at(time)?.and_then(|version| version.base_commit_sha.clone());
+        Ok(merge_base.map_or(TargetThen::Other, TargetThen::At))
     }
 
     /// Whoever opened the request answers for its first commits, and GitLab records each later push.
     fn contributors(&self) -> Known<Vec<Option<String>>> {
-        let is_push = |text: &str| {
-            text.strip_prefix("added ")
-                .is_some_and(|rest| rest.split_whitespace().nth(1).is_some_and(|word| word.starts_with("commit")))
+        let is_push = |note: &&Note| {
+            let words: Vec<&str> = note.body.split_whitespace().take(3).collect();
+            note.system && matches!(words[..], ["added", _count, noun] if noun.starts_with("commit"))
         };
-        let pushers =
-            self.notes()?.iter().filter(|note| note.system && is_push(&note.body)).map(|note| note.author.clone());
-        Ok(pushers.chain([self.request.live.clone()?.author]).map(|user| Some(user.username)).collect())
+        let pushers = self.notes()?.iter().filter(is_push).map(|note| note.author.username.clone());
+        Ok(pushers.chain([self.request.live.clone()?.author.username]).map(Some).collect())
     }
 
     fn role(&self, user: &str) -> Known<Role> {
-        Ok(match self.access_level(&self.request.project, "the project's members", user)? {
-            50.. => Role::Admin,
-            40.. => Role::Maintain,
-            30.. => Role::Write,
-            20.. => Role::Triage,
-            10.. => Role::Read,
-            _ => Role::None,
-        })
+        self.roles.get_or(user.to_lowercase(), || self.read_role(user))
     }
 
     fn is_member(&self, team: &str, user: &str) -> Known<bool> {
         let group = team.trim_start_matches('@');
-        let level = self.access_level(&format!("/groups/{}", segment(group)), &format!("the group {group}"), user);
-        // GitLab writes a user and a top-level group alike, and no name is both.
-        let names_a_user = || !group.contains('/') && self.api.may_write && matches!(self.user_id(group), Ok(Some(_)));
-        match level {
-            Err(_) if names_a_user() => Ok(false),
-            level => Ok(level? > 0),
-        }
+        self.with_access_token(&format!("the group {group}"), || Ok(()))?;
+        let key = format!("{group} {user}").to_lowercase();
+        self.memberships.get_or(key, || self.members.is_in_group(&self.api, group, user))
     }
 
-    fn is_job_account(&self, user: &str) -> bool {
-        let is_it = |own: User| own.bot && own.username == user;
-        // If GitLab does not say whose the token is, it may be this bot's.
-        self.api.may_write && may_be_bot(user) && self.api.account().map_or(true, is_it)
+    /// Any account may be a service's, so only GitLab's word on whose the token is will do.
+    fn is_job_account(&self, user: &str) -> Known<bool> {
+        if !self.api.has_access_token() {
+            return Ok(false);
+        }
+        Ok(self.with_access_token("whose the token is", || self.api.account())?.username.eq_ignore_ascii_case(user))
     }
 
     fn fetch_commit(&self, id: &str) -> Known<()> {
-        let route = || format!("{}/repository/commits/{}", self.request.project, segment(id));
-        let whole = parse_id(id).or_else(|| parse_id(self.api.get::<Value>(&route()).ok()?["id"].as_str()?));
-        self.checkout.fetch_commit(whole.ok_or_else(|| Unknown::because(format!("GitLab has no commit {id}")))?)
+        let look_up = || {
+            let route = format!("{}/repository/commits/{}", self.request.project, segment(id));
+            parse_id(self.api.get::<Value>(&route).ok()?["id"].as_str()?)
+        };
+        let whole_id = parse_id(id).or_else(look_up);
+        self.checkout.fetch_commit(whole_id.ok_or_else(|| Unknown::because(format!("GitLab has no commit {id}")))?)
     }
 }

@@ -1,17 +1,16 @@
 //! The shared note's place on GitLab. One list holds it and the threads on the diff.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 
 use http::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::api::{Api, Note};
+use super::api::{Api, Note, User};
 use super::merge_request::{MergeData, MergeRequest};
 use crate::host::comment::{Comments, Posted, is_marked};
 use crate::host::leg::Job;
-use crate::host::rest::Rest;
-use crate::host::transport::{Reply, Transport};
+use crate::host::network::{Patience, Reply};
 use crate::host::var;
 
 #[derive(Debug, Clone, Deserialize)]
@@ -23,13 +22,12 @@ pub struct Discussion {
 pub struct Discussions<'a> {
     pub api: &'a Api,
     pub request: &'a MergeRequest,
-    account: OnceCell<u64>,
     last_read: RefCell<Vec<Discussion>>,
 }
 
 impl<'a> Discussions<'a> {
     pub fn new(api: &'a Api, request: &'a MergeRequest) -> Self {
-        Self { api, request, account: OnceCell::new(), last_read: RefCell::default() }
+        Self { api, request, last_read: RefCell::default() }
     }
 
     pub fn route(&self, tail: &str) -> String {
@@ -46,7 +44,7 @@ impl<'a> Discussions<'a> {
         let mut own = Vec::new();
         for discussion in self.last_read.borrow().iter() {
             if let Some(note) = discussion.notes.first().filter(|note| is_ours(&note.body))
-                && note.author.id == self.account()?
+                && note.author.id == self.api.account()?.id
             {
                 own.push(discussion.clone());
             }
@@ -54,18 +52,14 @@ impl<'a> Discussions<'a> {
         own.sort_by_key(|discussion| discussion.notes[0].id);
         Ok(own)
     }
-
-    pub fn account(&self) -> Reply<u64> {
-        let id = self.account.get().copied().map_or_else(|| self.api.account().map(|user| user.id), Ok)?;
-        Ok(*self.account.get_or_init(|| id))
-    }
 }
 
 impl Comments for Discussions<'_> {
+    /// <https://docs.gitlab.com/api/notes/#create-new-merge-request-note>
     const MAX_BYTES: usize = 1_000_000;
 
-    fn transport(&self) -> &Transport {
-        self.api.transport()
+    fn patience(&self) -> &Patience {
+        self.api.patience()
     }
 
     fn own(&self) -> Reply<Vec<Posted>> {
@@ -81,8 +75,8 @@ impl Comments for Discussions<'_> {
 
     fn create(&self, body: &str) -> Reply<()> {
         let created = self.api.write(Method::POST, &self.route("notes"), &json!({"body": body}))?;
-        if let Some(id) = created["author"]["id"].as_u64() {
-            self.account.get_or_init(|| id);
+        if let Ok(author) = User::deserialize(&created["author"]) {
+            self.api.learn_account(author);
         }
         Ok(())
     }

@@ -1,12 +1,14 @@
 //! The merge request that a pipeline runs for, as it is now.
 
-use patchgate_core::{Context, Known, Result};
+use std::cell::OnceCell;
+
+use patchgate_core::{Context, Known, Result, Unknown};
 use patchgate_git::{Oid, parse_id};
 use serde::Deserialize;
 
-use super::api::{Api, READ_TOKEN, User};
+use super::api::{Api, Note, READ_TOKEN, User};
 use super::project_var;
-use crate::host::rest::{Rest, segment};
+use crate::host::network::segment;
 use crate::host::{leg, required_var, var};
 
 pub struct MergeRequest {
@@ -20,6 +22,7 @@ pub struct MergeRequest {
     pub route: String,
     pub live: Known<MergeData>,
     pub read_at: i64,
+    notes: OnceCell<Known<Vec<Note>>>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -72,7 +75,17 @@ impl MergeRequest {
             route,
             live,
             read_at,
+            notes: OnceCell::new(),
         }))
+    }
+
+    /// What people wrote and what GitLab recorded, oldest first.
+    pub fn notes(&self, api: &Api) -> Known<&[Note]> {
+        let read = || {
+            let notes = api.list(&format!("{}/notes?sort=asc&order_by=created_at", self.route));
+            notes.map_err(|failure| failure.explain("read the notes", READ_TOKEN))
+        };
+        self.notes.get_or_init(read).as_deref().map_err(Unknown::clone)
     }
 
     /// False if it is known to be closed, or to have a newer head.

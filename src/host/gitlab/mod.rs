@@ -6,6 +6,7 @@
 mod api;
 mod conversation;
 mod discussions;
+mod members;
 mod merge_request;
 mod threads;
 
@@ -16,15 +17,17 @@ use std::rc::Rc;
 use api::{Api, WRITE_TOKEN};
 use conversation::MergeConversation;
 use discussions::Discussions;
+use members::Members;
 use merge_request::MergeRequest;
 use patchgate_core::{Error, Result};
 use patchgate_git::{Oid, Repo, parse_id};
 
+use super::base::Origin;
 use super::checkout::{Checkout, Wanted};
 use super::comment::{self, Ending, Entry};
 use super::leg::{self, Job, Leg, State};
 use super::options::write_json;
-use super::upstream::Upstream;
+use super::upstream::{Login, Upstream};
 use super::{Backend, Judged, Options, Plan, Published, Subject, Tested, required_var, var};
 use crate::render::markdown::Links;
 use crate::render::{code_quality, markdown};
@@ -36,6 +39,7 @@ const RETRY_HINT: &str = "\n\nRetry this job once that is done: GitLab does not 
 pub struct GitLab {
     options: Options,
     api: Rc<Api>,
+    members: Rc<Members>,
     /// The commit that the pipeline runs on.
     commit: Oid,
     merge_request: OnceCell<Result<Option<Rc<MergeRequest>>>>,
@@ -45,7 +49,13 @@ impl GitLab {
     pub fn from_environment(options: &Options) -> Result<Self> {
         let commit =
             parse_id(&required_var("CI_COMMIT_SHA")?).ok_or_else(|| Error::new("CI_COMMIT_SHA is not a commit id"))?;
-        Ok(Self { options: options.clone(), api: Rc::new(Api::new()?), commit, merge_request: OnceCell::new() })
+        Ok(Self {
+            options: options.clone(),
+            api: Rc::new(Api::from_environment()?),
+            members: Rc::new(Members::from_environment()?),
+            commit,
+            merge_request: OnceCell::new(),
+        })
     }
 
     fn merge_request(&self) -> Result<Option<Rc<MergeRequest>>> {
@@ -53,17 +63,7 @@ impl GitLab {
     }
 
     fn checkout(&self, repo: &Repo, wanted: Wanted) -> Result<Checkout> {
-        let path = project_var("PATH").unwrap_or_default();
-        // A fork's pipeline describes the fork, whose default branch may be another.
-        let is_own_project = var("CI_PROJECT_PATH").is_none_or(|own| own == path);
-        let upstream = Upstream {
-            url: project_var("URL"),
-            path,
-            default_branch: var("CI_DEFAULT_BRANCH").filter(|_| is_own_project),
-            login: var("CI_JOB_TOKEN").map(|token| ("gitlab-ci-token", token)),
-            whole_clone: "set `GIT_DEPTH: 0` on the job, and let its token read the target project",
-        };
-        Checkout::complete(repo, upstream, wanted, &self.options)
+        Checkout::complete(repo, self.upstream(), wanted, &self.options)
     }
 
     fn job(&self) -> Job {
@@ -79,13 +79,13 @@ impl GitLab {
     fn post(&self, state: State, text: String, judged: Option<&Judged>) -> Option<String> {
         let request =
             self.merge_request().ok().flatten().filter(|request| request.is_current() && !self.options.no_post)?;
-        if !self.api.may_write {
+        if !self.api.has_access_token() {
             return Some(format!("nothing was posted: that needs {WRITE_TOKEN}"));
         }
         let leg = Leg { job: self.job(), state, read_at: request.read_at };
         let entry = Entry { leg, head: request.head.to_string(), lapses: false, text };
         let discussions = Discussions::new(&self.api, &request);
-        let posted = comment::post(&discussions, &entry, judged.is_none_or(|judged| comment::is_news(judged.outcome)));
+        let posted = comment::post(&discussions, &entry, judged.is_none_or(|judged| comment::is_news(&judged.outcome)));
         let failure = match (posted, judged) {
             (Err(failure), _) => failure.explain("post the note", WRITE_TOKEN),
             (Ok(Ending::Current), Some(judged)) => {
@@ -102,10 +102,40 @@ fn project_var(suffix: &str) -> Option<String> {
     var(&format!("CI_MERGE_REQUEST_PROJECT_{suffix}")).or_else(|| var(&format!("CI_PROJECT_{suffix}")))
 }
 
+fn commit_var(name: &str) -> Option<Oid> {
+    parse_id(&var(name)?)
+}
+
 impl Backend for GitLab {
+    fn upstream(&self) -> Upstream {
+        let path = project_var("PATH").unwrap_or_default();
+        // A fork's pipeline describes the fork, whose default branch may be another.
+        let is_own_project = var("CI_PROJECT_PATH").is_none_or(|own| own == path);
+        Upstream {
+            url: project_var("URL"),
+            path,
+            default_branch: var("CI_DEFAULT_BRANCH").filter(|_| is_own_project),
+            login: var("CI_JOB_TOKEN").map(|token| Login { user: "gitlab-ci-token", token }),
+            whole_clone: "set `GIT_DEPTH: 0` on the job, and let its token read the target project",
+        }
+    }
+
+    /// <https://docs.gitlab.com/ci/variables/predefined_variables/#predefined-variables-for-merge-request-pipelines>
+    fn origin(&self) -> Origin {
+        let Some(target) = var("CI_MERGE_REQUEST_TARGET_BRANCH_NAME") else {
+            return Origin::Push { branch: var("CI_COMMIT_BRANCH"), before: commit_var("CI_COMMIT_BEFORE_SHA") };
+        };
+        let head = commit_var("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA");
+        match var("CI_MERGE_REQUEST_EVENT_TYPE").as_deref() {
+            Some("merge_train") => Origin::Queue { target },
+            Some("merged_result") => Origin::PullRequest { target, head, merge_base: None },
+            _ => Origin::PullRequest { target, head, merge_base: commit_var("CI_MERGE_REQUEST_DIFF_BASE_SHA") },
+        }
+    }
+
     fn prepare(&self, repo: &Repo) -> Result<Plan> {
         let Some(request) = self.merge_request()? else {
-            let before = var("CI_COMMIT_BEFORE_SHA").as_deref().and_then(parse_id);
+            let before = commit_var("CI_COMMIT_BEFORE_SHA");
             let wanted = Wanted { commits: before.into_iter().chain([self.commit]).collect(), ..Wanted::default() };
             return self.checkout(repo, wanted)?.plan_push(self.commit, before, var("CI_COMMIT_BRANCH").as_deref());
         };
@@ -113,9 +143,9 @@ impl Backend for GitLab {
         let wanted =
             Wanted { branches: vec![target.to_owned()], commits: vec![head, self.commit], ..Wanted::default() };
         let checkout = Rc::new(self.checkout(repo, wanted)?);
-        let then = ["CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_MERGE_REQUEST_DIFF_BASE_SHA"].into_iter().find_map(var);
-        let then = then.as_deref().and_then(parse_id);
-        let base = checkout.base_of(checkout.commit(head)?, target, then)?;
+        let from_event =
+            commit_var("CI_MERGE_REQUEST_TARGET_BRANCH_SHA").or_else(|| commit_var("CI_MERGE_REQUEST_DIFF_BASE_SHA"));
+        let base = checkout.base_of(checkout.commit(head)?, target, from_event)?;
         // A train's commit holds the requests ahead too, and need not be a merge.
         let tested = match self.commit == head {
             true => checkout.tested(head, &[])?,
@@ -126,7 +156,7 @@ impl Backend for GitLab {
             base,
             head,
             tested,
-            conversation: Some(Rc::new(MergeConversation::new(&self.api, &request, &checkout))),
+            conversation: Some(Rc::new(MergeConversation::new(&self.api, &self.members, &request, &checkout))),
             number: Some(request.number),
         };
         Ok(checkout.plan(checkout.trusted(Some((target, base)))?, vec![subject]))
@@ -136,14 +166,14 @@ impl Backend for GitLab {
         let mut warnings = Vec::new();
         if self.options.code_quality.is_none() {
             let path = PathBuf::from(var("CI_PROJECT_DIR").unwrap_or_default()).join(CODE_QUALITY_FILE);
-            let outcomes: Vec<_> = judged.iter().map(|judged| judged.outcome).collect();
+            let outcomes: Vec<_> = judged.iter().map(|judged| &judged.outcome).collect();
             warnings.extend(write_json(&path, &code_quality::report(&outcomes)).err().map(|error| error.to_string()));
         }
         let links = Links { files: project_var("URL").map(|url| format!("{url}/-/blob")) };
         for judged in judged.iter().filter(|judged| judged.subject.number.is_some()) {
-            let state = State::of(judged.outcome);
+            let state = State::of(&judged.outcome);
             let hint = if state == State::Waiting { RETRY_HINT } else { "" };
-            let text = markdown::within(judged.outcome, &links, comment::MAX_SECTION_BYTES) + hint;
+            let text = markdown::within(&judged.outcome, &links, comment::MAX_SECTION_BYTES) + hint;
             warnings.extend(self.post(state, text, Some(judged)));
         }
         Published { warnings, ..Published::default() }

@@ -10,8 +10,7 @@ use super::discussions::{Discussion, Discussions};
 use super::merge_request::DiffRefs;
 use crate::host::comment::Comments;
 use crate::host::leg::Job;
-use crate::host::rest::Rest;
-use crate::host::transport::Reply;
+use crate::host::network::Reply;
 use crate::host::{Judged, leg};
 use crate::render::findings::{Finding, findings};
 use crate::render::markdown;
@@ -31,17 +30,17 @@ pub fn is_thread(body: &str) -> bool {
 #[tracing::instrument(name = "threads", skip_all)]
 pub fn update(discussions: &Discussions, job: &Job, judged: &Judged) -> Reply<()> {
     let owner = format!("{:08x}", leg::digest(&job.id));
-    let mut standing = findings(&[judged.outcome], FINDINGS_CONSIDERED);
+    let mut standing = findings(&[&judged.outcome], FINDINGS_CONSIDERED);
     standing.retain(|Finding { annotation, .. }| annotation.rule == "suspect" || annotation.level == Level::Block);
     for thread in discussions.begun_by_us(is_thread)?.iter().filter(|thread| marks(thread).1 == owner) {
         let (note, stands) = (&thread.notes[0], standing.iter().any(|finding| finding.fingerprint == marks(thread).0));
         let is_resolved = note.resolved == Some(true);
         // What a person has resolved stays resolved.
-        let we_resolved = note.resolved_by.as_ref().map(|user| user.id) == Some(discussions.account()?);
+        let we_resolved = note.resolved_by.as_ref().map(|user| user.id) == Some(discussions.api.account()?.id);
         if if stands { is_resolved && we_resolved } else { !is_resolved } {
             let route = discussions.route(&format!("discussions/{}", thread.id));
             discussions
-                .transport()
+                .patience()
                 .retrying(|_| discussions.api.write(Method::PUT, &route, &json!({"resolved": !stands})))?;
         }
     }
@@ -49,7 +48,7 @@ pub fn update(discussions: &Discussions, job: &Job, judged: &Judged) -> Reply<()
     let head = judged.subject.head.to_string();
     let refs = discussions.request.live.as_ref().ok().and_then(|live| live.diff_refs.as_ref());
     let Some(refs) = refs.filter(|refs| refs.head_sha == Some(head) && !judged.outcome.advisory) else { return Ok(()) };
-    let placed = standing.iter().filter_map(|finding| Some((finding, position(finding, judged.change, refs)?)));
+    let placed = standing.iter().filter_map(|finding| Some((finding, position(finding, &judged.change, refs)?)));
     let mut opened = false;
     for (finding, position) in placed.take(MAX_THREADS) {
         opened |= open(discussions, finding, &owner, &position)?;
@@ -60,7 +59,7 @@ pub fn update(discussions: &Discussions, job: &Job, judged: &Judged) -> Reply<()
 /// Returns whether the thread is new. Another job's thread for the same finding will do.
 fn open(discussions: &Discussions, finding: &Finding, owner: &str, position: &Value) -> Reply<bool> {
     let body = format!("{MARKER}{} {owner} -->\n{}", finding.fingerprint, markdown::finding(finding));
-    let opened = discussions.transport().retrying(|may_exist| {
+    let opened = discussions.patience().retrying(|may_exist| {
         if may_exist {
             discussions.refresh()?;
         }
@@ -83,7 +82,7 @@ fn remove_duplicates(discussions: &Discussions) -> Reply<()> {
     let threads = discussions.begun_by_us(is_thread)?;
     let by_finding = threads.iter().into_group_map_by(|thread| marks(thread).0);
     let mut later = by_finding.values().flat_map(|same| &same[1..]).filter(|thread| thread.notes.len() == 1);
-    later.try_for_each(|thread| discussions.transport().retrying(|_| discussions.delete(thread.notes[0].id)))
+    later.try_for_each(|thread| discussions.patience().retrying(|_| discussions.delete(thread.notes[0].id)))
 }
 
 /// A thread's fingerprint and its job.

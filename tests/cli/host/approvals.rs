@@ -22,6 +22,57 @@ fn the_jobs_own_token_cannot_approve() {
 }
 
 #[test]
+fn nor_can_the_tokens_account_if_it_looks_like_a_person() {
+    on_both(APPROVED, |world| {
+        let scopes = ["api", "statuses", "pull-requests"];
+        world.mock.state().tokens.insert("mock-service-token".into(), mock::Token::new("dba", &scopes));
+        world.approve("dba");
+        world.job().token("mock-service-token").run().exits(1).prints("the job's own account");
+        world.job().run().exits(0);
+    });
+}
+
+#[test]
+fn a_member_whom_gitlab_hides_approves_with_the_role_that_their_notes_show() {
+    let world = World::new(Host::GitLab, &requiring("approvals.by('maintain')"));
+    world.mock.state().users.values_mut().for_each(|user| user.hidden = true);
+    for (user, status) in [("outsider", 1), ("writer", 1), ("maintainer", 0)] {
+        world.approve(user);
+        world.job().run().exits(status);
+    }
+}
+
+#[test]
+fn an_approval_ends_when_the_target_is_reset_and_the_diff_grows() {
+    on_both(APPROVED, |world| {
+        world.mock.state().gives_patch_ids = false;
+        let release = world.stack_on_release();
+        world.approve("writer");
+        world.job().run().exits(0);
+        world.move_release("main");
+        world.job().run().exits(1).prints("the target branch was reset");
+        world.push(&[]);
+        world.job().run().exits(1).prints("the diff has changed since");
+        world.move_release(&release);
+        world.job().run().exits(0);
+    });
+}
+
+#[test]
+fn an_approval_survives_a_clean_rebase_onto_a_rewritten_target() {
+    on_both(APPROVED, |world| {
+        world.mock.state().gives_patch_ids = false;
+        let release = world.stack_on_release();
+        world.approve("writer");
+        world.move_release("main");
+        world.commit_to("release", &[("db/drop.sql", "DROP TABLE y;\n")]);
+        world.project.git(&["rebase", "-q", "--onto", "release", &release]);
+        world.sync();
+        world.job().run().exits(0);
+    });
+}
+
+#[test]
 fn each_persons_last_verdict_stands() {
     on_both(&requiring("approvals.count >= 1 && approvals.changes_requested == 0"), |world| {
         for (user, state, status) in [

@@ -114,6 +114,29 @@ fn another_head_named_by_flag_gets_neither_the_approvals_nor_the_status() {
 }
 
 #[test]
+fn a_run_that_our_own_comment_started_does_not_edit_it() {
+    let world = World::new(Host::GitHub, APPROVED);
+    world.job().run().exits(1);
+    let ours = world.comment();
+    for (body, is_edited) in [(ours.as_str(), false), ("patchgate check", true)] {
+        let event = json!({"issue": {"number": 7, "pull_request": {}}, "comment": {"body": body}});
+        Job::at(&world, &world.id("main")).event("issue_comment", event).run().exits(1);
+        assert_eq!(world.comment() != ours, is_edited);
+    }
+}
+
+#[test]
+fn a_dispatched_run_decides_on_the_pull_request_that_it_names() {
+    let world = World::new(Host::GitHub, APPROVED);
+    let dispatch = |number: &str| {
+        Job::at(&world, &world.id("main")).event("workflow_dispatch", json!({"inputs": {"pull-request": number}})).run()
+    };
+    dispatch("7").exits(1);
+    assert_eq!(world.status(), "pending");
+    dispatch("seven").exits(2).logs("the input `pull-request`");
+}
+
+#[test]
 fn a_broken_event_is_bad_input() {
     let world = World::new(Host::GitHub, NO_TODO);
     world.job().event("pull_request", json!({})).run().exits(2).logs("event.json");

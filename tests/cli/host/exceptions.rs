@@ -61,6 +61,29 @@ fn an_edited_or_retargeted_waiver_does_not_count() {
 }
 
 #[test]
+fn a_reaction_voids_neither_a_waiver_nor_an_override() {
+    on_both(WAIVABLE, |world| {
+        for command in [emergency(world), waiver(world)] {
+            world.say("maintainer", &command);
+            world.edit(|pull| pull.comments.last_mut().unwrap().reacted_at = Some(mock::tick()));
+            on_call(world, "@maintainer").run().exits(0);
+        }
+        world.job().run().exits(0);
+    });
+}
+
+#[test]
+fn a_waiver_and_an_override_end_when_the_target_is_reset_and_the_diff_grows() {
+    on_both(WAIVABLE, |world| {
+        world.stack_on_release();
+        world.say("maintainer", &format!("{}\n{}", waiver(world), emergency(world)));
+        world.job().run().exits(0);
+        world.move_release("main");
+        on_call(world, "@maintainer").run().exits(1).prints("the target branch was reset");
+    });
+}
+
+#[test]
 fn a_review_can_waive_unless_it_was_edited() {
     let world = World::new(Host::GitHub, WAIVABLE);
     let review =

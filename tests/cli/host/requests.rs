@@ -1,4 +1,4 @@
-//! A usual run makes at most ten API requests.
+//! A usual run makes at most 14 API requests.
 
 use itertools::Itertools;
 
@@ -14,7 +14,7 @@ fn count(world: &World, what: &str, job: Job, status: i32) {
     let made =
         world.requests()[before..].iter().map(|request| format!("{} {}", request.method, request.path)).collect_vec();
     println!("{:?}, {what}: {} requests", world.host, made.len());
-    assert!(made.len() <= 10, "{what}: {made:#?}");
+    assert!(made.len() <= 14, "{what}: {made:#?}");
 }
 
 #[test]

@@ -75,6 +75,20 @@ fn one_jobs_pass_never_erases_anothers_failure() {
 }
 
 #[test]
+fn nor_does_it_bring_back_the_old_pass_of_a_job_that_has_died_since() {
+    let world = World::new(Host::GitHub, TESTS_PASS);
+    world.job().named("linux").junit(GREEN).run().exits(0);
+    let link = "http://localhost/#patchgate-stopped:linux:acme/shop/.github/workflows/ci.yml";
+    let stopped =
+        json!({"sha": world.pull().head, "context": "patchgate/verdict", "state": "error", "target_url": link});
+    world.mock.state().statuses.push(stopped);
+    for (job, status) in [("windows", "error"), ("linux", "success"), ("windows", "success")] {
+        world.job().named(job).junit(GREEN).run().exits(0);
+        assert_eq!(world.status(), status, "after {job}");
+    }
+}
+
+#[test]
 fn the_legs_of_a_matrix_stay_apart_with_or_without_their_values() {
     for matrix in [[r#"{"os": "linux"}"#, r#"{"os": "windows"}"#], ["", ""]] {
         let world = World::new(Host::GitHub, TESTS_PASS);

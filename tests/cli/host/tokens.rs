@@ -63,10 +63,11 @@ fn what_a_token_cannot_read_is_unknown_and_names_the_permission() {
     world.fail("GET /reviews", 1, refusal(403, "Resource not accessible by integration", &[]));
     world.job().run().exits(2).prints("pull-requests: read");
 
-    let world = World::new(Host::GitHub, &requiring("approvals.by('@acme/dba')"));
-    world.approve("dba");
-    world.job().run().exits(2).prints("members: read");
-    world.job().set(&[("PATCHGATE_TEAMS_TOKEN", TEAMS_TOKEN)]).run().exits(0);
+    on_both(&requiring("approvals.by('@acme/dba')"), |world| {
+        world.approve("dba");
+        world.job().run().exits(2).prints(world.pick("members: read", "one of the group's members"));
+        world.job().set(&[("PATCHGATE_TEAMS_TOKEN", TEAMS_TOKEN)]).run().exits(0);
+    });
 }
 
 #[test]

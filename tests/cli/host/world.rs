@@ -103,6 +103,20 @@ impl World {
         self.sync();
     }
 
+    /// Puts a commit on a new branch `release`, and the pull request on top of it. Gives that commit.
+    pub fn stack_on_release(&self) -> String {
+        self.project.git(&["branch", "release", "main"]);
+        let release = self.commit_to("release", &[("db/drop.sql", "DROP TABLE x;\n")]);
+        self.project.git(&["rebase", "-q", "release"]);
+        self.retarget("release");
+        release
+    }
+
+    pub fn move_release(&self, to: &str) {
+        self.project.git(&["branch", "-f", "release", to]);
+        self.sync();
+    }
+
     /// Tells the host of the branches as they now are. It makes a new merge commit.
     pub fn sync(&self) {
         let (head, base) = (self.id("feature"), self.id(&self.pull().base));

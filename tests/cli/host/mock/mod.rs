@@ -72,7 +72,8 @@ impl Drop for Mock {
 impl Shared {
     fn state(&self) -> MutexGuard<'_, State> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        state.pulls.iter_mut().for_each(Pull::settle);
+        let git = state.git.as_ref().and_then(|folder| git2::Repository::open(folder).ok());
+        state.pulls.iter_mut().for_each(|pull| pull.settle(git.as_ref()));
         state
     }
 
@@ -118,6 +119,9 @@ impl Shared {
             ["_mock", "state", ref pointer @ ..] => control::answer(&mut state, request, pointer),
             [_, name, ..] if name.ends_with(".git") => git::serve(state, request),
             ["api", "v4", ref route @ ..] => gitlab::answer(&mut state, request, route),
+            ["api", "graphql"] if request.header("private-token").is_some() => {
+                gitlab::answer(&mut state, request, &["graphql"])
+            }
             ["api", "v3", ref route @ ..] | ["api", ref route @ ..] | ref route => {
                 github::answer(&mut state, request, route)
             }

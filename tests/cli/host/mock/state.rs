@@ -43,6 +43,8 @@ pub struct State {
     pub check_runs: Vec<Value>,
     /// Whether GitLab is recent enough to say when an approval was given.
     pub dates_approvals: bool,
+    /// Likewise, whether it gives each version of the diff a patch id.
+    pub gives_patch_ids: bool,
     /// Whether it answers requests that are addressed to another server, as a proxy seems to.
     pub is_proxy: bool,
     pub faults: Vec<Fault>,
@@ -61,13 +63,16 @@ pub struct User {
     pub role: String,
     pub teams: Vec<String>,
     pub bot: bool,
+    /// Their role comes through a private invited group, so GitLab leaves them off the project's members.
+    pub hidden: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Token {
     pub user: String,
-    /// GitHub's `statuses`, `checks` and `pull-requests` to write and `members` to read; GitLab's `api` or `job`.
+    /// GitHub's `statuses`, `checks` and `pull-requests` to write; GitLab's `api` or `job`.
+    /// Only one with `members` can read teams, or GitLab's groups, which are all private.
     pub scopes: Vec<String>,
 }
 
@@ -90,8 +95,20 @@ pub struct Pull {
     pub pushes: Vec<Push>,
     /// When its target branch was changed.
     pub retargets: Vec<u64>,
+    /// Each commit at which the mock has seen that branch, oldest first.
+    pub targets: Vec<TargetTip>,
     pub reviews: Vec<Review>,
     pub comments: Vec<Comment>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TargetTip {
+    pub branch: String,
+    pub commit: String,
+    pub at: u64,
+    /// The commit that a force push replaced with this one.
+    pub forced_over: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -123,6 +140,8 @@ pub struct Comment {
     /// Also its id.
     pub at: u64,
     pub edited_at: Option<u64>,
+    /// When someone reacted to it, which GitLab counts as an update.
+    pub reacted_at: Option<u64>,
     pub user: String,
     pub body: String,
     /// Where a GitLab thread stands in the diff.
@@ -170,7 +189,10 @@ impl Token {
 impl Default for State {
     fn default() -> Self {
         let user = |name: &str, role: &str, teams: &[&str]| {
-            (name.to_owned(), User { role: role.into(), teams: strings(teams), bot: name.contains("bot") })
+            (
+                name.to_owned(),
+                User { role: role.into(), teams: strings(teams), bot: name.contains("bot"), hidden: false },
+            )
         };
         let token = |name: &str, user, scopes| (name.to_owned(), Token::new(user, scopes));
         Self {
@@ -200,6 +222,7 @@ impl Default for State {
             statuses: Vec::new(),
             check_runs: Vec::new(),
             dates_approvals: true,
+            gives_patch_ids: true,
             is_proxy: false,
             faults: Vec::new(),
             holding: false,
@@ -226,6 +249,7 @@ impl Default for Pull {
             head: String::new(),
             pushes: Vec::new(),
             retargets: Vec::new(),
+            targets: Vec::new(),
             reviews: Vec::new(),
             comments: Vec::new(),
         }
@@ -244,6 +268,7 @@ impl Default for Comment {
         Self {
             at: tick(),
             edited_at: None,
+            reacted_at: None,
             user: "writer".into(),
             body: String::new(),
             position: None,
@@ -254,13 +279,40 @@ impl Default for Comment {
 
 impl Pull {
     /// Fills in what follows from the head.
-    pub(super) fn settle(&mut self) {
+    pub(super) fn settle(&mut self, git: Option<&git2::Repository>) {
+        if let Some(git) = git.filter(|_| !self.base_sha.is_empty()) {
+            self.watch_target(git);
+        }
         if self.pushes.last().is_none_or(|push| push.head != self.head) {
             let at = if self.pushes.is_empty() { 0 } else { tick() };
             self.pushes.push(Push { head: self.head.clone(), by: self.author.clone(), signed: true, at });
         }
         let commits = self.reviews.iter_mut().filter_map(|review| review.commit.as_mut());
         commits.filter(|commit| commit.is_empty()).for_each(|commit| commit.clone_from(&self.head));
+    }
+
+    fn watch_target(&mut self, git: &git2::Repository) {
+        let branch = self.base.clone();
+        if self.targets.is_empty() {
+            self.targets.push(TargetTip {
+                branch: branch.clone(),
+                commit: self.base_sha.clone(),
+                at: 0,
+                forced_over: None,
+            });
+        }
+        let last = self.targets.last().unwrap();
+        let Ok(tip) = git.refname_to_id(&format!("refs/heads/{branch}")) else { return };
+        if tip.to_string() != last.commit || branch != last.branch {
+            let before = git.revparse_single(&last.commit).map(|commit| commit.id());
+            let has_grown = before.is_ok_and(|before| git.graph_descendant_of(tip, before).unwrap());
+            let forced_over = (branch == last.branch && !has_grown).then(|| last.commit.clone());
+            self.targets.push(TargetTip { branch, commit: tip.to_string(), at: tick(), forced_over });
+        }
+    }
+
+    pub(super) fn force_pushes_to_target(&self) -> impl Iterator<Item = &TargetTip> {
+        self.targets.iter().filter(|tip| tip.forced_over.is_some())
     }
 }
 

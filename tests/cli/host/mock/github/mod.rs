@@ -107,12 +107,15 @@ fn graphql(state: &mut State, request: &Request, token: &Token) -> Reply {
     let body = request.json();
     let (query, variables) = (body["query"].as_str().unwrap_or_default(), &body["variables"]);
     let data = if query.contains("lastEditedAt") {
-        let node = |id: &Value| {
-            let mut reviews = state.pulls.iter().flat_map(|pull| &pull.reviews);
-            let review = reviews.find(|review| *id == views::review_node(review))?;
-            Some(json!({"id": id, "lastEditedAt": review.edited.then(|| timestamp(review.at + 1))}))
-        };
-        json!({"nodes": variables["ids"].as_array().into_iter().flatten().map(node).collect::<Vec<_>>()})
+        let reviews = state.pulls.iter().flat_map(|pull| &pull.reviews).map(|review| (review.at, review.edited));
+        let comments = state.pulls.iter().flat_map(|pull| &pull.comments);
+        let mut texts = reviews.chain(comments.map(|comment| (comment.at, comment.edited_at.is_some())));
+        let found = texts.find(|(at, _)| variables["id"] == views::node(*at));
+        json!({"node": found.map(|(at, edited)| json!({"lastEditedAt": edited.then(|| timestamp(at + 1))}))})
+    } else if query.contains("beforeCommit") {
+        let mut pushes = state.pulls.iter().flat_map(|pull| pull.force_pushes_to_target());
+        let found = pushes.find(|push| variables["id"] == views::node(push.at));
+        json!({"node": found.map(|push| json!({"beforeCommit": {"oid": push.forced_over}}))})
     } else if query.contains("isRequired") {
         let is_named =
             |status: &&Value| status["sha"] == variables["commit"] && status["context"] == variables["context"];

@@ -3,13 +3,23 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::super::{Comment, Pull, Review, State, timestamp};
+use super::super::{Comment, Pull, Review, State, TargetTip, timestamp};
 
 const MOST_COMMITS: usize = 250;
+const UNUSED_LINK: &str = "http://localhost/";
 
 pub fn user(state: &State, login: &str) -> Value {
     let is_bot = state.user(login).is_some_and(|user| user.bot);
-    json!({"login": login, "type": if is_bot { "Bot" } else { "User" }})
+    let kind = if is_bot { "Bot" } else { "User" };
+    let mut user =
+        json!({"login": login, "type": kind, "id": 1, "node_id": "U", "gravatar_id": "", "site_admin": false});
+    // octocrab's model of an account demands these.
+    let lists = ["followers", "following", "gists", "starred", "subscriptions", "organizations", "repos", "events"];
+    for link in lists.into_iter().chain(["received_events", "avatar", "html"]) {
+        user[format!("{link}_url")] = UNUSED_LINK.into();
+    }
+    user["url"] = UNUSED_LINK.into();
+    user
 }
 
 pub fn pull_in_list(state: &State, pull: &Pull) -> Value {
@@ -37,15 +47,16 @@ pub fn pull(state: &State, pull: &Pull) -> Value {
     whole
 }
 
-pub fn review_node(review: &Review) -> String {
-    format!("PRR_{}", review.at)
+/// The GraphQL id of whatever happened at this tick.
+pub fn node(at: u64) -> String {
+    format!("N_{at}")
 }
 
 pub fn reviews(state: &State, pull: &Pull) -> Vec<Value> {
     let show = |review: &Review| {
         json!({
             "id": review.at,
-            "node_id": review_node(review),
+            "node_id": node(review.at),
             "user": user(state, &review.user),
             "state": review.state,
             "body": review.body,
@@ -69,6 +80,9 @@ pub fn commits(state: &State, pull: &Pull) -> Vec<Value> {
 pub fn comment(state: &State, comment: &Comment) -> Value {
     json!({
         "id": comment.at,
+        "node_id": node(comment.at),
+        "url": UNUSED_LINK,
+        "html_url": UNUSED_LINK,
         "user": user(state, &comment.user),
         "body": comment.body,
         "created_at": timestamp(comment.at),
@@ -85,7 +99,10 @@ pub fn timeline(state: &State, pull: &Pull) -> Vec<Value> {
     let pushes = pull.pushes.iter().map(|push| (push.at, json!({"event": "committed", "sha": push.head})));
     let retargets =
         pull.retargets.iter().map(|&at| (at, json!({"event": "base_ref_changed", "created_at": timestamp(at)})));
-    comments.chain(pushes).chain(retargets).sorted_by_key(|(at, _)| *at).map(|(_, event)| event).collect()
+    let resets = pull.force_pushes_to_target().map(|&TargetTip { at, .. }| {
+        (at, json!({"event": "base_ref_force_pushed", "node_id": node(at), "created_at": timestamp(at)}))
+    });
+    comments.chain(pushes).chain(retargets).chain(resets).sorted_by_key(|(at, _)| *at).map(|(_, event)| event).collect()
 }
 
 pub fn status(posted: &Value) -> Value {

@@ -21,6 +21,7 @@ pub fn answer(state: &mut State, request: &Request, route: &[&str]) -> Reply {
         return Reply::error(404, "404 Not Found");
     }
     let found = match (request.method.as_str(), route) {
+        ("POST", ["graphql"]) => Some(graphql(state, request)),
         ("GET", _) => read(state, request, route, &token),
         _ if !token.has("api") => Some(Reply::json(403, &json!({"error": "insufficient_scope"}))),
         (_, ["projects", PROJECT, "merge_requests", number, route @ ..]) => {
@@ -42,14 +43,22 @@ fn read(state: &mut State, request: &Request, route: &[&str], token: &Token) -> 
             list(Vec::from_iter(state.user(name).map(|_| views::user(state, name))))
         }
         ["users", id] => one(views::account(state, account(id)?.0)),
+        // A project's token can see the project's parent group, but not who is in it.
         ["groups", group] => state.has_team(&decoded(group)).then(|| one(json!({"full_path": decoded(group)})))?,
+        ["groups", ..] if !token.has("members") => return None,
+        ["groups", group, "members"] if state.has_team(&decoded(group)) => {
+            let members = state.users.iter().filter(|(_, user)| user.teams.contains(&decoded(group)));
+            list(members.filter_map(|(login, _)| views::member(state, login, "write")).collect())
+        }
+        ["groups", _, "members"] => return None,
         ["groups", group, "members", id] => {
             let (login, _) = account(id).filter(|(_, user)| user.teams.contains(&decoded(group)))?;
             one(views::member(state, login, "write")?)
         }
         // Roles are given in the top group, and all below it inherit them.
         ["projects", PROJECT, "members", "all", id] | ["groups", _, "members", "all", id] => {
-            one(account(id).and_then(|(login, user)| views::member(state, login, &user.role))?)
+            let (login, user) = account(id).filter(|(_, user)| !user.hidden)?;
+            one(views::member(state, login, &user.role)?)
         }
         ["projects", PROJECT, "repository", "commits", id] => one(json!({"id": git::commit(state, id)?})),
         ["projects", PROJECT, "merge_requests", number, route @ ..] => {
@@ -69,4 +78,22 @@ fn read(state: &mut State, request: &Request, route: &[&str], token: &Token) -> 
         }
         _ => state.violation(request, 404, "no such route"),
     })
+}
+
+/// The one query that patchgate has: a note's details.
+fn graphql(state: &State, request: &Request) -> Reply {
+    let id = request.json()["variables"]["id"].take();
+    let details = state.pulls.iter().find_map(|pull| {
+        let note = views::notes(state, pull).into_iter().find(|note| id == format!("gid://gitlab/Note/{}", note["id"]))?;
+        let is_edited = pull.comments.iter().any(|comment| note["id"] == comment.at && comment.edited_at.is_some());
+        let role = match state.user(note["author"]["username"].as_str()?)?.role.as_str() {
+            "" => None,
+            "admin" => Some("Owner"),
+            "maintain" => Some("Maintainer"),
+            "write" => Some("Developer"),
+            _ => Some("Guest"),
+        };
+        Some(json!({"lastEditedBy": is_edited.then(|| json!({"id": "gid://gitlab/User/1"})), "maxAccessLevelOfAuthor": role}))
+    });
+    Reply::json(200, &json!({"data": {"note": details}}))
 }

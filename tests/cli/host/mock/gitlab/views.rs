@@ -75,17 +75,24 @@ pub fn reviewers(state: &State, pull: &Pull) -> Vec<Value> {
     verdicts(pull).map(|review| json!({"user": user(state, &review.user), "state": standing(review)})).collect()
 }
 
-/// Newest first. Like git's, the patch id overlooks whitespace and line numbers.
+/// Newest first. A push makes one, and so does a force push to the target.
 pub fn versions(state: &State, pull: &Pull) -> Vec<Value> {
-    let patch_id = |head: &str| {
-        let diff = git::ask(state, &["diff", &merge_base(state, pull, head), head])?;
-        let edits = diff.lines().filter(|line| line.starts_with(['+', '-'])).flat_map(str::split_whitespace).join("");
-        Some(format!("{:040x}", xxh3_64(edits.as_bytes())))
+    let times = pull.pushes.iter().map(|push| push.at).chain(pull.force_pushes_to_target().map(|tip| tip.at));
+    let version = |at: u64| {
+        let head = &pull.pushes.iter().rfind(|push| push.at <= at).unwrap().head;
+        let target = pull.targets.iter().rfind(|tip| tip.at <= at).map_or(&pull.base, |tip| &tip.commit);
+        let base = git::ask(state, &["merge-base", target, head]).unwrap_or_else(|| pull.base_sha.clone());
+        let patch_id = state.gives_patch_ids.then(|| patch_id(state, &base, head)).flatten();
+        json!({"head_commit_sha": head, "base_commit_sha": base, "created_at": timestamp(at), "patch_id_sha": patch_id})
     };
-    let versions = pull.pushes.iter().rev().map(
-        |push| json!({"head_commit_sha": push.head, "created_at": timestamp(push.at), "patch_id_sha": patch_id(&push.head)}),
-    );
-    versions.collect()
+    times.sorted().rev().map(version).collect()
+}
+
+/// Like git's, it overlooks whitespace and line numbers.
+fn patch_id(state: &State, base: &str, head: &str) -> Option<String> {
+    let diff = git::ask(state, &["diff", base, head])?;
+    let edits = diff.lines().filter(|line| line.starts_with(['+', '-'])).flat_map(str::split_whitespace).join("");
+    Some(format!("{:040x}", xxh3_64(edits.as_bytes())))
 }
 
 pub fn note(state: &State, comment: &Comment) -> Value {
@@ -95,7 +102,7 @@ pub fn note(state: &State, comment: &Comment) -> Value {
         "body": comment.body,
         "system": false,
         "created_at": timestamp(comment.at),
-        "updated_at": timestamp(comment.edited_at.unwrap_or(comment.at)),
+        "updated_at": timestamp(comment.edited_at.max(comment.reacted_at).unwrap_or(comment.at)),
     });
     if let Some(position) = &comment.position {
         (note["position"], note["resolved"]) = (position.clone(), comment.resolved_by.is_some().into());
