@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use patchgate_core::Known;
-pub use patchgate_locate::{Cause, Ranking, Suspect};
+pub use patchgate_locate::{Cause, Fix, Ranking, Suspect, TrialKind};
 use patchgate_policy::{Actions, Level, RuleResult, RuleStatus, Verdict};
 pub use patchgate_risk::{FileRisk, HunkRisk, Risk, RiskLevel};
 pub use patchgate_runs::{Attribution, Failure, Origin};

@@ -86,6 +86,7 @@ impl<'a> Fusion<'a> {
                 reasons: reasons(&evidence, at, &group, &self.program),
                 cause: 0,
                 tests: if candidate.tie == Tie::NotRun { Vec::new() } else { explained(candidate.tie.line()) },
+                ..Suspect::default()
             }
         });
         let in_tests = in_tests.into_iter().map(|found| Suspect {
@@ -97,6 +98,7 @@ impl<'a> Fusion<'a> {
             reasons: vec![found.reason.to_owned()],
             cause: 0,
             tests: explained(None),
+            ..Suspect::default()
         });
         let mut suspects = in_product.chain(in_tests).sorted_by(|a, b| b.score.total_cmp(&a.score)).collect_vec();
         mark_confident(&mut suspects, group.spectrum.is_some());

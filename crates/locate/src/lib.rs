@@ -36,7 +36,7 @@ pub use options::{Context, Options, Preset};
 use patchgate_core::{FileKinds, Result};
 use patchgate_git::{Change, Snapshot};
 use patchgate_runs::{Coverage, TestRun};
-pub use ranking::{Cause, Ranking, Suspect};
+pub use ranking::{Cause, Fix, Ranking, Suspect, TrialKind};
 use serde::Serialize;
 
 use self::fusion::Fusion;

@@ -61,6 +61,8 @@ pub(crate) fn rank(failures: &[Failure], program: &Program, inputs: &Inputs, opt
         let first_line = file.statement_at(number).filter(|_| !file.is_test_code(number))?.first_line;
         let place = if inside.contains_key(&line) { "in the failure context" } else { "outside the failure context" };
         Some(Suspect {
+            trial: None,
+            fix: None,
             path: path.to_owned(),
             line: first_line,
             score: score(line),

@@ -1,5 +1,6 @@
 //! Suspicious lines, and the failures that they explain.
 
+pub use patchgate_runs::trials::Fix;
 use serde::Serialize;
 
 /// The answer to "which line is probably wrong?".
@@ -14,7 +15,7 @@ pub struct Ranking {
 }
 
 /// A line that may be at fault.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Suspect {
     /// The file's path.
     pub path: String,
@@ -32,6 +33,20 @@ pub struct Suspect {
     pub cause: usize,
     /// Some of the failing tests that it explains.
     pub tests: Vec<String>,
+    /// Changing the statement in this way, alone or with the others so marked, made its failing tests pass.
+    pub trial: Option<TrialKind>,
+    /// One small edit of the statement, with which the whole suite passed.
+    pub fix: Option<Fix>,
+}
+
+/// How a statement was changed in a trial.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TrialKind {
+    /// Back to what it is on the base.
+    Revert,
+    /// By a small edit that nobody wrote.
+    Edit,
 }
 
 /// Failing tests that seem to share a fault.

@@ -26,17 +26,19 @@ pub struct Attribution {
     pub excused: bool,
     /// What was seen, such as "passes on main". Empty if nothing was tried.
     pub evidence: String,
+    /// The commit that a trial took for the base. Against any other, the evidence says nothing.
+    pub tried_against: Option<String>,
 }
 
 impl Attribution {
     /// An origin that does not excuse the failure.
     pub fn counted(origin: Origin, evidence: impl Into<String>) -> Self {
-        Self { origin, excused: false, evidence: evidence.into() }
+        Self { origin, excused: false, evidence: evidence.into(), tried_against: None }
     }
 
     /// An origin that does.
     pub fn excused(origin: Origin, evidence: impl Into<String>) -> Self {
-        Self { origin, excused: true, evidence: evidence.into() }
+        Self { origin, excused: true, evidence: evidence.into(), tried_against: None }
     }
 
     /// Whether a line of the change may be blamed for the failure.

@@ -17,8 +17,10 @@ mod measured;
 mod merge;
 mod packed;
 mod paths;
+pub mod signature;
 mod test_ids;
 mod test_run;
+pub mod trials;
 mod verdicts;
 mod xml;
 
