@@ -14,8 +14,7 @@ const MOST_LISTED: usize = 3;
 
 pub fn add(results: &mut [RuleResult], policy: &Policy, approvals: &Known<Approvals>, tests: &TestResults) {
     let owners = approvals.as_ref().map_or(&[][..], |approvals| &approvals.missing_owners);
-    let untested: Vec<String> =
-        tests.changed_lines.iter().flat_map(|changed| &changed.uncovered).map(describe).collect();
+    let untested: Vec<String> = tests.changed_lines.uncovered().iter().map(describe).collect();
     for (result, rule) in
         results.iter_mut().zip(policy.rules()).filter(|(result, _)| result.status == RuleStatus::Failed)
     {
@@ -36,5 +35,6 @@ fn describe(file: &Uncovered) -> String {
         (start, end) => format!("{start}-{end}"),
     };
     let ranges: Vec<String> = file.ranges.iter().map(span).collect();
-    format!("{}:{}", file.path, some_of(&ranges, MOST_LISTED))
+    let why = file.listing.explanation().map(|why| format!(" ({why})")).unwrap_or_default();
+    format!("{}:{}{why}", file.path, some_of(&ranges, MOST_LISTED))
 }

@@ -118,6 +118,6 @@ fn failures(reports: &Reports) -> Vec<FailedTest> {
 
 fn coverage(results: &TestResults) -> CoverageSummary {
     let coverage = results.coverage();
-    let has_lines_to_cover = results.changed_lines.as_ref().is_ok_and(|changed| changed.tally.coverable > 0);
+    let has_lines_to_cover = results.changed_lines.tally().is_ok_and(|tally| tally.coverable > 0);
     CoverageSummary { total: coverage.total.ok(), patch: coverage.patch.ok().filter(|_| has_lines_to_cover) }
 }

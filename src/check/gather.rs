@@ -65,7 +65,8 @@ pub fn evidence(
     let tested_files = Snapshot::new(repo, target.tested_revision())?;
     let tested_change = target.tested_change(repo, change, &trusted.kinds)?;
     let own_part = target::own_part(&tested_change, change);
-    let read_tests = |policy: &Policy| TestResults::read(repo, request, policy, &facts, &tested_files, &own_part);
+    let read_tests =
+        |policy: &Policy| TestResults::read(repo, request, policy, &facts, &tested_files, &own_part, &trusted.files);
     let risk_repo = repo.reopen()?;
     let (risk, results) = thread::scope(|scope| {
         let risk = scope.spawn(move || risk::assess(&risk_repo, change, &risk_settings));

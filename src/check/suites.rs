@@ -17,7 +17,7 @@ pub struct TestResults {
     pub reports: Reports,
     pub tests: Known<Tests>,
     pub suites: BTreeMap<String, Known<Tests>>,
-    pub changed_lines: Known<ChangedCoverage>,
+    pub changed_lines: ChangedCoverage,
 }
 
 impl TestResults {
@@ -28,6 +28,7 @@ impl TestResults {
         facts: &Facts,
         sources: &Snapshot,
         change: &Change,
+        trusted: &Snapshot,
     ) -> Result<Self> {
         let today = request.today;
         let quarantine = |test: &str| policy.quarantines(test, today);
@@ -65,7 +66,8 @@ impl TestResults {
         let none_applies = loaded.is_empty();
         let reports = Reports::merge(without_repeats(loaded));
         let tests = if none_applies { not_needed() } else { tests_fact(&reports.tests) };
-        Ok(Self { changed_lines: changed_lines(&reports.coverage, change), reports, tests, suites })
+        let changed_lines = changed_lines(&reports.coverage, policy, change, sources, trusted);
+        Ok(Self { changed_lines, reports, tests, suites })
     }
 
     pub fn coverage(&self) -> facts::Coverage {
@@ -77,7 +79,7 @@ impl TestResults {
                 .map_err(Unknown::clone)
                 .and_then(Coverage::total)
                 .map(|tally| tally.percent()),
-            patch: self.changed_lines.as_ref().map(|changed| changed.tally.percent()).map_err(Unknown::clone),
+            patch: self.changed_lines.tally().map(|tally| tally.percent()),
             ..facts::Coverage::default()
         }
     }
@@ -117,12 +119,19 @@ fn without_repeats(mut loaded: Vec<Reports>) -> Vec<Reports> {
     loaded
 }
 
-/// A change with no line to cover needs no report.
-fn changed_lines(coverage: &Known<Coverage>, change: &Change) -> Known<ChangedCoverage> {
-    let measured = coverage.as_ref().map_err(Unknown::clone).and_then(|coverage| coverage.of_change(change));
-    measured.or_else(|unknown| {
-        Coverage::default().of_change(change).ok().filter(|changed| changed.tally.coverable == 0).ok_or(unknown)
-    })
+/// Without coverage, parsing the change can only show that it needs none, which matters only if a rule asks.
+fn changed_lines(
+    coverage: &Known<Coverage>,
+    policy: &Policy,
+    change: &Change,
+    sources: &Snapshot,
+    trusted: &Snapshot,
+) -> ChangedCoverage {
+    let is_asked = || policy.needs().names.iter().any(|name| name.contains("coverage") || name == "line.covered");
+    match coverage {
+        Err(unknown) if !is_asked() => ChangedCoverage::unknown(change, unknown),
+        _ => ChangedCoverage::measure(coverage, change, sources, trusted),
+    }
 }
 
 fn tests_fact(run: &Known<TestRun>) -> Known<Tests> {

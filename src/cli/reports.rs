@@ -1,9 +1,9 @@
 use std::process::ExitCode;
 
 use patchgate_core::{Error, Result, Unknown};
-use patchgate_git::{Change, Repo, Revision, Snapshot};
+use patchgate_git::{Repo, Revision, Snapshot};
 use patchgate_runs as reports;
-use patchgate_runs::{Reports, Request};
+use patchgate_runs::{ChangedCoverage, Reports, Request};
 
 use super::options::{Format, RepoOption, ReportOptions};
 use super::output;
@@ -65,11 +65,11 @@ impl Args {
         if let Some(unknown) = missing(&request, &reports) {
             return Err(Error::new(unknown));
         }
-        let changed = match repo.as_ref().zip(reports.coverage.as_ref().ok()) {
+        let changed = match repo.as_ref().zip(sources.as_ref()).filter(|_| reports.coverage.is_ok()) {
             None => None,
-            Some((repo, coverage)) => Some(match self.change(repo) {
+            Some((repo, sources)) => Some(match self.changed_lines(repo, &reports, sources) {
                 Err(error) if self.base.is_some() => return Err(error),
-                change => change.map_err(Unknown::from).and_then(|change| coverage.of_change(&change)),
+                changed => changed.map_err(Unknown::from),
             }),
         };
         let reading = Reading { request: &request, reports: &reports, changed };
@@ -92,10 +92,12 @@ impl Args {
         }
     }
 
-    fn change(&self, repo: &Repo) -> Result<Change> {
+    fn changed_lines(&self, repo: &Repo, reports: &Reports, sources: &Snapshot) -> Result<ChangedCoverage> {
         let request = check::Request { base: self.base.clone(), head: self.head.clone(), ..check::Request::default() };
         let target = Target::local(repo, &request)?;
-        repo.change(target.base, target.head, &Trusted::at(repo, target.trusted)?.kinds)
+        let trusted = Trusted::at(repo, target.trusted)?;
+        let change = repo.change(target.base, target.head, &trusted.kinds)?;
+        Ok(ChangedCoverage::measure(&reports.coverage, &change, sources, &trusted.files))
     }
 }
 

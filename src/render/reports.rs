@@ -7,7 +7,9 @@ use itertools::Itertools;
 use patchgate_core::Known;
 use patchgate_core::terminal::inert;
 use patchgate_core::words::{clip, count, some_of};
-use patchgate_runs::{ChangedCoverage, Coverage, Failure, Reports, Request, Tally, TestCase, TestRun, TestStatus};
+use patchgate_runs::{
+    ChangedCoverage, Coverage, Failure, Listing, Reports, Request, Tally, TestCase, TestRun, TestStatus, Uncovered,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -45,14 +47,14 @@ impl Reading<'_> {
         };
         let tally =
             |tally: Tally| json!({"covered": tally.covered, "coverable": tally.coverable, "percent": tally.percent()});
-        let changed = self.changed.as_ref().map(|changed| match changed {
+        let changed = self.changed_lines().map(|changed| match changed {
             Err(unknown) => json!({"unknown": unknown}),
-            Ok(changed) => json!({
-                "lines": tally(changed.tally),
-                "uncovered": changed.uncovered.iter().map(|file| json!({
+            Ok((lines, uncovered)) => json!({
+                "lines": tally(lines),
+                "uncovered": uncovered.iter().map(|file| json!({
                     "path": file.path,
                     "ranges": file.ranges.iter().map(|range| [range.start(), range.end()]).collect_vec(),
-                    "unlisted": file.unlisted,
+                    "unlisted": file.listing != Listing::Listed,
                 })).collect_vec(),
             }),
         });
@@ -165,21 +167,26 @@ impl Reading<'_> {
         section("per test", &format!("coverage for {with_rows} of the {ran} that ran"), bare.chain(unmatched))
     }
 
+    fn changed_lines(&self) -> Option<Known<(Tally, Vec<Uncovered>)>> {
+        let changed = self.changed.clone()?;
+        Some(changed.and_then(|changed| Ok((changed.tally()?, changed.uncovered()))))
+    }
+
     fn changed(&self) -> String {
-        match &self.changed {
+        match self.changed_lines() {
             None => String::new(),
             Some(Err(unknown)) => section("changed lines", &format!("unknown: {unknown}"), []),
-            Some(Ok(changed)) if changed.tally.coverable == 0 => section("changed lines", "none that can run", []),
-            Some(Ok(changed)) => {
-                let files = changed.uncovered.iter().map(|file| {
-                    let note = if file.unlisted { " (no report lists this file)" } else { "" };
+            Some(Ok((tally, _))) if tally.coverable == 0 => section("changed lines", "none that can run", []),
+            Some(Ok((tally, uncovered))) => {
+                let files = uncovered.iter().map(|file| {
+                    let note = file.listing.explanation().map(|why| format!(" ({why})")).unwrap_or_default();
                     format!(
                         "not covered: {}: {}{note}",
                         file.path,
                         some_of(&file.ranges.iter().map(range).collect_vec(), 20)
                     )
                 });
-                section("changed lines", &share(changed.tally), files)
+                section("changed lines", &share(tally), files)
             }
         }
     }

@@ -25,7 +25,7 @@ mod verdicts;
 mod xml;
 
 pub use attribution::{Attribution, Origin};
-pub use changed::{ChangedCoverage, Tally, Uncovered};
+pub use changed::{ChangedCoverage, ChangedFile, ChangedLine, Listing, Tally, Uncovered};
 pub use coverage::{Coverage, Line, LineId, Row};
 pub use load::{ReportFile, Reports, Request, load, load_with_quarantine};
 pub use matrix::{Distrust, Matching};

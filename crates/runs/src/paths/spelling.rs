@@ -1,5 +1,7 @@
 //! Paths as other machines spell them.
 
+use patchgate_core::Language;
+
 /// Parts of a path that mean someone else's code, whatever its last parts look like.
 const DEPENDENCY_FOLDERS: &[&str] = &[
     "/node_modules/",
@@ -26,6 +28,8 @@ const DEPENDENCY_FOLDERS: &[&str] = &[
 pub fn normalise(path: &str) -> String {
     let absolute = is_absolute(path);
     let path = in_url(path).map_or(path.into(), |path| percent_encoding::percent_decode_str(path).decode_utf8_lossy());
+    // A bundler names the script of a component `Badge.vue?vue&type=script`.
+    let path = path.split_once('?').filter(|(file, _)| Language::of(file).is_some()).map_or(&*path, |(file, _)| file);
     let mut parts = Vec::new();
     for part in path.split(['/', '\\']) {
         match part {

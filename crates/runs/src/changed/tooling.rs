@@ -1,0 +1,65 @@
+//! Files of code that no test is meant to run: declarations, and the settings and scripts of tools.
+
+use std::sync::LazyLock;
+
+use patchgate_core::paths;
+use patchgate_git::Snapshot;
+use regex::{Regex, RegexSet};
+
+use crate::Line;
+
+/// Wherever they lie.
+const NEVER_PRODUCT: &[&str] = &[
+    r"\.(d\.[cm]?ts|pyi|mli)$",
+    r"(^|/)(babel|commitlint|cypress|eslint|jest|karma|playwright|postcss|prettier|rollup|stylelint|tailwind|tsdown|tsup|vite|vitest|webpack)([.-][a-z0-9-]+)*\.(config|conf|setup|workspace)(\.[a-z0-9-]+)*\.[cm]?[jt]s$",
+    r"(^|/)(\.[a-z-]+rc|\.pnpmfile|[gG]ulpfile|Gruntfile|dangerfile|setupTests)\.[cm]?[jt]s$",
+    r"(^|/)(noxfile\.py|conanfile\.py|Package\.swift|build\.zig|mix\.exs|\.php-cs-fixer(\.dist)?\.php)$",
+];
+
+/// What product code could be called too, with the manifests beside which it is a tool's. The group is the folder.
+const BESIDE_MANIFEST: &[(&str, &[&str])] = &[
+    (r"^(.*/)?[^/]+\.(config|conf|setup)(\.[a-z0-9-]+)?\.[cm]?[jt]s$", &["package.json"]),
+    (r"^(.*/)?(\.storybook|\.vitepress|\.husky|\.yarn)/", &["package.json"]),
+    (r"^(.*/)?(setup|manage|hatch_build|fabfile|versioneer)\.py$", PYTHON_MANIFESTS),
+    // cargo-llvm-cov leaves these out: https://github.com/taiki-e/cargo-llvm-cov#exclude-file-from-coverage
+    (r"^(.*/)?(build\.rs$|(examples|benches)/.*\.rs$)", &["Cargo.toml"]),
+    (r"^(.*/)?(buildSrc|build-logic)/", &["settings.gradle", "settings.gradle.kts"]),
+    (r"^(.*/)?(rector|ecs)\.php$", &["composer.json"]),
+    (r"^(.*/)?magefile\.go$", &["go.mod"]),
+    (r"^(.*/)?(lib/tasks/.*|tasks/.*|[^/]*)\.rake$", &["Rakefile"]),
+];
+
+const PYTHON_MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
+
+/// `listed` has the file's lines, if a report lists it.
+pub(super) fn is_no_product(path: &str, listed: Option<&[Line]>, sources: &Snapshot) -> bool {
+    static NEVER: LazyLock<RegexSet> = LazyLock::new(|| RegexSet::new(NEVER_PRODUCT).expect("the patterns are valid"));
+    if NEVER.is_match(path) {
+        return true;
+    }
+    // The tests load no tool's settings, so a file that they ran only looks like one.
+    let ran = listed.is_some_and(|lines| lines.iter().any(|line| line.ran));
+    !ran && (path.starts_with(".github/") || lies_beside_manifest(path, sources) || is_ignored_by_go(path, sources))
+}
+
+fn lies_beside_manifest(path: &str, sources: &Snapshot) -> bool {
+    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+        BESIDE_MANIFEST.iter().map(|(pattern, _)| Regex::new(pattern).expect("the pattern is valid")).collect()
+    });
+    PATTERNS.iter().zip(BESIDE_MANIFEST).any(|(pattern, (_, manifests))| {
+        let Some(found) = pattern.captures(path) else { return false };
+        let folder = found.get(1).map_or("", |folder| folder.as_str());
+        let has = |name: &&str| sources.has_entry(&paths::join(folder, name)).unwrap_or(false);
+        // A package's own `setup.py` is a module like any other.
+        manifests.iter().any(has) && !has(&"__init__.py")
+    })
+}
+
+/// A generator that is run by hand: <https://pkg.go.dev/cmd/go#hdr-Build_constraints>.
+fn is_ignored_by_go(path: &str, sources: &Snapshot) -> bool {
+    let is_ignored = |text: String| {
+        let mut before_package = text.lines().take_while(|line| !line.starts_with("package "));
+        before_package.any(|line| line.trim_end() == "//go:build ignore")
+    };
+    path.ends_with(".go") && sources.text(path).ok().flatten().is_some_and(is_ignored)
+}
