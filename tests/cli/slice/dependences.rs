@@ -146,7 +146,7 @@ def test_total(cart):
 #[test]
 fn executed_lines_stand_in_for_other_languages_and_for_a_missing_seed() {
     let project = Project::new(&format!(
-        "--- a.kt\nval a = 1 @@ ran\n--- a.py\ndef total(n):\n  n = 1 @@ ran\n  return 2 @@ slice\n{TEST}"
+        "--- a.lua\na = 1 @@ ran\n--- a.py\ndef total(n):\n  n = 1 @@ ran\n  return 2 @@ slice\n{TEST}"
     ));
     let found = |slice: patchgate_locate::slice::Slice| {
         (slice.seeded, slice.lines.iter().map(|line| (line.0, line.1.distance)).collect::<Vec<_>>())

@@ -36,4 +36,4 @@ macro_rules! languages {
     )+};
 }
 
-languages!(c cpp go java javascript php python ruby rust typescript);
+languages!(c cpp csharp go java javascript kotlin php python ruby rust typescript);

@@ -52,6 +52,8 @@ const SAMPLES: &[(&str, &str)] = &[
     ("a.c", "c"),
     ("a.go", "go"),
     ("A.java", "java"),
+    ("A.cs", "csharp"),
+    ("A.kt", "kotlin"),
     ("a.php", "php"),
     ("a.ts", "typescript"),
 ];

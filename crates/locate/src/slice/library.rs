@@ -47,13 +47,13 @@ impl<'a> Library<'a> {
             let mut modules = FxHashMap::<_, Vec<_>>::default();
             for path in self.sources.paths().into_iter().filter(|path| dependence::is_supported(path)) {
                 if let Some(language) = Language::of(path) {
-                    modules.entry((family(language), Name::of(module_name(path)))).or_default().push(path.to_owned());
+                    modules.entry((language.family(), Name::of(module_name(path)))).or_default().push(path.to_owned());
                 }
             }
             modules.values_mut().for_each(|paths| paths.sort_unstable());
             modules
         });
-        modules.get(&(family(language), name)).map_or(&[], Vec::as_slice)
+        modules.get(&(language.family(), name)).map_or(&[], Vec::as_slice)
     }
 
     /// The files that `name` may stand for in the file at `from`: those that share the most folders with it.
@@ -67,14 +67,6 @@ impl<'a> Library<'a> {
             inside.filter(|path| !path.ends_with("_test.go")).take(MAX_FILES_PER_MODULE).collect::<Vec<_>>()
         });
         nearest.find(|paths| !paths.is_empty()).unwrap_or_default()
-    }
-}
-
-fn family(language: Language) -> Language {
-    match language {
-        Language::TypeScript => Language::JavaScript,
-        Language::Cpp => Language::C,
-        other => other,
     }
 }
 

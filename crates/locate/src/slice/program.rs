@@ -235,17 +235,17 @@ fn names_used(file: &File, wanted: &FxHashSet<Name>) -> FxHashSet<Place> {
 
 /// The names of the modules that may define what a file uses.
 fn modules_used(file: &File, own: &FxHashSet<Place>, used: &FxHashSet<Name>) -> Vec<Name> {
-    let language = Language::of(&file.path);
+    let language = Language::of(&file.path).map(Language::family);
     let is_needed = |import: &&Statement| match import.writes.as_slice() {
         // These imports only shorten names that the code itself spells out.
-        [] => !matches!(language, Some(Language::Java | Language::Php)) && !own.is_empty(),
+        [] => !matches!(language, Some(Language::CSharp | Language::Java | Language::Php)) && !own.is_empty(),
         writes => writes.iter().any(|write| used.contains(&write.0.name())),
     };
     let imports = file.outline.statements().iter().filter(|statement| !statement.modules.is_empty());
     let mut names: Vec<_> = imports.filter(is_needed).flat_map(|import| import.modules.iter().copied()).collect();
     names.extend(own.iter().filter_map(|place| match (place, language?) {
         (Place::Global(name), Language::Java | Language::Php | Language::Rust)
-        | (Place::Member(name), Language::Java) => Some(*name),
+        | (Place::Member(name), Language::CSharp | Language::Java) => Some(*name),
         _ => None,
     }));
     if language == Some(Language::Go) && !own.is_empty() {

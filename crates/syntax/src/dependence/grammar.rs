@@ -39,9 +39,11 @@ impl Grammar {
             // A `.h` file may be either, and the C++ grammar reads nearly all of C.
             Language::C if !path.ends_with(".h") => grammar!(tree_sitter_c::LANGUAGE, "c"),
             Language::C | Language::Cpp => grammar!(tree_sitter_cpp::LANGUAGE, "c", "cpp"),
+            Language::CSharp => grammar!(tree_sitter_c_sharp::LANGUAGE, "csharp"),
             Language::Go => grammar!(tree_sitter_go::LANGUAGE, "go"),
             Language::Java => grammar!(tree_sitter_java::LANGUAGE, "java"),
             Language::JavaScript => grammar!(tree_sitter_javascript::LANGUAGE, "ecmascript", "javascript"),
+            Language::Kotlin => grammar!(tree_sitter_kotlin_ng::LANGUAGE, "kotlin"),
             Language::Php => grammar!(tree_sitter_php::LANGUAGE_PHP, "php"),
             Language::Python => grammar!(tree_sitter_python::LANGUAGE, "python"),
             Language::Ruby => grammar!(tree_sitter_ruby::LANGUAGE, "ruby"),

@@ -71,7 +71,8 @@ const ROLES: &[(Mark, Role)] = &[
 const MUTATORS: &[&str] = &[
     "add", "append", "delete", "drain", "entry", "extend", "get_mut", "insert", "iter_mut", "last_mut", "next", "poll",
     "pop", "pop_back", "pop_front", "popitem", "popleft", "push", "push_back", "push_str", "put", "read", "readline",
-    "remove", "set", "setdefault", "shift", "sort", "splice", "take", "unshift", "write",
+    "remove", "set", "setdefault", "shift", "sort", "splice", "take", "unshift", "write", "Add", "Dequeue", "MoveNext",
+    "Pop", "Read", "ReadLine", "Remove", "TryAdd", "TryDequeue", "TryPop", "TryRemove",
 ];
 
 /// What a node inherits from its parent.

@@ -90,7 +90,8 @@ pub(super) fn outline(tree: &Tree, text: &str, marks: &FxHashMap<usize, Marks>) 
 
 impl<'a> Walk<'a> {
     fn enter(&mut self, node: Node, marks: Marks, parent: &mut Open) -> Open {
-        let is_named = node.is_named();
+        // To its grammar, C#'s `this` is a mere keyword.
+        let is_named = node.is_named() || marks.has(Mark::Name);
         let is_first_child = is_named && !std::mem::replace(&mut parent.has_named_child, true);
         let in_block = parent.inherited.marks.has(Mark::Block);
         let is_body = is_named && (marks.has(Mark::Body) || (in_block && !marks.has(Mark::Inline)));
