@@ -1,16 +1,19 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use chrono::Utc;
 use patchgate_core::{Context as _, Error, FileKinds, Result, files};
 use patchgate_git::{Change, Repo, Revision, Snapshot};
 use patchgate_locate as locate;
 use patchgate_locate::cgan::{Balance, Ranker};
 use patchgate_locate::{Context, Inputs, Options, Preset, Weights, cgan};
+use patchgate_policy::Policy;
 use patchgate_runs as reports;
 use patchgate_runs::Request;
 
 use super::options::{PageFormat, RepoOption, ReportOptions};
 use super::output;
+use crate::check::trusted::own_policy;
 use crate::render;
 
 const EXAMPLES: &str = "\
@@ -92,6 +95,8 @@ struct Tree {
     sources: Snapshot,
     kinds: FileKinds,
     change: Option<Change>,
+    /// The policy that `check` would apply, for its quarantine.
+    policy: Option<Policy>,
 }
 
 impl Args {
@@ -102,7 +107,10 @@ impl Args {
         let workdir = tree.and_then(|tree| tree.repo.workdir()).map(Into::into);
         let request =
             Request { junit: self.reports.junit, coverage: self.reports.coverage, workdir, ..Request::default() };
-        let reports = reports::load(&request, tree.map(|tree| &tree.sources))?;
+        let policy = tree.and_then(|tree| tree.policy.as_ref());
+        let today = Utc::now().date_naive();
+        let in_quarantine = |test: &str| policy.is_some_and(|policy| policy.quarantines(test, today));
+        let reports = reports::load_with_quarantine(&request, tree.map(|tree| &tree.sources), &in_quarantine)?;
         reports.warnings.iter().for_each(|warning| output::warn(warning));
         let inputs = Inputs {
             tests: reports.tests.as_ref().map_err(Error::new)?,
@@ -111,15 +119,18 @@ impl Args {
             change: tree.and_then(|tree| tree.change.as_ref()),
             kinds: &tree.map(|tree| tree.kinds.clone()).unwrap_or_default(),
         };
+        if self.method.signals {
+            output::print_json(&locate::measure(&inputs, &options)?)?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let mut ranking = locate::locate(&inputs, &options)?;
+        if ranking.causes.is_empty() {
+            ranking.notes.extend(locate::left_out(inputs.tests));
+        }
         match self.format {
-            _ if self.method.signals => output::print_json(&locate::measure(&inputs, &options)?)?,
-            PageFormat::Json => output::print_json(&locate::locate(&inputs, &options)?)?,
-            PageFormat::Html => {
-                let ranking = locate::locate(&inputs, &options)?;
-                let sources = inputs.sources.map(|files| crate::check::sources_of(&ranking, files)).unwrap_or_default();
-                output::print(&render::html::ranking(&ranking, &sources)?)?
-            }
-            PageFormat::Text => output::print(&render::ranking::text(&locate::locate(&inputs, &options)?))?,
+            PageFormat::Json => output::print_json(&ranking)?,
+            PageFormat::Html => output::print(&render::html::ranking(&ranking, inputs.sources)?)?,
+            PageFormat::Text => output::print(&render::ranking::text(&ranking))?,
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -140,7 +151,17 @@ impl Args {
                 against(&base).inspect_err(|error| output::warn(&format!("ranking without a diff: {error}"))).ok()
             }),
         };
-        Ok(Tree { change: change.filter(|change| !change.files.is_empty()), repo, sources, kinds })
+        let policy = self.policy(&repo).unwrap_or_else(|error| {
+            output::warn(&format!("ranking without the policy's quarantine: {error}"));
+            None
+        });
+        Ok(Tree { change: change.filter(|change| !change.files.is_empty()), repo, sources, kinds, policy })
+    }
+
+    fn policy(&self, repo: &Repo) -> Result<Option<Policy>> {
+        let Some(trusted) = repo.default_branch().or_else(|| self.base.clone()) else { return Ok(None) };
+        let files = Snapshot::new(repo, Revision::Commit(repo.resolve(&trusted)?))?;
+        Ok(own_policy(&files)?.map(|(_path, policy)| policy))
     }
 }
 

@@ -32,10 +32,11 @@ pub fn top_lines(ranking: &Ranking, most: usize) -> Vec<String> {
 
 /// Each cause with its tests and its suspects, then the notes.
 pub fn text(ranking: &Ranking) -> String {
-    if ranking.causes.is_empty() {
-        return "no test failed, so there is nothing to locate\n".to_owned();
-    }
     let mut blocks = (0..ranking.causes.len()).map(|cause| cause_block(ranking, cause)).collect_vec();
+    if blocks.is_empty() {
+        let why = if ranking.notes.is_empty() { "no test failed" } else { "no failure is the change's" };
+        blocks.push(format!("{why}, so there is nothing to locate\n"));
+    }
     if !ranking.notes.is_empty() {
         blocks.push(ranking.notes.iter().map(|note| format!("{CYAN}note:{CYAN:#} {}\n", inert(note))).collect());
     }

@@ -11,13 +11,17 @@ use patchgate_runs::{LineId, PathResolver, Row, TestCase, TestRun, TestStatus};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::broken::{BrokenLine, broken_line};
+use super::places::Surroundings;
 use super::program::Program;
 use super::source::SourceFile;
 use super::stack::{self, Frame};
 
 /// Runaway recursion repeats its frames; other stacks are far shorter.
 const MAX_FRAMES: usize = 64;
-const MAX_SUMMARY_CHARS: usize = 160;
+/// The frames of dependencies count here too.
+const MAX_FRAMES_READ: usize = 512;
+pub(crate) const MAX_SUMMARY_CHARS: usize = 160;
 
 /// A failed test, or an error that belongs to no test.
 pub(crate) struct Failure<'a> {
@@ -26,6 +30,8 @@ pub(crate) struct Failure<'a> {
     pub report: Option<&'a reports::Failure>,
     /// The frames within the repository, innermost first, and the root cause's before the others.
     pub frames: Vec<Frame>,
+    /// The line that did not compile or load, if that is what went wrong.
+    pub broken: Option<BrokenLine>,
     row: Option<&'a Row>,
     /// Lines on the stack that the row lacks: some tools miss the line that throws.
     missed: Vec<LineId>,
@@ -38,7 +44,7 @@ pub(crate) struct TestBody<'a> {
     pub failed_at: u32,
 }
 
-/// Every failure of a run, sorted by name. Flaky and quarantined tests are not among them.
+/// Every failure that may accuse a line, sorted by name. Excused, flaky and quarantined ones may not.
 #[tracing::instrument(name = "frames", skip_all)]
 pub(crate) fn failures<'a>(tests: &'a TestRun, program: &Program<'a>) -> Result<Vec<Failure<'a>>> {
     let rows = &program.coverage.rows;
@@ -59,6 +65,7 @@ pub(crate) fn failures<'a>(tests: &'a TestRun, program: &Program<'a>) -> Result<
     };
     failures.par_iter_mut().for_each(|failure| failure.read_stack(resolver.as_ref(), program));
     fold_parents(&mut failures);
+    failures.retain(|failure| failure.report.is_none_or(|report| report.attribution.may_accuse()));
     failures.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(failures)
 }
@@ -90,25 +97,23 @@ impl<'a> Failure<'a> {
     ) -> Self {
         // A crash leaves an empty row, which says nothing of what ran.
         let row = row.filter(|row| row.lines().next().is_some());
-        Self { name, case, report, frames: Vec::new(), row, missed: Vec::new() }
+        Self { name, case, report, frames: Vec::new(), broken: None, row, missed: Vec::new() }
     }
 
-    fn read_stack(&mut self, resolver: Option<&PathResolver>, program: &Program) {
+    fn read_stack(&mut self, resolver: Option<&PathResolver<'a>>, program: &Program<'a>) {
         let Some(report) = self.report else { return };
-        let mut traces = stack::traces(&report.text);
+        let (text, message) = (plain_text(&report.text), plain_text(&report.message));
+        let mut traces = stack::traces(&text);
         if traces.is_empty() {
-            traces = stack::traces(&report.message);
+            traces = stack::traces(&message);
         }
-        // Go names a test's file without its folder, which is the test's class name.
-        let package = self.case.map_or("", |case| &case.id.classname);
-        let resolve = |frame: Frame| {
-            let Some(resolver) = resolver else { return Some(frame) };
-            let in_package =
-                || (!frame.path.contains('/')).then(|| resolver.resolve(&format!("{package}/{}", frame.path)));
-            let path = resolver.resolve(&frame.path).or_else(|| in_package().flatten())?;
-            Some(Frame { path: path.to_owned(), line: frame.line })
-        };
-        self.frames = traces.into_iter().flatten().unique().filter_map(resolve).take(MAX_FRAMES).collect();
+        self.frames = traces.into_iter().flatten().unique().take(MAX_FRAMES_READ).collect();
+        if let Some(resolver) = resolver {
+            let around = Surroundings { resolver, program, report, case: self.case };
+            self.frames = around.resolve(&self.frames);
+            self.broken = [text, message].iter().find_map(|text| broken_line(self, text, &around));
+        }
+        self.frames.truncate(MAX_FRAMES);
         if let Some(row) = self.row {
             self.missed = self
                 .frames
@@ -163,6 +168,11 @@ impl<'a> Failure<'a> {
         let first = lines.map(str::trim).find(|line| !line.is_empty() && !is_banner(line)).unwrap_or("no message");
         clip(first, MAX_SUMMARY_CHARS).split_whitespace().join(" ")
     }
+}
+
+/// Without a terminal's colours and without carriage returns.
+fn plain_text(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string().replace('\r', "")
 }
 
 /// At most `most` of the items, evenly spaced.

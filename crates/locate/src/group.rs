@@ -14,7 +14,7 @@ use super::failure::{Failure, TestBody, sample};
 use super::program::Program;
 use super::slice::{Criterion, Slice};
 use super::spectrum::Spectrum;
-use super::words::{self, Word};
+use super::words::{self, Stem};
 use super::{Context, Options};
 
 /// Only the most suspicious of the executed lines are ranked.
@@ -76,8 +76,8 @@ impl<'g, 'a> Group<'g, 'a> {
 
     fn choose_lines(&mut self, program: &Program) {
         let test_names = self.witnesses.iter().flat_map(|(failure, _)| words::of(&failure.name));
-        let test_words: FxHashSet<Word> = test_names.map(|word| word.0).collect();
-        let likeness = |path: &str| words::of(path).filter(|word| test_words.contains(&word.0)).count() as f64;
+        let test_words: FxHashSet<Stem> = test_names.map(|word| word.stem).collect();
+        let likeness = |path: &str| words::of(path).filter(|word| test_words.contains(&word.stem)).count() as f64;
         let is_changed = |path: &str| program.change.is_some_and(|change| change.file(path).is_some());
 
         let mut ran: Vec<(f64, &str, Vec<LineId>)> = Vec::new();

@@ -5,6 +5,8 @@
 //! `fusion` ranks them with the weights of `model`, and `confidence` picks those to annotate.
 //! `paper` is the published method alone.
 
+mod broken;
+mod build_error;
 mod candidates;
 mod causes;
 pub mod cgan;
@@ -19,6 +21,7 @@ mod notes;
 mod options;
 mod overlap;
 mod paper;
+mod places;
 mod program;
 mod ranking;
 mod reasons;
@@ -32,6 +35,7 @@ mod words;
 
 use itertools::Itertools;
 pub use model::Weights;
+pub use notes::left_out;
 pub use options::{Context, Options, Preset};
 use patchgate_core::{FileKinds, Result};
 use patchgate_git::{Change, Snapshot};
@@ -58,14 +62,15 @@ pub struct Inputs<'a> {
 #[tracing::instrument(skip_all)]
 pub fn locate(inputs: &Inputs, options: &Options) -> Result<Ranking> {
     let program = Program::new(inputs);
-    let failures = failure::failures(inputs.tests, &program)?;
+    let mut failures = failure::failures(inputs.tests, &program)?;
     if failures.is_empty() {
         return Ok(Ranking::default());
     }
     if options.preset == Preset::Paper {
         return paper::rank(&failures, &program, inputs, options);
     }
-    let ranking = causes::rank_by_cause(&failures, &Fusion::new(program, inputs, options));
+    let mut ranking = broken::take_broken(&mut failures, options.causes, &program);
+    ranking.append(causes::rank_by_cause(&failures, &Fusion::new(program, inputs, options)));
     Ok(Ranking { notes: notes::notes(inputs, &failures, &ranking), ..ranking })
 }
 

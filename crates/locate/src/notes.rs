@@ -3,14 +3,13 @@
 use itertools::Itertools;
 use patchgate_core::words::{count, some_of};
 use patchgate_git::Status;
-use patchgate_runs::TestStatus;
+use patchgate_runs::{TestRun, TestStatus};
 
-use super::failure::{Failure, sample};
+use super::failure::Failure;
 use super::words::names;
 use super::{Inputs, Ranking};
 
-const SHARPEN: &str = "run the tests with `patchgate collect -- TEST-COMMAND` to sharpen it";
-const MAX_FAILURES_SEARCHED: usize = 16;
+const SHARPEN: &str = "; run the tests with `patchgate collect -- TEST-COMMAND` to sharpen it";
 
 pub(crate) fn notes(inputs: &Inputs, failures: &[Failure], ranking: &Ranking) -> Vec<String> {
     let weak = match ranking.suspects.iter().any(|suspect| suspect.confident) {
@@ -18,19 +17,21 @@ pub(crate) fn notes(inputs: &Inputs, failures: &[Failure], ranking: &Ranking) ->
         false if ranking.suspects.is_empty() => Some("nothing ties the failures to a line of code"),
         false => Some("the evidence is too weak to single out a line"),
     };
-    let notes =
-        [weak.map(str::to_owned), deleted_files(inputs, failures), coverage(inputs, failures), left_out(inputs)];
+    // Coverage has no part in what a compiler or a loader reports.
+    let coverage = coverage(inputs, failures).filter(|_| !failures.is_empty());
+    let notes = [weak.map(str::to_owned), deleted_files(inputs, ranking), coverage, left_out(inputs.tests)];
     notes.into_iter().flatten().collect()
 }
 
 fn coverage(inputs: &Inputs, failures: &[Failure]) -> Option<String> {
     let basis = if inputs.change.is_some() { "the diff and the stack traces" } else { "the stack traces" };
+    let advice = if inputs.tests.collected { "" } else { SHARPEN };
     let untraced = failures.iter().filter(|failure| !failure.is_traced()).count();
     let Some(coverage) = inputs.coverage.filter(|coverage| !coverage.lines.is_empty()) else {
-        return Some(format!("there is no coverage, so this ranking rests on {basis}; {SHARPEN}"));
+        return Some(format!("there is no coverage, so this ranking rests on {basis}{advice}"));
     };
     if coverage.rows.is_empty() {
-        Some(format!("coverage is for the whole run, not per test, so this ranking rests on {basis}; {SHARPEN}"))
+        Some(format!("coverage is for the whole run, not per test, so this ranking rests on {basis}{advice}"))
     } else if untraced > 0 {
         Some(format!(
             "{} left no coverage, as after a crash; there the ranking rests on {basis}",
@@ -44,9 +45,8 @@ fn coverage(inputs: &Inputs, failures: &[Failure]) -> Option<String> {
 }
 
 /// A deleted file has no line to point at.
-fn deleted_files(inputs: &Inputs, failures: &[Failure]) -> Option<String> {
-    let messages =
-        sample(&failures.iter().collect_vec(), MAX_FAILURES_SEARCHED).iter().map(|one| one.summary()).join("\n");
+fn deleted_files(inputs: &Inputs, ranking: &Ranking) -> Option<String> {
+    let messages = ranking.causes.iter().map(|cause| &cause.summary).join("\n");
     let mentioned = names(&messages).collect::<rustc_hash::FxHashSet<_>>();
     let gone = inputs.change?.files.iter().filter_map(|file| match file.status {
         Status::Deleted => Some(&file.path),
@@ -59,9 +59,12 @@ fn deleted_files(inputs: &Inputs, failures: &[Failure]) -> Option<String> {
     (!gone.is_empty()).then(|| format!("the change deletes or moves {}, which a failure mentions", some_of(&gone, 3)))
 }
 
-fn left_out(inputs: &Inputs) -> Option<String> {
-    let unreliable = inputs.tests.count(TestStatus::Flaky) + inputs.tests.count(TestStatus::Quarantined);
-    (unreliable > 0).then(|| {
-        format!("{} counted neither as failing nor as passing", count(unreliable, "flaky or quarantined test"))
+/// Says how many failures accuse no line, because they are flaky, in quarantine or not the change's.
+pub fn left_out(tests: &TestRun) -> Option<String> {
+    let failed = tests.cases.iter().filter(|case| case.status == TestStatus::Failed);
+    let excused = failed.filter_map(|case| case.failure.as_ref()).filter(|failure| !failure.attribution.may_accuse());
+    let left_out = excused.count() + tests.count(TestStatus::Flaky) + tests.count(TestStatus::Quarantined);
+    (left_out > 0).then(|| {
+        format!("{} counted neither as failing nor as passing", count(left_out, "excused, flaky or quarantined test"))
     })
 }

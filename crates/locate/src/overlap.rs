@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::candidates::Candidate;
 use super::group::Group;
 use super::source::SourceFile;
-use super::words::{self, Word};
+use super::words::{self, Stem, Word};
 
 /// Lines on each side of a statement that count as near it.
 const NEAR: u32 = 3;
@@ -53,8 +53,8 @@ pub(crate) struct Overlap {
 
 impl Overlap {
     pub fn new(group: &Group, candidates: &[Candidate]) -> Self {
-        let (words, mut terms): (Vec<Word>, Vec<Term>) = vocabulary(group).into_iter().unzip();
-        let bits: FxHashMap<Word, Mask> = words.into_iter().zip(0..).map(|(word, bit)| (word, 1 << bit)).collect();
+        let (words, mut terms): (Vec<Stem>, Vec<Term>) = vocabulary(group).into_iter().unzip();
+        let bits: FxHashMap<Stem, Mask> = words.into_iter().zip(0..).map(|(word, bit)| (word, 1 << bit)).collect();
         let by_file = candidates.chunk_by(|a, b| a.file.path == b.file.path);
         let shared = by_file.flat_map(|candidates| shared_in_file(candidates, &bits)).collect_vec();
         let mut holders = vec![0_u32; terms.len()];
@@ -89,8 +89,8 @@ fn members(mut mask: Mask) -> impl Iterator<Item = usize> {
 }
 
 /// As many of the tests' words as a mask holds, preferring those of their names.
-fn vocabulary(group: &Group) -> Vec<(Word, Term)> {
-    let mut terms: FxHashMap<Word, Term> = FxHashMap::default();
+fn vocabulary(group: &Group) -> Vec<(Stem, Term)> {
+    let mut terms: FxHashMap<Stem, Term> = FxHashMap::default();
     for (failure, body) in &group.witnesses {
         let name = failure.case.map_or("", |case| &case.id.name);
         let check = body.iter().flat_map(|body| {
@@ -103,9 +103,9 @@ fn vocabulary(group: &Group) -> Vec<(Word, Term)> {
         let without_values = |name: &str| name.split('[').next().unwrap_or_default().to_owned();
         let parts = [without_values(name), without_values(&failure.name), check.collect_vec().join("\n")];
         for (part, text) in parts.iter().enumerate() {
-            for (word, spelling) in words::of(text).unique_by(|word| word.0) {
+            for Word { stem, spelling } in words::of(text).unique_by(|word| word.stem) {
                 let new = || Term { spelling: spelling.to_lowercase(), shares: [0.0; 3], rarity: 0.0 };
-                terms.entry(word).or_insert_with(new).shares[part] += 1.0 / group.witnesses.len() as f64;
+                terms.entry(stem).or_insert_with(new).shares[part] += 1.0 / group.witnesses.len() as f64;
             }
         }
     }
@@ -114,22 +114,22 @@ fn vocabulary(group: &Group) -> Vec<(Word, Term)> {
     best.take(Mask::BITS as usize).collect()
 }
 
-fn shared_in_file(candidates: &[Candidate], bits: &FxHashMap<Word, Mask>) -> Vec<Shared> {
+fn shared_in_file(candidates: &[Candidate], bits: &FxHashMap<Stem, Mask>) -> Vec<Shared> {
     let file: &SourceFile = &candidates[0].file;
     let mask =
-        |words: &mut dyn Iterator<Item = Word>| words.filter_map(|word| bits.get(&word)).fold(0, |all, bit| all | bit);
+        |words: &mut dyn Iterator<Item = Stem>| words.filter_map(|word| bits.get(&word)).fold(0, |all, bit| all | bit);
     let lines = file.words().iter().map(|words| mask(&mut words.iter().copied())).collect_vec();
     let line = |number: u32| lines.get((number as usize).wrapping_sub(1)).copied().unwrap_or(0);
     let span = |numbers: RangeInclusive<u32>| numbers.map(line).fold(0, |all, mask| all | mask);
     let name = file.path.rsplit('/').next().unwrap_or_default();
-    let path = mask(&mut words::of(name.rsplit_once('.').map_or(name, |parts| parts.0)).map(|word| word.0));
+    let path = mask(&mut words::of(name.rsplit_once('.').map_or(name, |parts| parts.0)).map(|word| word.stem));
     let mut functions: FxHashMap<RangeInclusive<u32>, Mask> = FxHashMap::default();
     let shared = |candidate: &Candidate| {
         let (first, last) = (candidate.statement.first_line, candidate.statement.last_line);
         let own = span(first..=last);
         let function = file.function_at(first).map(|function| function.1);
         let start = function.as_ref().map_or(first, |lines| *lines.start());
-        let name = file.function_at(first).map_or(0, |function| mask(&mut words::of(function.0).map(|word| word.0)));
+        let name = file.function_at(first).map_or(0, |function| mask(&mut words::of(function.0).map(|word| word.stem)));
         let scope =
             file.enclosing(first).filter(|&head| head < start).map(line).fold(name | path, |all, mask| all | mask);
         let function = function.map_or(own, |lines| *functions.entry(lines.clone()).or_insert_with(|| span(lines)));

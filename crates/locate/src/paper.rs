@@ -18,8 +18,12 @@ use super::{Context, Inputs, Options, Ranking, Suspect};
 pub(crate) fn rank(failures: &[Failure], program: &Program, inputs: &Inputs, options: &Options) -> Result<Ranking> {
     let traced = failures.iter().filter(|failure| failure.is_traced()).collect_vec();
     let Some(smallest) = traced.iter().min_by_key(|failure| failure.executed().count()) else {
-        return Err(Error::new("--preset paper needs per-test coverage of a failing test, and the reports have none")
-            .with_help("run the tests with `patchgate collect -- TEST-COMMAND`, or leave out --preset"));
+        let help = match inputs.tests.collected {
+            true => "leave out --preset",
+            false => "run the tests with `patchgate collect -- TEST-COMMAND`, or leave out --preset",
+        };
+        let problem = "--preset paper needs per-test coverage of a failing test, and the reports have none";
+        return Err(Error::new(problem).with_help(help));
     };
     let passing = count_passing(inputs.tests, program.coverage);
     let (spectrum, columns) = (Spectrum::new(&traced, &passing), program.coverage.lines.len());

@@ -8,10 +8,20 @@ use serde::Serialize;
 pub struct Ranking {
     /// Best first.
     pub suspects: Vec<Suspect>,
-    /// Groups of failing tests that seem to share a fault, largest first.
+    /// Groups of failing tests that seem to share a fault: broken builds, and then the largest first.
     pub causes: Vec<Cause>,
     /// What limits this ranking, and what would sharpen it.
     pub notes: Vec<String>,
+}
+
+impl Ranking {
+    /// Puts the causes of `other` after these, and its suspects too.
+    pub(crate) fn append(&mut self, other: Self) {
+        let earlier_causes = self.causes.len();
+        let renumbered = |suspect: Suspect| Suspect { cause: suspect.cause + earlier_causes, ..suspect };
+        self.suspects.extend(other.suspects.into_iter().map(renumbered));
+        self.causes.extend(other.causes);
+    }
 }
 
 /// A line that may be at fault.
@@ -47,6 +57,13 @@ pub enum TrialKind {
     Revert,
     /// By a small edit that nobody wrote.
     Edit,
+}
+
+impl Suspect {
+    /// A suspect of the first cause, with nothing said of it yet.
+    pub(crate) fn new(path: &str, line: u32, score: f64) -> Self {
+        Self { path: path.to_owned(), line, score, ..Self::default() }
+    }
 }
 
 /// Failing tests that seem to share a fault.

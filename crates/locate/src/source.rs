@@ -9,7 +9,7 @@ use patchgate_core::words::clip;
 use patchgate_git::FileChange;
 use patchgate_syntax::dependence::{Outline, StatementKind};
 
-use super::words::{self, Word};
+use super::words::{self, Stem};
 
 /// The rest of a longer line is data, not code.
 const MAX_LINE_CHARS: usize = 400;
@@ -34,7 +34,7 @@ pub(crate) struct SourceFile<'a> {
     outline: Option<Arc<Outline>>,
     /// For each line, the one that opens the block around it, or 0.
     parents: Vec<u32>,
-    words: OnceLock<Vec<Vec<Word>>>,
+    words: OnceLock<Vec<Vec<Stem>>>,
 }
 
 impl<'a> SourceFile<'a> {
@@ -62,6 +62,20 @@ impl<'a> SourceFile<'a> {
     /// Without its indentation.
     pub fn line(&self, number: u32) -> &str {
         self.lines.get((number as usize).wrapping_sub(1)).map_or("", |line| line.trim_start())
+    }
+
+    pub fn line_numbers(&self) -> RangeInclusive<u32> {
+        1..=self.lines.len() as u32
+    }
+
+    /// A line as a suspect quotes it, if the text is at hand.
+    pub fn text_of(&self, line: u32) -> Option<String> {
+        self.is_read().then(|| self.line(line).to_owned())
+    }
+
+    /// Whether a line holds more than a comment or brackets.
+    pub fn is_code(&self, line: u32) -> bool {
+        is_code(self.line(line))
     }
 
     /// The lines of a statement, without those that hold only a comment.
@@ -100,9 +114,9 @@ impl<'a> SourceFile<'a> {
     }
 
     /// The words of each line, comments included.
-    pub fn words(&self) -> &[Vec<Word>] {
+    pub fn words(&self) -> &[Vec<Stem>] {
         self.words
-            .get_or_init(|| self.lines.iter().map(|line| words::of(line).map(|(word, _)| word).collect()).collect())
+            .get_or_init(|| self.lines.iter().map(|line| words::of(line).map(|word| word.stem).collect()).collect())
     }
 
     /// Indentation tells nesting in any language, and in configuration files too.

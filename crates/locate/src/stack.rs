@@ -66,11 +66,15 @@ fn frame(place: &str) -> Option<Frame> {
         Some(quoted) => quoted.strip_suffix("\", line ")?.to_owned(),
         None => unwrapped([" on line ", ":line ", ":", "("].iter().find_map(|mark| before.strip_suffix(mark))?),
     };
-    let path = path.replace('\\', "/");
-    let path = path.trim_start_matches("file://").trim_start_matches("./");
+    let path = plain_path(&path);
     let is_standard_python = path.contains("/lib/python") && !path.contains("-packages/");
-    let is_ours = Language::of(path).is_some() && !FOREIGN.is_match(path) && !is_standard_python;
-    is_ours.then(|| Frame { path: path.to_owned(), line })
+    let is_ours = Language::of(&path).is_some() && !FOREIGN.is_match(&path) && !is_standard_python;
+    is_ours.then_some(Frame { path, line })
+}
+
+/// A path with `/` between its parts, and without `file://` or `./`.
+pub(crate) fn plain_path(path: &str) -> String {
+    path.replace('\\', "/").trim_start_matches("file://").trim_start_matches("./").to_owned()
 }
 
 /// Drops what precedes an open bracket. Closed ones are part of the path, as in `app/[id]/page.tsx`.

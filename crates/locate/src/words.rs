@@ -3,7 +3,13 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The hash of a word's stem.
-pub(crate) type Word = u64;
+pub(crate) type Stem = u64;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Word<'t> {
+    pub stem: Stem,
+    pub spelling: &'t str,
+}
 
 /// Keywords and the vocabulary of every test. Sorted.
 const COMMON: &[&str] = &[
@@ -19,12 +25,13 @@ pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
     pieces.filter(|name| name.starts_with(|first: char| !first.is_numeric()) && COMMON.binary_search(name).is_err())
 }
 
-/// Each word of some text, with its spelling: `parseHTTPHeaders` holds `parse`, `HTTP` and `Headers`.
-pub(crate) fn of(text: &str) -> impl Iterator<Item = (Word, &str)> {
+/// Each word of some text: `parseHTTPHeaders` holds `parse`, `HTTP` and `Headers`.
+pub(crate) fn of(text: &str) -> impl Iterator<Item = Word<'_>> {
     let pieces = text.split(|character: char| !character.is_alphabetic()).flat_map(humps);
     pieces.filter(|piece| piece.len() > 1).filter_map(|piece| {
         let lower = piece.to_lowercase();
-        COMMON.binary_search(&lower.as_str()).is_err().then(|| (xxh3_64(stem(&lower).as_bytes()), piece))
+        let is_common = COMMON.binary_search(&lower.as_str()).is_ok();
+        (!is_common).then(|| Word { stem: xxh3_64(stem(&lower).as_bytes()), spelling: piece })
     })
 }
 
@@ -55,8 +62,8 @@ mod tests {
     #[test]
     fn names_split_at_humps_and_match_by_stem() {
         assert!(COMMON.is_sorted());
-        assert_eq!(of("test_parseHTTPHeaders2").map(|word| word.1).collect_vec(), ["parse", "HTTP", "Headers"]);
-        let stems = |text| of(text).map(|word| word.0).collect_vec();
+        assert_eq!(of("test_parseHTTPHeaders2").map(|word| word.spelling).collect_vec(), ["parse", "HTTP", "Headers"]);
+        let stems = |text| of(text).map(|word| word.stem).collect_vec();
         assert_eq!(stems("parsing a header"), stems("ParsedHeaders"));
     }
 }

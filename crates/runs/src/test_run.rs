@@ -14,6 +14,9 @@ pub struct TestRun {
     pub suite_errors: Vec<SuiteError>,
     /// Why some tests may not have run, as after fail-fast or a crash. Then no excuse can make the run count as green.
     pub cut_short: Option<String>,
+    /// Some of it comes from a run of `collect`.
+    #[serde(default)]
+    pub collected: bool,
 }
 
 impl TestRun {
@@ -89,6 +92,8 @@ pub struct Failure {
     pub text: String,
     /// A shell command that runs this test alone, if the runner is known.
     pub command: Option<String>,
+    /// Where the tests ran, or else where their report lies, from the repository's top. Paths in `text` may start there.
+    pub folder: String,
     /// Whose failure it is.
     pub attribution: Attribution,
 }

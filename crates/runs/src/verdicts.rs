@@ -89,7 +89,7 @@ impl Verdicts {
         let mut suite_errors = self.suite_errors;
         let mut seen = FxHashSet::default();
         suite_errors.retain(|error| seen.insert((error.name.clone(), error.failure.message.clone())));
-        TestRun { cases, suite_errors, cut_short: None }
+        TestRun { cases, suite_errors, ..TestRun::default() }
     }
 }
 

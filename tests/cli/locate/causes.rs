@@ -52,7 +52,9 @@ fn one_line_that_breaks_tests_in_different_ways_is_one_cause() {
 fn a_flaky_test_neither_fails_nor_clears_a_line() {
     let tests = [fails("test_member", MEMBER_FAILS, &[MEMBER]), flakes("test_slow", &[MEMBER, HEAVY])];
     let found = Shop::new().locate(&suite(&tests)).beside_the_table();
-    found.puts_first("shop/pricing.py:16", "1 of 1 failing and 0 of 3 passing").notes("1 flaky or quarantined test");
+    found
+        .puts_first("shop/pricing.py:16", "1 of 1 failing and 0 of 3 passing")
+        .notes("1 excused, flaky or quarantined test");
     assert!(found.places().iter().all(|place| place.starts_with("shop/pricing.py")));
 }
 
@@ -79,4 +81,21 @@ fn neither_the_order_of_tests_nor_the_number_of_threads_matters() {
     assert_eq!(shop.locate(&tests).0, forwards);
     let flags = ["locate", "--junit=../junit.xml", "--coverage=../lcov.info", "--format=json"];
     assert_eq!(crate::support::Run::of(shop.0.command().env("RAYON_NUM_THREADS", "1").args(flags)).json(), forwards);
+}
+
+#[test]
+fn a_failure_in_quarantine_accuses_nobody() {
+    let policy = "version: 1\nrules:\n  - {id: green, require: tests.failed == 0}\n\
+        quarantine:\n  - {test: \"*test_member\", until: 2999-01-01, reason: rounds by the clock}\n";
+    let shop = Shop::with(|project| _ = project.write(".patchgate.yml", policy));
+    shop.edit("shop/pricing.py", "// 100", "// 1000").edit("shop/shipping.py", "// 2", "* 2");
+    let member = fails("test_member", MEMBER_FAILS, &[MEMBER]);
+    let alone = shop.run(&suite(std::slice::from_ref(&member)), Covered::PerTest, &[]).exits(0);
+    insta::assert_snapshot!(alone.stdout, @r"
+    no failure is the change's, so there is nothing to locate
+
+    note: 1 excused, flaky or quarantined test counted neither as failing nor as passing
+    ");
+    let found = shop.locate(&suite(&[member, fails("test_heavy", HEAVY_FAILS, &[HEAVY])]));
+    assert_eq!(found.confident(), ["shop/shipping.py:4"]);
 }

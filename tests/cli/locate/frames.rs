@@ -69,3 +69,35 @@ fn a_language_without_a_slicer_is_ranked_by_the_lines_that_ran() {
     let paper = shop.locate_with(&tests, Covered::PerTest, &["--preset=paper", "--balance=none"]);
     paper.puts_first("fee.lua:3", "in the failure context").notes("could not be sliced");
 }
+
+/// The first suspect of a report at `report`, with one failure, where each of `files` divides on its line 2.
+fn first_among_twins(files: &[&str], report: &str, class: &str, trace: &str) -> String {
+    let text = |path: &str| match path.rsplit('.').next() {
+        Some("java") => "class A { int f(int n) {\n  return 4 / n;\n} }\n",
+        Some("go") => "package a; func F(n int) int {\n\treturn 4 / n\n}\n",
+        _ => "fn f(n: u8) -> u8 {\n    4 / n\n}\n",
+    };
+    let shop = Shop::with(|project| files.iter().for_each(|path| _ = project.write(path, text(path))));
+    let case = format!("<testcase classname=\"{class}\" name=\"divides\"><failure>{trace}</failure></testcase>");
+    shop.0.write(report, format!("<testsuite>{case}</testsuite>"));
+    let found = Found(shop.0.run(&["locate", "--format=json", "--junit", report]).exits(0).json());
+    found.places().into_iter().next().unwrap_or_default()
+}
+
+#[test]
+fn a_frame_lands_in_the_package_of_its_report() {
+    let files = ["disk/src/main/java/shop/A.java", "queue/src/main/java/shop/A.java"];
+    let trace = "at shop.A.f(A.java:2)";
+    let first = first_among_twins(&files, "queue/target/TEST-a.xml", "shop.ATest", trace);
+    assert_eq!(first, "queue/src/main/java/shop/A.java:2");
+    assert_eq!(first_among_twins(&files, "junit.xml", "shop.ATest", trace), "", "in doubt, no file is chosen");
+}
+
+#[test]
+fn a_frame_lands_in_the_package_of_its_test() {
+    let files = ["src/lib.rs", "crates/till/src/lib.rs", "crates/till/tests/pick.rs", "crates/cart/src/lib.rs"];
+    let first = |class, trace| first_among_twins(&files, "junit.xml", class, trace);
+    assert_eq!(first("pick", "at ./src/lib.rs:2:5\nat ./tests/pick.rs:2:5"), "crates/till/src/lib.rs:2");
+    assert_eq!(first("shop-cart", "at ./src/lib.rs:2:5"), "crates/cart/src/lib.rs:2");
+    assert_eq!(first("shop", "at ./src/lib.rs:2:5"), "src/lib.rs:2");
+}

@@ -1,3 +1,4 @@
+mod build_errors;
 mod causes;
 mod change;
 mod command;

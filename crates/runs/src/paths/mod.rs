@@ -94,6 +94,22 @@ impl<'a> PathResolver<'a> {
         }
     }
 
+    /// For each path of one stack trace, the files that fit it best. The tests ran in `folder` of the repository.
+    pub fn resolve_together(&self, paths: &[&str], folder: &str) -> Vec<Vec<&'a str>> {
+        let sources = paths.iter().map(|&path| Source { path: path.to_owned(), ..Source::default() }).collect_vec();
+        let files = |resolved| match resolved {
+            Resolved::File(file) => vec![file],
+            Resolved::Ambiguous(files) => files,
+            Resolved::Missing => Vec::new(),
+        };
+        self.resolve_all(&sources, &[], folder).into_iter().map(files).collect()
+    }
+
+    /// Every file whose last parts are this relative path.
+    pub fn files_ending_in(&self, path: &str) -> Vec<&'a str> {
+        self.ending_in(path).collect()
+    }
+
     /// The paths of one report, which lies in `folder` of the repository and names `roots` for relative paths.
     pub(super) fn resolve_all(&self, sources: &[Source], roots: &[String], folder: &str) -> Vec<Resolved<'a>> {
         let base = if roots.iter().any(|root| !normalise(root).is_empty()) { None } else { self.base(sources, folder) };
