@@ -129,7 +129,10 @@ impl Args {
         }
         match self.format {
             PageFormat::Json => output::print_json(&ranking)?,
-            PageFormat::Html => output::print(&render::html::ranking(&ranking, inputs.sources)?)?,
+            PageFormat::Html => {
+                let sources = inputs.sources.map(|files| crate::check::sources_of(&ranking, files)).unwrap_or_default();
+                output::print(&render::html::ranking(&ranking, &sources)?)?
+            }
             PageFormat::Text => output::print(&render::ranking::text(&ranking))?,
         }
         Ok(ExitCode::SUCCESS)

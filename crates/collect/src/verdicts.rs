@@ -40,7 +40,7 @@ pub struct Failed<'a> {
 
 pub fn judge<'a>(journal: &'a Journal, script: &Script, exit: &Exit) -> Verdicts<'a> {
     let (cases, failures) = join(journal);
-    let mut run = TestRun { cases, suite_errors: journal.errors().cloned().collect(), cut_short: None };
+    let mut run = TestRun { cases, suite_errors: journal.errors().cloned().collect(), ..TestRun::default() };
     let mut gaps = stop_from_outside(exit).into_iter().chain(journal.units.iter().filter_map(gap));
     run.cut_short = gaps.next();
     if let Some(limit) = exit.timeout {

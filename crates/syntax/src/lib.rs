@@ -2,6 +2,7 @@
 
 mod complexity;
 pub mod dependence;
+pub mod diff;
 pub mod imports;
 pub mod lexer;
 pub mod lines;

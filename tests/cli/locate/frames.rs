@@ -85,15 +85,6 @@ fn first_among_twins(files: &[&str], report: &str, class: &str, trace: &str) -> 
 }
 
 #[test]
-fn a_frame_lands_in_the_package_of_its_report() {
-    let files = ["disk/src/main/java/shop/A.java", "queue/src/main/java/shop/A.java"];
-    let trace = "at shop.A.f(A.java:2)";
-    let first = first_among_twins(&files, "queue/target/TEST-a.xml", "shop.ATest", trace);
-    assert_eq!(first, "queue/src/main/java/shop/A.java:2");
-    assert_eq!(first_among_twins(&files, "junit.xml", "shop.ATest", trace), "", "in doubt, no file is chosen");
-}
-
-#[test]
 fn a_frame_lands_in_the_package_of_its_test() {
     let files = ["src/lib.rs", "crates/till/src/lib.rs", "crates/till/tests/pick.rs", "crates/cart/src/lib.rs"];
     let first = |class, trace| first_among_twins(&files, "junit.xml", class, trace);

@@ -15,9 +15,14 @@ impl Blocks {
         self.columns.count_ones() as i8
     }
 
+    /// Whether the next line would go on with the same statement.
+    pub fn is_unfinished(self) -> bool {
+        self.brackets > 0 || self.after_backslash
+    }
+
     /// `column` is given for a line's first token.
     pub fn see(&mut self, token: Token, column: Option<usize>) {
-        if let Some(column) = column.filter(|_| self.brackets == 0 && !self.after_backslash) {
+        if let Some(column) = column.filter(|_| !self.is_unfinished()) {
             let bit = 1 << column.min(63);
             self.columns = self.columns & (bit - 1) | bit;
         }

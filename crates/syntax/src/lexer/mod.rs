@@ -45,6 +45,16 @@ impl State {
         self.tests.holds_line()
     }
 
+    /// Whether the next line starts inside a string that is no docstring.
+    pub fn in_string(self) -> bool {
+        matches!(self.open, Open::Quote(_) | Open::Triple(_) | Open::Raw(_))
+    }
+
+    /// Whether the next line goes on with the same statement, where line breaks end statements.
+    pub fn continues_statement(self) -> bool {
+        self.blocks.is_unfinished()
+    }
+
     /// How deep in blocks the last statement is, where indentation alone says so.
     pub fn depth(self) -> i8 {
         self.blocks.depth()
@@ -94,6 +104,10 @@ impl Lexer {
                 Open::Nothing => self.next(&mut rest, &mut state.open, line.len(), after_value),
                 _ => self.close(&mut rest, &mut state.open),
             };
+            if let (Open::Docstring(quote), true) = (state.open, state.continues_statement()) {
+                // It is an argument or an operand.
+                state.open = Open::Triple(quote);
+            }
             let Some(token) = token else { continue };
             if rust && token.kind == TokenKind::Punctuation {
                 state.tests.see(token.text[0], rest.is_empty());
