@@ -13,15 +13,19 @@ mod llvm;
 mod node;
 mod phpunit;
 mod pytest;
+mod python;
 mod rspec;
 mod rust_test;
 mod support;
+mod unittest;
 
 use crate::runner::Runner;
 
 /// In the order in which `init` guesses. Back ends come first, since many have a package.json for their assets.
 pub static RUNNERS: &[&dyn Runner] = &[
     &pytest::Pytest,
+    &unittest::Unittest::Django,
+    &unittest::Unittest::Plain,
     &cargo::Cargo,
     &go::Go,
     &java::Maven,
