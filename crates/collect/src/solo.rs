@@ -1,79 +1,69 @@
-//! After a failure, runs compiled tests one at a time, since their counters belong to a whole process.
+//! Each test's lines, from running it alone. A compiled program has one set of counters for its whole process.
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
-use patchgate_core::words::count;
+use itertools::Itertools;
 use patchgate_core::{Context, Result, progress};
-use patchgate_runs::{TestId, TestStatus};
+use patchgate_runs::{TestCase, TestStatus};
 use rayon::prelude::*;
 
-use crate::events::Verdict;
-use crate::group::quietly;
 use crate::lines::Counts;
-use crate::runner::AfterRun;
+use crate::rig::{Completion, Trial};
+use crate::session::Session;
 use crate::signals;
+
+/// A test may take this share of the time that is left, or twice its usual time. One that hangs must not take all.
+const SHARE_OF_ONE_TEST: u32 = 5;
 
 /// How a runner gets one test's lines.
 pub trait Solo: Sync {
-    fn id(&self) -> &TestId;
-    /// Runs the test alone and leaves its counters in `scratch`; None if the first run left them.
-    fn command(&self, scratch: &Path) -> Option<Command>;
-    fn counts(&self, scratch: &Path) -> Result<Counts>;
-    /// Whether the command's exit status is the test's verdict.
-    fn judged_by_status(&self) -> bool {
-        true
-    }
+    /// Records the test's verdict in `session`, and leaves its counters in the empty folder `counters`.
+    fn run_alone(&self, test: &TestCase, session: &Session, counters: &Path, deadline: Instant) -> Result<Completion>;
+
+    fn counts(&self, test: &TestCase, counters: &Path) -> Result<Counts>;
 }
 
-/// Records the lines of as many tests as the budget allows, failing ones first.
-pub fn measure(after: &AfterRun, mut tests: Vec<impl Solo>) -> Result<()> {
-    let AfterRun { session, deadline, .. } = *after;
-    let budget = deadline.saturating_duration_since(Instant::now());
-    let verdict = |test: &dyn Solo| after.journal.case(test.id());
-    tests.retain(|test| verdict(test).is_some_and(|verdict| verdict.status != TestStatus::Skipped));
-    if budget.is_zero() || !tests.iter().any(|test| after.journal.status(test.id()) == Some(TestStatus::Failed)) {
-        return Ok(());
-    }
-    (after.tell)(&format!("measuring {} one by one, for the lines that each one runs", count(tests.len(), "test")));
-    // After the failing tests come their neighbours, which tell most about them.
-    let failing = |test: &dyn Solo| verdict(test).is_some_and(|verdict| verdict.status == TestStatus::Failed);
-    let troubled: HashSet<_> =
-        tests.iter().filter(|test| failing(*test)).map(|test| test.id().classname.clone()).collect();
-    tests.sort_by_cached_key(|test| (!failing(test), !troubled.contains(&test.id().classname), test.id().clone()));
+/// Whether a trial's verdicts must come from a run of their own. Measuring sets tests apart, and a test that fails
+/// only beside the other chosen ones would pass.
+pub fn needs_a_run_for_verdicts(trial: &Trial) -> bool {
+    trial.tests.is_some_and(|tests| tests.len() > 1)
+}
+
+/// Records the lines of as many tests as time allows: failing ones first, and then their neighbours.
+pub fn measure(solo: &impl Solo, tests: &[TestCase], trial: &Trial) -> Result<Completion> {
+    let (aside, _work) = trial.session.for_trial(&trial.session.root)?;
+    let verdicts = if needs_a_run_for_verdicts(trial) { &aside } else { trial.session };
+    let has_failed = |test: &TestCase| test.status == TestStatus::Failed;
+    let troubled: HashSet<_> = tests.iter().filter(|test| has_failed(test)).map(|test| &test.file).collect();
+    let tests = tests.iter().sorted_by_key(|test| (!has_failed(test), !troubled.contains(&test.file))).collect_vec();
 
     let bar = progress::bar("measuring", tests.len());
     let mut measured = 0;
     // Tests run in turn, since they may share files or ports. Their counters are converted side by side.
     for batch in tests.chunks(4 * rayon::current_num_threads()) {
         let mut ran = Vec::new();
-        for test in batch.iter().take_while(|_| Instant::now() < deadline && signals::interruption().is_none()) {
-            let scratch = tempfile::tempdir_in(&session.work).context(session.work.display())?;
-            if let Some(command) = test.command(scratch.path()) {
-                // A test that hung the first time must not use up the others' time.
-                let usual =
-                    Duration::try_from_secs_f64(verdict(test).and_then(|verdict| verdict.seconds).unwrap_or(0.0));
-                let limit = Instant::now() + (budget / 5).max(usual.unwrap_or_default() * 2).min(budget);
-                let Some(status) = quietly(command, limit.min(deadline))? else { continue };
-                let status = if status.success() { TestStatus::Passed } else { TestStatus::Failed };
-                if test.judged_by_status() {
-                    session.append("again", &crate::events::Event::from(Verdict::new(test.id().clone(), status)))?;
-                }
+        for test in batch.iter().take_while(|_| Instant::now() < trial.deadline && signals::interruption().is_none()) {
+            let counters = tempfile::tempdir_in(&aside.work).context(aside.work.display())?;
+            let deadline = if tests.len() == 1 { trial.deadline } else { deadline_for(test, trial.deadline) };
+            if solo.run_alone(test, verdicts, counters.path(), deadline)? == Completion::InTime {
+                ran.push((test, counters));
             }
-            ran.push((test, scratch));
         }
-        let counts: Vec<_> = ran.par_iter().map(|(test, scratch)| test.counts(scratch.path())).collect();
+        let counts: Vec<_> = ran.par_iter().map(|(test, counters)| solo.counts(test, counters.path())).collect();
         for ((test, _), counts) in ran.iter().zip(counts) {
-            session.attempt(counts.and_then(|counts| counts.record(test.id(), session)));
+            counts?.record(&test.id, trial.session)?;
         }
         measured += ran.len();
         bar.inc(batch.len() as u64);
     }
-    if measured < tests.len() {
-        let all = count(tests.len(), "test");
-        session.warn(format!("per-test coverage is partial: {measured} of {all} fitted into --budget"));
-    }
-    Ok(())
+    let is_out_of_time = measured < tests.len() && (tests.len() == 1 || Instant::now() >= trial.deadline);
+    Ok(if is_out_of_time { Completion::TimedOut } else { Completion::InTime })
+}
+
+fn deadline_for(test: &TestCase, last: Instant) -> Instant {
+    let usual = Duration::try_from_secs_f64(test.seconds.unwrap_or(0.0)).unwrap_or_default();
+    let left = last.saturating_duration_since(Instant::now());
+    Instant::now() + (left / SHARE_OF_ONE_TEST).max(usual * 2).min(left)
 }

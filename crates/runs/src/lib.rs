@@ -27,6 +27,7 @@ mod xml;
 pub use attribution::{Attribution, Origin};
 pub use changed::{ChangedCoverage, ChangedFile, ChangedLine, Listing, Tally, Uncovered};
 pub use coverage::{Coverage, Line, LineId, Row};
+pub use formats::counts;
 pub use load::{ReportFile, Reports, Request, load, load_with_quarantine};
 pub use matrix::{Distrust, Matching};
 pub use paths::PathResolver;

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cmake::{CACHE, gcov_for, second_build};
 use super::gcov;
+use super::old_solo::{self as solo, Solo};
 use super::support::flag;
 use crate::events::{Event, Verdict};
 use crate::invocation::Invocation;
@@ -21,8 +22,7 @@ use crate::lines::Counts;
 use crate::runner::AfterRun;
 use crate::runner::{Ecosystem, Runner, ShimCall};
 use crate::session::{INSIDE, Session};
-use crate::solo::Solo;
-use crate::{process, session, solo};
+use crate::{process, session};
 use patchgate_runs::{TestId, TestStatus};
 
 pub struct Ctest;

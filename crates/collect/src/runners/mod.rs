@@ -2,15 +2,16 @@
 
 mod cargo;
 mod cmake;
+mod compiled;
 mod ctest;
 mod gcov;
 mod go;
-mod go_output;
 mod jacoco;
 mod java;
 mod libtest;
 mod llvm;
 mod node;
+mod old_solo;
 mod phpunit;
 mod pytest;
 mod python;

@@ -13,14 +13,14 @@ use serde::{Deserialize, Serialize};
 
 use super::libtest;
 use super::llvm::{Llvm, PROFILE};
+use super::old_solo::{self as solo, Solo};
 use crate::events::{Event, Verdict};
 use crate::invocation::Invocation;
 use crate::lines::Counts;
 use crate::runner::AfterRun;
+use crate::session;
 use crate::session::Session;
-use crate::solo::Solo;
 use crate::watch::{Echo, Stream, Tail, watch};
-use crate::{session, solo};
 use patchgate_runs::{TestId, TestStatus};
 
 /// One start of a test binary.

@@ -9,7 +9,7 @@ use patchgate_core::files::{self, MIB};
 /// A hook file's name and content.
 macro_rules! hook {
     ($folder:literal, $name:literal) => {
-        ($name, include_str!(concat!("../hooks/", $folder, "/", $name)))
+        ($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/hooks/", $folder, "/", $name)))
     };
 }
 pub(crate) use hook;

@@ -2,6 +2,7 @@
 
 mod clover;
 mod cobertura;
+pub mod counts;
 mod coverage_py_data;
 mod coverage_py_json;
 mod gcov;
