@@ -13,7 +13,7 @@ use patchgate_risk as risk;
 use super::approvals::{self, Approvals};
 use super::people::People;
 use super::preview::{self, Proposal};
-use super::suites::TestResults;
+use super::suites::{Scene, TestResults};
 use super::trusted::Trusted;
 use super::{Request, Target, exceptions, facts, suspects, target};
 use crate::outcome::Sources;
@@ -65,8 +65,8 @@ pub fn evidence(
     let tested_files = Snapshot::new(repo, target.tested_revision())?;
     let tested_change = target.tested_change(repo, change, &trusted.kinds)?;
     let own_part = target::own_part(&tested_change, change);
-    let read_tests =
-        |policy: &Policy| TestResults::read(repo, request, policy, &facts, &tested_files, &own_part, &trusted.files);
+    let scene = Scene { repo, request, target, sources: &tested_files, change: &own_part, trusted: &trusted.files };
+    let read_tests = |policy: &Policy| TestResults::read(&scene, policy, &facts);
     let risk_repo = repo.reopen()?;
     let (risk, results) = thread::scope(|scope| {
         let risk = scope.spawn(move || risk::assess(&risk_repo, change, &risk_settings));

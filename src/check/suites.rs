@@ -1,6 +1,6 @@
 //! Reads the reports of each suite that applies.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{self, Path};
 
 use patchgate_core::{Known, Result, Unknown};
@@ -8,9 +8,21 @@ use patchgate_git::{Change, Repo, Snapshot};
 use patchgate_policy::facts::Tests;
 use patchgate_policy::{Facts, Policy, Suite, facts};
 use patchgate_runs as reports;
-use patchgate_runs::{ChangedCoverage, Coverage, Reports, TestRun};
+use patchgate_runs::{ChangedCoverage, Coverage, Loader, Merging, Reports};
 
-use super::Request;
+use super::{Request, Target};
+
+/// Where the reports are, and what they must be of.
+pub struct Scene<'a> {
+    pub repo: &'a Repo,
+    pub request: &'a Request,
+    pub target: &'a Target,
+    /// The files that were tested.
+    pub sources: &'a Snapshot,
+    /// The change, numbered as those files are.
+    pub change: &'a Change,
+    pub trusted: &'a Snapshot,
+}
 
 pub struct TestResults {
     /// Every suite that applies, as one.
@@ -21,51 +33,30 @@ pub struct TestResults {
 }
 
 impl TestResults {
-    pub fn read(
-        repo: &Repo,
-        request: &Request,
-        policy: &Policy,
-        facts: &Facts,
-        sources: &Snapshot,
-        change: &Change,
-        trusted: &Snapshot,
-    ) -> Result<Self> {
+    pub fn read(scene: &Scene, policy: &Policy, facts: &Facts) -> Result<Self> {
+        let &Scene { repo, request, target, sources, change, trusted } = scene;
         let today = request.today;
         let quarantine = |test: &str| policy.quarantines(test, today);
-        let load = |wanted: &reports::Request| reports::load_with_quarantine(wanted, Some(sources), &quarantine);
-        let lacks_patterns = |suite: &Suite| suite.junit.is_empty() && !suite.is_catch_all();
-        let without_patterns = policy.suites().iter().filter(|suite| lacks_patterns(suite)).count();
-        let named = reports::Request {
-            junit: request.junit.clone(),
-            coverage: request.coverage.clone(),
-            workdir: repo.workdir().map(Path::to_owned),
-            ..reports::Request::default()
+        let mut loader = Loader::new(repo.workdir(), Some(sources), &quarantine, Some(merging(repo, target)?))?;
+        let (applying, others): (Vec<_>, Vec<_>) = policy.suites().iter().partition(|suite| suite.applies(facts));
+        let mut read = read_suites(&mut loader, repo, request, policy, &applying)?;
+        let unread_failure = loader.heed_unread_failures(&mut read)?;
+        let none_applies = read.is_empty();
+        let mut reports = loader.join(read, false)?;
+
+        let tests = match unread_failure {
+            Some(unknown) if none_applies => {
+                reports.tests = Err(unknown.clone());
+                Err(unknown)
+            }
+            None if none_applies => Ok(Tests::not_needed()),
+            _ => reports.tests.as_ref().map(crate::facts::tests).map_err(Unknown::clone),
         };
-        let not_needed = || Ok(Tests::not_needed());
-        let (mut loaded, mut suites) = (Vec::new(), BTreeMap::new());
-        let mut named_were_read = false;
-        for suite in policy.suites() {
-            if suite.applies(facts) {
-                let needs_own_runs = lacks_patterns(suite) && without_patterns > 1;
-                let reports = load(&reports::Request { needs_own_runs, ..suite_request(suite, &named) })?;
-                suites.insert(suite.name.clone(), tests_fact(&reports.tests));
-                named_were_read |= suite.junit.is_empty();
-                loaded.push(reports);
-            } else {
-                suites.insert(suite.name.clone(), not_needed());
-            }
+        let mut suites: BTreeMap<_, _> = others.iter().map(|suite| (suite.name.clone(), Ok(Tests::not_needed()))).collect();
+        for (at, suite) in applying.iter().enumerate() {
+            let own = reports.parts.get(at).map(|part| part.whole.clone().map(|()| crate::facts::tests(&part.run)));
+            suites.insert(suite.name.clone(), own.unwrap_or_else(|| tests.clone()));
         }
-        // A report that the caller names counts, even if no suite asks for it.
-        if policy.suites().is_empty() || (!request.junit.is_empty() && !named_were_read) {
-            let reports = load(&named)?;
-            // Where no suite applies, the step that writes it may not have run.
-            if policy.suites().is_empty() || !loaded.is_empty() || !reports.files.is_empty() {
-                loaded.push(reports);
-            }
-        }
-        let none_applies = loaded.is_empty();
-        let reports = Reports::merge(without_repeats(loaded));
-        let tests = if none_applies { not_needed() } else { tests_fact(&reports.tests) };
         let changed_lines = changed_lines(&reports.coverage, policy, change, sources, trusted);
         Ok(Self { changed_lines, reports, tests, suites })
     }
@@ -83,6 +74,45 @@ impl TestResults {
             ..facts::Coverage::default()
         }
     }
+}
+
+/// A run counts whether it tested the change's head or its merge with the target.
+fn merging(repo: &Repo, target: &Target) -> Result<Merging> {
+    let head = target.tested.map(|_| repo.commit_at(target.head)).transpose()?;
+    Ok(Merging { head, targets: target.tested.map(|tested| tested.base).into_iter().chain([target.base]).collect() })
+}
+
+/// The suites that apply, in order, and then the caller's own reports if none of those has taken them.
+fn read_suites(
+    loader: &mut Loader,
+    repo: &Repo,
+    request: &Request,
+    policy: &Policy,
+    applying: &[&Suite],
+) -> Result<Vec<reports::Suite>> {
+    let named = reports::Request {
+        junit: request.junit.clone(),
+        coverage: request.coverage.clone(),
+        workdir: repo.workdir().map(Path::to_owned),
+        ..reports::Request::default()
+    };
+    let lacks_patterns = |suite: &Suite| suite.junit.is_empty() && !suite.is_catch_all();
+    let several_lack_patterns = policy.suites().iter().filter(|suite| lacks_patterns(suite)).count() > 1;
+    let mut read = Vec::new();
+    for suite in applying {
+        let needs_own_runs = several_lack_patterns && lacks_patterns(suite);
+        read.push(loader.read(reports::Request { needs_own_runs, ..suite_request(suite, &named) })?);
+    }
+    if policy.suites().is_empty() {
+        read.push(loader.read(named)?);
+    } else if !request.junit.is_empty() && applying.iter().all(|suite| !suite.junit.is_empty()) {
+        let own = loader.read(named)?;
+        // Where no suite applies, the step that writes them may not have run.
+        if !applying.is_empty() || own.has_reports() {
+            read.push(own);
+        }
+    }
+    Ok(read)
 }
 
 /// The policy's patterns start at the repository's root. Where it has none, the caller's stand in.
@@ -104,21 +134,6 @@ fn suite_request(suite: &Suite, named: &reports::Request) -> reports::Request {
     }
 }
 
-/// Suites may name the same files, whose tests count once.
-fn without_repeats(mut loaded: Vec<Reports>) -> Vec<Reports> {
-    let mut seen = HashSet::new();
-    loaded.retain_mut(|reports| {
-        let new_files = reports.files.iter().filter(|file| seen.insert(path::absolute(&file.path).ok())).count();
-        let repeats = new_files == 0 && reports.tests.as_ref().is_ok_and(|run| run.suite_errors.is_empty());
-        let lacks_coverage = reports.expects_coverage && reports.coverage.is_err();
-        if repeats && lacks_coverage {
-            reports.tests = Ok(TestRun::default());
-        }
-        !repeats || lacks_coverage
-    });
-    loaded
-}
-
 /// Without coverage, parsing the change can only show that it needs none, which matters only if a rule asks.
 fn changed_lines(
     coverage: &Known<Coverage>,
@@ -132,8 +147,4 @@ fn changed_lines(
         Err(unknown) if !is_asked() => ChangedCoverage::unknown(change, unknown),
         _ => ChangedCoverage::measure(coverage, change, sources, trusted),
     }
-}
-
-fn tests_fact(run: &Known<TestRun>) -> Known<Tests> {
-    run.as_ref().map(crate::facts::tests).map_err(Unknown::clone)
 }

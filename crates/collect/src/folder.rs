@@ -8,10 +8,17 @@ use itertools::Itertools;
 use patchgate_core::ci::{self, variable};
 use patchgate_core::{Context, Result, files};
 use patchgate_git::Repo;
-use patchgate_runs::manifest::{Manifest, REPORTS_FOLDER};
+use patchgate_runs::Judged;
+use patchgate_runs::manifest::{Content, Manifest, REPORTS_FOLDER};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::request::Request;
+
+/// What tells one CI machine or job from another.
+const MACHINE_VARIABLES: &[&str] = &["GITHUB_JOB", "RUNNER_NAME", "RUNNER_TRACKING_ID", "CI_JOB_NAME"];
+/// What changes when a CI job runs again.
+const BUILD_VARIABLES: &[&str] =
+    &["GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT", "CI_JOB_ID", "BUILD_TAG", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM"];
 
 /// How a run ended.
 pub struct Ending {
@@ -32,35 +39,34 @@ pub struct RunFolder {
 }
 
 impl RunFolder {
-    /// Clears away what the run replaces, and records it as unfinished.
+    /// Records the run as unfinished, with the content that it is about to test, and clears away what it replaces.
     pub fn open(request: &Request) -> Result<Self> {
         let here = env::current_dir().context("cannot find the current folder")?;
         let repo = Repo::open(&here).ok();
         let root: PathBuf = repo.as_ref().and_then(Repo::workdir).unwrap_or(&here).components().collect();
-
-        let mut manifest = Manifest::new("run");
-        manifest.directory = relative(&root, &here);
-        manifest.commit = repo.and_then(|repo| repo.resolve("HEAD").ok()).map(|id| id.to_string());
-        manifest.suite.clone_from(&request.suite);
-        manifest.shard = request.shard;
-        manifest.attempt = variable("GITHUB_RUN_ATTEMPT").and_then(|number| number.parse().ok()).unwrap_or(1);
-        manifest.job = Some(job(request, &manifest.directory));
-        manifest.origin = origin(request);
-        manifest.build = manifest.origin.is_some().then(build);
-
         let reports = root.join(REPORTS_FOLDER);
         files::write_atomically(&reports.join(".gitignore"), b"*\n")?;
-        let path = reports.join(unique_name(&manifest));
+
+        let mut manifest = describe(request, relative(&root, &here));
+        manifest.content = repo.as_ref().and_then(|repo| Content::on_disk(repo, manifest.untracked_to_record()).ok());
+        let folders = fs::read_dir(&reports).context(reports.display())?.flatten().map(|entry| entry.path()).collect_vec();
+        let earlier = folders.iter().filter_map(|folder| Some((folder, Manifest::read(folder).ok()?))).collect_vec();
+        for (_, earlier) in &earlier {
+            inherit_outputs(&mut manifest, earlier);
+        }
         // The new manifest comes first: a kill in between must not leave only the other suites' green runs.
+        let path = reports.join(unique_name(&manifest));
         manifest.write(&path)?;
-        for entry in fs::read_dir(&reports).context(reports.display())?.flatten() {
-            let earlier = entry.path();
-            if earlier != path && Manifest::read(&earlier).is_ok_and(|earlier| replaces(&manifest, &earlier)) {
-                let removed = fs::remove_dir_all(&earlier);
-                // Another run may be removing it too.
-                if earlier.join(Manifest::FILE).exists() {
-                    removed.context(format_args!("cannot remove {}", earlier.display()))?;
-                }
+
+        let present = repo.zip(manifest.content.clone()).map(|(repo, content)| Judged::working_tree(repo, content));
+        let all_runs = earlier.iter().map(|(_, run)| run).collect_vec();
+        let is_outdated = |run: &Manifest| present.as_ref().is_some_and(|present| has_changed_since(present, run, &all_runs));
+        let replaced = earlier.iter().filter(|(_, run)| replaces(&manifest, run, is_outdated(run))).map(|(folder, _)| *folder);
+        for folder in replaced.chain(folders.iter().filter(|folder| Manifest::is_obsolete(folder))) {
+            let removed = fs::remove_dir_all(folder);
+            // Another run may be removing it too.
+            if folder.join(Manifest::FILE).exists() {
+                removed.context(format_args!("cannot remove {}", folder.display()))?;
             }
         }
         Ok(Self { root, path, manifest })
@@ -69,15 +75,18 @@ impl RunFolder {
     pub fn finish(&mut self, ending: Ending) -> Result<()> {
         // The command may have cleaned the working tree.
         files::write_atomically(&self.path.with_file_name(".gitignore"), b"*\n")?;
-        self.manifest.exit_status = Some(ending.exit_status);
-        self.manifest.runner = ending.runners.join(", ");
-        self.manifest.stops_early = ending.cut_short.is_some();
-        self.manifest.cut_short = ending.cut_short;
-        self.manifest.status_is_explained = ending.status_is_explained;
         if !ending.error_lines.is_empty() {
-            files::write_atomically(&self.path.join("errors.txt"), ending.error_lines.as_bytes())?;
+            files::write_atomically(&self.path.join(Manifest::ERRORS_FILE), ending.error_lines.as_bytes())?;
         }
-        self.manifest.write(&self.path)
+        let manifest = &mut self.manifest;
+        manifest.end(Repo::open(&self.root).ok().as_ref(), ending.exit_status);
+        if !ending.runners.is_empty() {
+            manifest.runner = ending.runners.join(", ");
+        }
+        manifest.runners = ending.runners;
+        manifest.cut_short = ending.cut_short;
+        manifest.status_is_explained = ending.status_is_explained;
+        manifest.write(&self.path)
     }
 
     pub fn name(&self) -> PathBuf {
@@ -98,6 +107,27 @@ pub fn relative(root: &Path, path: &Path) -> String {
     }
 }
 
+/// A run of this command, here and now.
+fn describe(request: &Request, directory: String) -> Manifest {
+    let program = Path::new(&request.program).file_stem().unwrap_or_default().to_string_lossy();
+    let words = [&request.program].into_iter().chain(&request.arguments);
+    let origin = origin();
+    // A job that is tried again gets another host name, where containers outside CI have nothing else to differ by.
+    let setting = if origin.is_some() { fingerprint(&["PATH"]) } else { fingerprint(&["PATH", "HOSTNAME"]) };
+    Manifest {
+        command: words.map(|word| format!("{:08x}", xxh3_64(word.as_encoded_bytes()) as u32)).collect(),
+        suite: request.suite.clone(),
+        job: Some(job(request, &directory)),
+        shard: request.shard,
+        attempt: variable("GITHUB_RUN_ATTEMPT").and_then(|number| number.parse().ok()).unwrap_or(1),
+        build: origin.is_some().then(|| fingerprint(BUILD_VARIABLES)),
+        setting: Some(setting),
+        origin,
+        directory,
+        ..Manifest::new(&program)
+    }
+}
+
 /// What all shards and attempts of one job share. GitLab's job name is left out: it differs from shard to shard.
 fn job(request: &Request, directory: &str) -> String {
     let platform = || format!("{}-{}", consts::OS, consts::ARCH);
@@ -105,34 +135,53 @@ fn job(request: &Request, directory: &str) -> String {
     if directory.is_empty() { name } else { format!("{name} in {directory}") }
 }
 
-/// In CI, two commands or two cells of a matrix are separate runs, where on a laptop the later is a new try.
-fn origin(request: &Request) -> Option<String> {
-    let machine = ["GITHUB_JOB", "RUNNER_NAME", "RUNNER_TRACKING_ID", "CI_JOB_NAME"].map(variable);
-    (ci::is_job() || machine.iter().any(Option::is_some)).then(|| {
-        let facts = format!("{machine:?} {:?} {:?}", request.program, request.arguments);
-        format!("{:016x}", xxh3_64(facts.as_bytes()))
-    })
+/// In CI, two cells of a matrix are separate runs, where on a laptop the later is a new try.
+fn origin() -> Option<String> {
+    (ci::is_job() || MACHINE_VARIABLES.iter().any(|name| variable(name).is_some())).then(|| fingerprint(MACHINE_VARIABLES))
 }
 
-/// What changes when a CI job runs again.
-fn build() -> String {
-    let names =
-        ["GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT", "CI_JOB_ID", "BUILD_TAG", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM"];
-    format!("{:016x}", xxh3_64(format!("{:?}", names.map(variable)).as_bytes()))
+fn fingerprint(variables: &[&str]) -> String {
+    let values = variables.iter().map(|name| variable(name)).collect_vec();
+    format!("{:016x}", xxh3_64(format!("{values:?}").as_bytes()))
 }
 
-fn replaces(new: &Manifest, earlier: &Manifest) -> bool {
-    let same_tests = (&new.suite, &new.job, &new.origin) == (&earlier.suite, &earlier.job, &earlier.origin);
-    let sibling = matches!((new.shard, earlier.shard), (Some(a), Some(b)) if a.total == b.total && a.index != b.index);
+/// An untracked file that an earlier run wrote is still no part of the code.
+fn inherit_outputs(new: &mut Manifest, earlier: &Manifest) {
+    let Some(content) = &new.content else { return };
+    let unchanged = earlier.written.iter().filter(|(path, id)| content.untracked.get(*path) == Some(id));
+    new.written.extend(unchanged.map(|(path, id)| (path.clone(), id.clone())));
+}
+
+/// Whether the code is neither as `run` found it nor as it left it.
+fn has_changed_since(present: &Judged, run: &Manifest, all_runs: &[&Manifest]) -> bool {
+    let mut as_left = run.clone();
+    if let Some(content) = &mut as_left.content {
+        content.edited.extend(run.written.clone());
+    }
+    [run, &as_left].into_iter().all(|run| matches!(present.change_since(run, all_runs), Ok(Some(_))))
+}
+
+/// Only the same command's later run, or a change of code, takes a run away.
+fn replaces(new: &Manifest, earlier: &Manifest, is_outdated: bool) -> bool {
+    // A second try often only adds --suite.
+    let same_suite = new.suite == earlier.suite || (earlier.suite.is_none() && !new.is_from_ci());
+    let same_place = same_suite && new.job == earlier.job && new.origin == earlier.origin;
+    let is_sibling = new.shard.zip(earlier.shard).is_some_and(|(new, old)| new.total == old.total && new.index != old.index);
     // A loop may run one command with other settings, and its failures must stand.
     let same_build = new.build.is_some() && new.build == earlier.build;
-    new.commit != earlier.commit || (same_tests && !sibling && !same_build)
+    if new.command == earlier.command && new.directory == earlier.directory && same_place && !is_sibling {
+        return is_outdated || !same_build;
+    }
+    // The runs of this commit, and of a wider command, still show which tests have yet to run on the new code.
+    let shows_the_tests = new.commit() == earlier.commit() || (new.narrows(earlier) && !new.is_from_ci());
+    is_outdated && !shows_the_tests
 }
 
 /// Artifacts of many jobs are unpacked into one folder, where no run may overwrite another.
 fn unique_name(manifest: &Manifest) -> String {
-    let suite = manifest.suite.iter().map(|name| name.chars().filter(char::is_ascii_alphanumeric).take(40).collect());
+    let plain = |name: &String| name.chars().filter(char::is_ascii_alphanumeric).take(40).collect();
+    let names = [&manifest.runner].into_iter().chain(&manifest.suite).map(plain);
     let shard = manifest.shard.map(|shard| format!("{}of{}", shard.index, shard.total));
     let unique = xxh3_64(format!("{manifest:?} {}", std::process::id()).as_bytes()) as u32;
-    [manifest.runner.clone()].into_iter().chain(suite).chain(shard).chain([format!("{unique:08x}")]).join("-")
+    names.chain(shard).chain([format!("{unique:08x}")]).filter(|part| !part.is_empty()).join("-")
 }

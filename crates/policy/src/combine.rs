@@ -58,7 +58,7 @@ impl Policy {
             self.suites.push(Suite { name: DISCOVERED.to_owned(), ..Suite::default() });
         }
         self.suites.extend(later.suites);
-        if !later.quarantine.is_empty()
+        if !later.quarantine.entries().is_empty()
             && !self.refuses(Section::Quarantine, &format!("the quarantine in {file} is ignored"))
         {
             self.quarantine.extend(later.quarantine);

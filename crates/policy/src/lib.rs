@@ -47,6 +47,7 @@ mod layout;
 mod load;
 mod needs;
 mod problem;
+mod quarantine;
 mod result;
 mod rule;
 pub mod schema;
@@ -81,7 +82,7 @@ pub struct Policy {
     rules: Vec<Rule>,
     actions: Vec<actions::Action>,
     suites: Vec<Suite>,
-    quarantine: Vec<settings::Quarantine>,
+    quarantine: quarantine::Quarantine,
     risk: RiskSettings,
     delegated: Vec<layout::Section>,
     /// The sections that a later policy may not set, each with the file that says so.
@@ -123,7 +124,7 @@ impl Policy {
 
     /// Settings that were set aside, and quarantines that ended before `today`.
     pub fn warnings(&self, today: NaiveDate) -> Vec<String> {
-        let ended = self.quarantine.iter().filter(|entry| entry.until < today);
+        let ended = self.quarantine.entries().iter().filter(|entry| entry.until < today);
         let ended = ended.map(|it| format!("{}: the quarantine of {} ended on {}", it.place, it.test, it.until));
         self.warnings.iter().cloned().chain(ended).collect()
     }
@@ -139,12 +140,12 @@ impl Policy {
 
     /// Whether the test with this full name is in quarantine on the day `today`.
     pub fn quarantines(&self, test: &str, today: NaiveDate) -> bool {
-        self.quarantine.iter().any(|entry| entry.covers(test, today))
+        self.quarantine.covers(test, today)
     }
 
     /// This policy with the quarantine of `other`, if that is a different one.
     pub fn with_quarantine_of(&self, other: &Self) -> Option<Self> {
-        (self.quarantine != other.quarantine).then(|| Self { quarantine: other.quarantine.clone(), ..self.clone() })
+        (self.quarantine.entries() != other.quarantine.entries()).then(|| Self { quarantine: other.quarantine.clone(), ..self.clone() })
     }
 
     /// Judges a change.

@@ -11,7 +11,7 @@ use super::facts::Who;
 use super::layout::{self, Each};
 use super::problem::{Code, Problem};
 use super::rule::Condition;
-use super::settings::Quarantine;
+use super::quarantine::{self, Quarantine};
 use super::yaml::{Entry, Fields, Node, Reader};
 use super::{Level, Needs, Policy, PolicyLine, RiskSettings, Rule, Suite};
 
@@ -258,11 +258,11 @@ impl Loader<'_, '_> {
         self.reader.texts(node)
     }
 
-    fn quarantine(&mut self, node: &Node) -> Vec<Quarantine> {
-        self.reader.list(node).iter().filter_map(|node| self.quarantined(node)).collect()
+    fn quarantine(&mut self, node: &Node) -> Quarantine {
+        Quarantine::new(self.reader.list(node).iter().filter_map(|node| self.quarantined(node)).collect())
     }
 
-    fn quarantined(&mut self, entry: &Node) -> Option<Quarantine> {
+    fn quarantined(&mut self, entry: &Node) -> Option<quarantine::Entry> {
         let fields = self.reader.fields(entry, layout::QUARANTINE);
         fields.get("reason").and_then(|node| self.reader.text(node));
         let until = fields.get("until").and_then(|node| {
@@ -282,7 +282,7 @@ impl Loader<'_, '_> {
                 "name a test, or give the rule `advisory: true`",
             );
         }
-        Some(Quarantine { test: test.to_owned(), until: until?, place: format!("{}:{}", self.file, node.line) })
+        Some(quarantine::Entry { test: test.to_owned(), until: until?, place: format!("{}:{}", self.file, node.line) })
     }
 
     fn risk(&mut self, node: &Node) -> RiskSettings {

@@ -1,6 +1,4 @@
-//! The parts of a policy that shape the facts: suites, the quarantine and the risk model's settings.
-
-use chrono::NaiveDate;
+//! The parts of a policy that shape the facts: suites and the risk model's settings.
 
 use super::expr::{Evaluator, Expr};
 use super::{Facts, MAX_RULE_STEPS, Needs};
@@ -32,29 +30,6 @@ impl Suite {
     /// Whether the change must run this suite. It must if that cannot be told.
     pub fn applies(&self, facts: &Facts) -> bool {
         self.when.as_ref().is_none_or(|when| Evaluator::new(facts, None, MAX_RULE_STEPS).test(when) != Ok(false))
-    }
-}
-
-/// Tests that are known to be flaky.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Quarantine {
-    /// Only `*` is special, as the names of tests are full of brackets.
-    pub test: String,
-    pub until: NaiveDate,
-    /// As `file:line`.
-    pub place: String,
-}
-
-impl Quarantine {
-    pub fn covers(&self, test: &str, today: NaiveDate) -> bool {
-        today <= self.until && self.names(test).is_some()
-    }
-
-    fn names(&self, test: &str) -> Option<()> {
-        let mut parts = self.test.split('*');
-        let rest = test.strip_prefix(parts.next()?)?;
-        let Some(last) = parts.next_back() else { return rest.is_empty().then_some(()) };
-        parts.try_fold(rest.strip_suffix(last)?, |rest, part| Some(rest.split_once(part)?.1)).map(drop)
     }
 }
 

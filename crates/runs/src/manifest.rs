@@ -7,7 +7,10 @@ use std::str::FromStr;
 use chrono::{DateTime, Utc};
 use patchgate_core::files::MIB;
 use patchgate_core::{Context, Error, Result, files};
+use patchgate_git::Repo;
 use serde::{Deserialize, Serialize};
+
+pub use crate::content::{Content, FileIds, Untracked};
 
 /// The folder, at the repository's top, that holds a folder for each run.
 pub const REPORTS_FOLDER: &str = "patchgate-reports";
@@ -15,70 +18,98 @@ pub const REPORTS_FOLDER: &str = "patchgate-reports";
 /// Matrices stop at 256 jobs on GitHub and 200 on GitLab.
 const MAX_SHARDS: u32 = 10_000;
 
+/// A manifest lists the files that were not committed.
+const MAX_BYTES: u64 = 64 * MIB;
+
 /// One run of a test command. Every report in its folder, at any depth, belongs to that run.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Manifest {
     pub version: u32,
+    /// What people call the run: its runners, or else the command's program.
     pub runner: String,
-    #[serde(default)]
+    /// The runners that announced themselves. Without any, only the command's own reports tell how it went.
+    pub runners: Vec<String>,
+    /// A short hash of each word of the command, which may hold secrets.
+    pub command: Vec<String>,
+    /// Where the command ran, from the repository's top. Relative paths in reports start there.
+    pub directory: String,
     pub suite: Option<String>,
     /// Tells apart jobs that run the same tests, as on two platforms. They are merged, not replaced.
-    #[serde(default)]
     pub job: Option<String>,
-    #[serde(default)]
     pub shard: Option<Shard>,
-    /// The CI's attempt. For one runner, suite, job and shard the highest counts, then the latest start.
+    /// The CI's attempt, from 1.
     pub attempt: u32,
-    /// Tells apart runs of one attempt that nothing else does, such as a matrix's jobs. They are merged.
-    #[serde(default)]
+    /// The CI machine or job that ran it. A run outside CI has none.
     pub origin: Option<String>,
     /// Equal for the runs of one execution of a CI job. None of them replaces another.
-    #[serde(default)]
     pub build: Option<String>,
-    /// The command leaves tests out once one fails.
-    #[serde(default)]
-    pub stops_early: bool,
+    /// A hash of the surroundings, which often tells one cell of a matrix from another.
+    pub setting: Option<String>,
     pub started: DateTime<Utc>,
+    pub ended: Option<DateTime<Utc>>,
     /// The command's exit status; none while it runs, or if `collect` was killed.
-    #[serde(default)]
     pub exit_status: Option<i32>,
     /// Why some tests may not have run, such as fail-fast, a crash, or planned tests that never ended.
-    #[serde(default)]
     pub cut_short: Option<String>,
     /// The exit status is the one that the runner gives for failed tests, and so stands for nothing else.
-    #[serde(default)]
     pub status_is_explained: bool,
-    /// The commit that was checked out.
-    #[serde(default)]
-    pub commit: Option<String>,
-    /// Where the command ran, from the repository's top. Relative paths in reports start there.
-    #[serde(default)]
-    pub directory: String,
+    /// The repository's files when the run began. A run outside a repository has none.
+    pub content: Option<Content>,
+    /// The files that the run wrote, as it left them.
+    pub written: FileIds,
+}
+
+/// What tells which release wrote a manifest.
+#[derive(Deserialize)]
+struct Release {
+    version: u32,
+    /// Only 0.1.0 wrote this, in place of the content that was tested.
+    commit: Option<String>,
 }
 
 impl Manifest {
     pub const FILE: &str = "patchgate-run.json";
-    const VERSION: u32 = 1;
+    /// Beside it: what the command said of errors, if it failed and no hook told why.
+    pub const ERRORS_FILE: &str = "errors.txt";
+    const VERSION: u32 = 2;
 
     /// A first attempt that starts now.
     pub fn new(runner: &str) -> Self {
-        Self {
-            version: Self::VERSION,
-            runner: runner.to_owned(),
-            suite: None,
-            job: None,
-            shard: None,
-            attempt: 1,
-            origin: None,
-            build: None,
-            stops_early: false,
-            started: Utc::now(),
-            exit_status: None,
-            cut_short: None,
-            status_is_explained: false,
-            commit: None,
-            directory: String::new(),
-        }
+        Self { version: Self::VERSION, runner: runner.to_owned(), attempt: 1, started: Utc::now(), ..Self::default() }
+    }
+
+    pub fn is_from_ci(&self) -> bool {
+        self.origin.is_some()
+    }
+
+    /// The commit that was checked out.
+    pub fn commit(&self) -> Option<&str> {
+        self.content.as_ref().map(|content| content.commit.as_str())
+    }
+
+    /// Whether its command is that of `wider` with more words, as `pytest -k add` is to `pytest`.
+    pub fn narrows(&self, wider: &Self) -> bool {
+        let mut own_words = self.command.iter();
+        self.command.len() > wider.command.len()
+            && self.directory == wider.directory
+            && wider.command.iter().all(|word| own_words.any(|own| own == word))
+    }
+
+    /// Notes the end of the run, and the files that have changed since it began.
+    pub fn end(&mut self, repo: Option<&Repo>, exit_status: i32) {
+        self.ended = Some(Utc::now());
+        self.exit_status = Some(exit_status);
+        let (Some(repo), Some(before)) = (repo, &self.content) else { return };
+        let after = Content::on_disk(repo, self.untracked_to_record());
+        // If the command broke the repository, whatever it wrote counts as a later change.
+        let written = after.and_then(|after| before.differences(&after, repo.raw())).unwrap_or_default();
+        self.written.extend(written.into_iter().map(|file| (file.path, file.later)));
+    }
+
+    /// Nobody commits a CI job's files later, and their names may be private.
+    pub fn untracked_to_record(&self) -> Untracked {
+        if self.is_from_ci() { Untracked::Code } else { Untracked::CodeAndData }
     }
 
     /// Whether `folder` is a run's. `collect` writes no links, and one could lead anywhere.
@@ -86,18 +117,24 @@ impl Manifest {
         folder.join(Self::FILE).symlink_metadata().is_ok_and(|found| found.is_file())
     }
 
+    /// Whether `folder` holds a run that an earlier release of `collect` left.
+    pub fn is_obsolete(folder: &Path) -> bool {
+        let text = files::read_text(&folder.join(Self::FILE), MAX_BYTES).unwrap_or_default();
+        serde_json::from_str(&text).is_ok_and(|release: Release| release.commit.is_some())
+    }
+
     /// The manifest in a run's folder.
     pub fn read(folder: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
         let path = folder.join(Self::FILE);
-        let text = files::read_text(&path, MIB)?;
-        let Versioned { version } = serde_json::from_str(&text).context(path.display())?;
+        let text = files::read_text(&path, MAX_BYTES)?;
+        let Release { version, commit } = serde_json::from_str(&text).context(path.display())?;
         if version > Self::VERSION {
             return Err(Error::new(format!("{}: written by a newer patchgate", path.display()))
                 .with_help("use the same release in every job"));
+        }
+        if commit.is_some() {
+            let advice = "run the tests again, or delete that folder";
+            return Err(Error::new(format!("{}: written by an older patchgate; {advice}", path.display())));
         }
         serde_json::from_str(&text).context(path.display())
     }

@@ -85,6 +85,8 @@ pub struct MatrixBuilder<'a> {
 struct Joined {
     files: Vec<(String, Vec<u8>)>,
     file_ids: FxHashMap<String, u32>,
+    /// The first so many files take no more lines.
+    settled: usize,
     lines: usize,
     /// For each report, the position in `files` of each of its sources.
     reports: Vec<Vec<Option<u32>>>,
@@ -102,9 +104,15 @@ struct Piece {
 }
 
 impl<'a> MatrixBuilder<'a> {
-    pub fn new(snapshot: Option<&'a Snapshot>, cases: &'a [TestCase]) -> Result<Self> {
+    pub fn new(snapshot: Option<&'a Snapshot>, cases: &'a [TestCase], namesakes: &'a [(String, usize)]) -> Result<Self> {
         let resolver = snapshot.map(PathResolver::new).transpose()?;
-        Ok(Self { snapshot, resolver, cases, matcher: TestMatcher::new(cases), joined: Mutex::default() })
+        Ok(Self { snapshot, resolver, cases, matcher: TestMatcher::new(cases, namesakes), joined: Mutex::default() })
+    }
+
+    /// Later reports add only the files that no report has listed so far.
+    pub fn settle(&mut self) {
+        let joined = self.joined.get_mut().unwrap_or_else(PoisonError::into_inner);
+        joined.settled = joined.files.len();
     }
 
     pub fn add(&self, file: &CoverageFile) -> io::Result<()> {
@@ -124,7 +132,11 @@ impl<'a> MatrixBuilder<'a> {
                 None => Some(source.path.as_str()),
                 Some(resolved) => joined.matching.note(source, resolved),
             };
+            let path = path.filter(|path| joined.file_ids.get(*path).is_none_or(|&id| id as usize >= joined.settled));
             ids.push(path.map(|path| joined.add_lines(path, &source.flags, keep, extra)).transpose()?);
+        }
+        if joined.settled > 0 && ids.iter().all(Option::is_none) {
+            return Ok(());
         }
         pieces.iter_mut().for_each(|piece| piece.report = joined.reports.len());
         joined.reports.push(if pieces.is_empty() { Vec::new() } else { ids });

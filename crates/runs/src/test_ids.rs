@@ -21,6 +21,8 @@ type Index<'a> = FxHashMap<Cow<'a, str>, Vec<(&'a str, usize)>>;
 
 pub struct TestMatcher<'a> {
     cases: &'a [TestCase],
+    /// Tests whose names are shared, by the id that their own report gives them.
+    namesakes: FxHashMap<&'a str, Option<usize>>,
     /// Built only if an id needs them.
     exact: OnceLock<FxHashMap<(&'a str, &'a str), Option<usize>>>,
     by_name: OnceLock<Index<'a>>,
@@ -29,9 +31,10 @@ pub struct TestMatcher<'a> {
 }
 
 impl<'a> TestMatcher<'a> {
-    pub fn new(cases: &'a [TestCase]) -> Self {
+    pub fn new(cases: &'a [TestCase], namesakes: &'a [(String, usize)]) -> Self {
         Self {
             cases,
+            namesakes: unique(namesakes.iter().map(|(id, at)| (id.as_str(), *at))),
             exact: OnceLock::new(),
             by_name: OnceLock::new(),
             by_alias: OnceLock::new(),
@@ -42,7 +45,9 @@ impl<'a> TestMatcher<'a> {
     /// The position of the one case that `id` means.
     pub fn find(&self, id: &str) -> Option<usize> {
         let id = &*from_junit_platform(id.trim());
-        self.find_exact(id)
+        let namesake = self.namesakes.get(id).copied().flatten();
+        namesake
+            .or_else(|| self.find_exact(id))
             .or_else(|| self.find_named(id))
             .or_else(|| self.find_aliased(id))
             .or_else(|| self.find_mangled(id))
@@ -208,7 +213,7 @@ mod tests {
             case("tests.test_y", "test_rows[1]"),
             TestCase { status: TestStatus::Failed, ..case("tests.test_y", "test_rows[2]") },
         ];
-        let matcher = TestMatcher::new(&cases);
+        let matcher = TestMatcher::new(&cases, &[]);
         for (id, found) in [
             ("tests/a/test_x.py::test_op[-]", Some(1)),
             ("backend/tests/b/test_x.py::test_op[+]", Some(2)),

@@ -24,6 +24,11 @@ impl TestRun {
         self.cases.iter().filter(|case| case.status == status).count()
     }
 
+    /// A test failed outside the quarantine, or something failed outside any test.
+    pub fn is_red(&self) -> bool {
+        !self.suite_errors.is_empty() || self.cases.iter().any(|case| case.status == TestStatus::Failed)
+    }
+
     /// It lists tests, but skipped every one.
     pub fn ran_nothing(&self) -> bool {
         !self.cases.is_empty() && self.suite_errors.is_empty() && self.count(TestStatus::Skipped) == self.cases.len()
@@ -50,7 +55,14 @@ impl TestId {
 impl Display for TestId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (classname, name) = (self.classname.trim(), self.name.trim());
-        if classname.is_empty() || classname == name { f.write_str(name) } else { write!(f, "{classname}::{name}") }
+        if !classname.is_empty() && classname != name {
+            write!(f, "{classname}::")?;
+        }
+        f.write_str(name)?;
+        if self.occurrence > 0 {
+            write!(f, " #{}", self.occurrence + 1)?;
+        }
+        Ok(())
     }
 }
 

@@ -1,153 +1,150 @@
-//! Merges retries within a file, and files with each other.
+//! Joins reports into one list of tests, each with an id that no other has.
 
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
+use itertools::Itertools;
+use patchgate_core::Language;
 use rustc_hash::{FxHashMap, FxHashSet};
-use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+use xxhash_rust::xxh3::xxh3_128;
 
-use super::junit::Origin;
-use super::{SuiteError, TestCase, TestRun, TestStatus};
+use crate::results::{Place, Results, keep_worse, names_key};
+use crate::{TestCase, TestRun, TestStatus};
 
 /// Whether the test of this full name is allowed to fail.
 pub type Quarantine<'a> = &'a (dyn Fn(&str) -> bool + Sync);
 
-/// One verdict for each test, in the order first seen.
-#[derive(Debug, Default)]
+/// The joined reports.
+#[derive(Default)]
 pub struct Verdicts {
-    cases: Vec<(u128, TestCase)>,
-    /// The position in `cases` for each key.
-    index: FxHashMap<u128, usize>,
-    suite_errors: Vec<SuiteError>,
+    pub run: TestRun,
+    /// Each test that shares its names with another: the id that its own report gives it, and its position.
+    pub namesakes: Vec<(String, usize)>,
+    /// For each report, the position that each of its cases got.
+    pub positions: Vec<Vec<usize>>,
 }
 
-impl Verdicts {
-    pub fn len(&self) -> usize {
-        self.cases.len() + self.suite_errors.len()
-    }
+/// Where a test was first seen.
+struct Source<'a> {
+    project: &'a str,
+    place: Arc<Place>,
+}
 
-    pub fn cases(&self) -> impl Iterator<Item = &TestCase> {
-        self.cases.iter().map(|(_, case)| case)
-    }
+/// The latest case of one identity in the report that is being joined.
+struct Sighting {
+    /// How many such cases the report has had.
+    times: u32,
+    /// Its position among the joined tests.
+    at: usize,
+    place: Arc<Place>,
+}
 
-    pub fn is_red(&self) -> bool {
-        !self.suite_errors.is_empty() || self.cases().any(|case| case.status == TestStatus::Failed)
-    }
-
-    pub fn has_quarantined(&self) -> bool {
-        self.cases().any(|case| case.status == TestStatus::Quarantined)
-    }
-
-    pub fn quarantine(&mut self, is_quarantined: Quarantine) {
-        for (_, case) in &mut self.cases {
-            if case.status == TestStatus::Failed && is_quarantined(&case.id.to_string()) {
-                case.status = TestStatus::Quarantined;
-            }
+/// Joins reports, each given with the project that it is about.
+pub fn join(reports: Vec<(&str, Results)>, quarantine: Quarantine) -> Verdicts {
+    let mut verdicts = match reports.into_iter().exactly_one() {
+        Ok((_, only)) if !only.has_namesakes => {
+            let positions = vec![(0..only.cases.len()).collect()];
+            let run = TestRun { cases: only.cases, suite_errors: only.suite_errors, ..TestRun::default() };
+            Verdicts { run, namesakes: Vec::new(), positions }
+        }
+        Ok(only) => join_tests([only]),
+        Err(several) => join_tests(several),
+    };
+    for case in &mut verdicts.run.cases {
+        if case.status == TestStatus::Failed && quarantine(&case.id.to_string()) {
+            case.status = TestStatus::Quarantined;
         }
     }
+    verdicts
+}
 
-    pub fn add_suite_error(&mut self, error: SuiteError) {
-        self.suite_errors.push(error);
-    }
-
-    /// Adds the next case of one file. Only a repeat in the same suite is a retry: elsewhere it is
-    /// another browser's or platform's run, which [`Self::absorb`] merges later.
-    pub fn add_attempt(&mut self, case: TestCase, origin: Origin, command_passed: bool) {
-        let may_be_retry = origin.writes_retries && (command_passed || names_a_function(&case.id.name));
-        let test = identity(&case, origin);
-        let file = case.file.as_deref().unwrap_or_default();
-        // A case without a name cannot be known to repeat another.
-        let place = if case.id.name.is_empty() { self.cases.len() as u64 } else { origin.suite };
-        match self.index.entry(test ^ xxh3_128_with_seed(file.as_bytes(), place)) {
-            Entry::Occupied(at) if may_be_retry => retry(&mut self.cases[*at.get()].1, case),
-            Entry::Occupied(at) => keep_worse(&mut self.cases[*at.get()].1, case),
-            Entry::Vacant(slot) => {
-                slot.insert(self.cases.len());
-                self.cases.push((if case.id.name.is_empty() { test ^ u128::from(place) } else { test }, case));
+/// Each case of a report is a test of its own. The same test in several reports, as from two platforms, is one.
+fn join_tests<'a>(reports: impl IntoIterator<Item = (&'a str, Results)>) -> Verdicts {
+    let (mut run, mut sources) = (TestRun::default(), Vec::<Source>::new());
+    let (mut known, mut positions) = (FxHashMap::<(u128, u32), usize>::default(), Vec::new());
+    for (project, report) in reports {
+        let mut placed = Vec::with_capacity(report.cases.len());
+        let mut seen = FxHashMap::<u128, Sighting>::default();
+        for (case, place) in report.cases.into_iter().zip(report.places) {
+            let identity = identity(project, &case, &place);
+            let earlier = seen.get(&identity);
+            // Shards that were joined into one file each list the others' tests as skipped.
+            if let Some(earlier) = earlier
+                && earlier.place.suite == place.suite
+                && !Arc::ptr_eq(&earlier.place, &place)
+                && [&case, &run.cases[earlier.at]].iter().any(|case| case.status == TestStatus::Skipped)
+            {
+                keep_worse(&mut run.cases[earlier.at], case);
+                placed.push(earlier.at);
+                continue;
             }
-        }
-    }
-
-    /// Adds a whole file. A failure beats a pass, and any verdict beats a skip.
-    pub fn absorb(&mut self, other: Self) {
-        drop(other.index);
-        self.cases.reserve(other.cases.len());
-        for (test, case) in other.cases {
-            match self.index.entry(test) {
-                Entry::Occupied(at) => keep_worse(&mut self.cases[*at.get()].1, case),
-                Entry::Vacant(slot) => {
-                    slot.insert(self.cases.len());
-                    self.cases.push((test, case));
+            let times = earlier.map_or(0, |earlier| earlier.times);
+            let at = match known.entry((identity, times)) {
+                Entry::Occupied(slot) => {
+                    keep_worse(&mut run.cases[*slot.get()], case);
+                    *slot.get()
                 }
+                Entry::Vacant(slot) => {
+                    run.cases.push(case);
+                    sources.push(Source { project, place: Arc::clone(&place) });
+                    *slot.insert(run.cases.len() - 1)
+                }
+            };
+            placed.push(at);
+            if report.has_namesakes {
+                seen.insert(identity, Sighting { times: times + 1, at, place });
             }
         }
-        self.suite_errors.extend(other.suite_errors);
+        positions.push(placed);
+        run.suite_errors.extend(report.suite_errors);
     }
-
-    pub fn finish(self) -> TestRun {
-        let mut cases: Vec<TestCase> = self.cases.into_iter().map(|(_, case)| case).collect();
-        keep_parents_failed(&mut cases);
-        let mut suite_errors = self.suite_errors;
-        let mut seen = FxHashSet::default();
-        suite_errors.retain(|error| seen.insert((error.name.clone(), error.failure.message.clone())));
-        TestRun { cases, suite_errors, ..TestRun::default() }
-    }
+    let mut errors = FxHashSet::default();
+    run.suite_errors.retain(|error| errors.insert((error.name.clone(), error.failure.message.clone())));
+    let namesakes = tell_apart(&mut run.cases, &sources);
+    Verdicts { run, namesakes, positions }
 }
 
 /// Equal for the same test, in whichever report.
-fn identity(case: &TestCase, origin: Origin) -> u128 {
-    // The folders of a test's file differ between machines.
-    let file = case.file.as_deref().and_then(|file| file.rsplit(['/', '\\']).next()).unwrap_or_default();
-    // Node's runner gives every case the class `test`.
-    let suite = if matches!(case.id.classname.as_str(), "" | "test") { origin.suite_names } else { 0 };
-    xxh3_128(&[case.id.classname.as_bytes(), case.id.name.as_bytes(), file.as_bytes(), &suite.to_le_bytes()].join(&0))
+fn identity(project: &str, case: &TestCase, place: &Place) -> u128 {
+    // Elsewhere a suite's name is often a shard's or a platform's. Node's runner gives every case the class `test`.
+    let has_no_class = matches!(case.id.classname.as_str(), "" | "test") || case.id.classname == case.id.name;
+    let names_a_file = Language::of(&place.suite).is_some() || place.suite.ends_with(".dll");
+    let suite = if has_no_class || names_a_file { place.suite.as_str() } else { "" };
+    xxh3_128([project, &case.id.classname, &case.id.name, &file_of(case), suite].join("\0").as_bytes())
 }
 
-/// A class has one function of a name, but any number of tests with a title such as `[1] true` or `is empty`.
-fn names_a_function(name: &str) -> bool {
-    let head = name.split(['(', '[']).next().unwrap_or_default();
-    head.starts_with(|first: char| first.is_alphabetic() || first == '_')
-        && (!head.contains(char::is_whitespace) || name.ends_with("()"))
+/// The test's file, without the folders that differ between machines.
+fn file_of(case: &TestCase) -> String {
+    let file = case.file.as_deref().unwrap_or_default().replace('\\', "/");
+    let is_absolute = file.starts_with('/') || file.contains(":/");
+    let kept = if is_absolute { file.rsplit('/').next().unwrap_or_default() } else { file.trim_start_matches("./") };
+    kept.to_owned()
 }
 
-/// The last attempt decides.
-fn retry(test: &mut TestCase, next: TestCase) {
-    match (test.status, next.status) {
-        (_, TestStatus::Skipped) => {}
-        (TestStatus::Failed | TestStatus::Flaky, TestStatus::Passed) => test.status = TestStatus::Flaky,
-        // Teardown errors and Jest's load errors come as a second case, and the first says more.
-        (TestStatus::Failed, TestStatus::Failed) => {
-            if let (Some(first), Some(second)) = (&mut test.failure, next.failure)
-                && first.text.len() < 4096
-                && !first.text.contains(&second.text)
-            {
-                first.text.extend(["\n", &second.text]);
+/// Puts before the class of tests that share their names whatever differs between them, and numbers the rest.
+fn tell_apart(cases: &mut [TestCase], sources: &[Source]) -> Vec<(String, usize)> {
+    let by_names = cases.iter().map(|case| names_key(&case.id)).zip(0..).sorted_unstable().collect::<Vec<(u128, usize)>>();
+    let mut namesakes = Vec::new();
+    for group in by_names.chunk_by(|(one, _), (next, _)| one == next).filter(|group| group.len() > 1) {
+        let marks_of = |at: usize| {
+            let Source { project, place } = &sources[at];
+            [(*project).to_owned(), file_of(&cases[at]), place.suite.clone(), place.host.clone()]
+        };
+        let marks = group.iter().map(|&(_, at)| marks_of(at)).collect_vec();
+        let differing = (0..marks[0].len()).filter(|&kind| !marks.iter().map(|own| &own[kind]).all_equal()).collect_vec();
+        let mut occurrences = FxHashMap::<String, u32>::default();
+        for (&(_, at), own) in group.iter().zip(&marks) {
+            let id = &mut cases[at].id;
+            namesakes.push((id.to_string(), at));
+            let class = Some(&id.classname).filter(|class| **class != id.name);
+            let parts = differing.iter().map(|&kind| &own[kind]).chain(class).filter(|part| !part.is_empty());
+            if !differing.is_empty() {
+                id.classname = parts.dedup().join("::");
             }
-        }
-        _ => *test = next,
-    }
-}
-
-fn keep_worse(test: &mut TestCase, other: TestCase) {
-    let badness = |case: &TestCase| match case.status {
-        TestStatus::Skipped => 0,
-        TestStatus::Passed => 1,
-        TestStatus::Flaky => 2,
-        TestStatus::Failed | TestStatus::Quarantined => 3,
-    };
-    if badness(&other) > badness(test) {
-        *test = other;
-    }
-}
-
-/// gotestsum can log a pass for a rerun that matched none of a test's failing subtests.
-fn keep_parents_failed(cases: &mut [TestCase]) {
-    let failed = cases.iter().filter(|case| case.status == TestStatus::Failed);
-    let parents: FxHashSet<(String, String)> = failed
-        .filter_map(|case| Some((case.id.classname.clone(), case.id.name.split_once('/')?.0.to_owned())))
-        .collect();
-    for case in cases.iter_mut().filter(|case| case.status == TestStatus::Flaky) {
-        if parents.contains(&(case.id.classname.clone(), case.id.name.clone())) {
-            case.status = TestStatus::Failed;
+            let earlier = occurrences.entry(id.classname.clone()).or_default();
+            id.occurrence = *earlier;
+            *earlier += 1;
         }
     }
+    namesakes
 }

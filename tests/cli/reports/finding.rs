@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::time::{Duration, SystemTime};
 
-use patchgate_runs::{Reports, Request, load};
+use patchgate_runs::{Loader, Request, load};
 use serde_json::json;
 
 use super::{GREEN, RED, counts, reports, with_files};
@@ -100,14 +100,22 @@ fn merged_suites_keep_each_tests_lines() {
     let project = Project::new();
     project.write("a/junit.xml", GREEN).write("a/lcov.info", "TN:c::adds\nSF:z.c\nDA:4,1\nend_of_record\n");
     project
-        .write("b/junit.xml", RED)
-        .write("b/lcov.info", "TN:c::adds\nSF:y.c\nDA:9,1\nSF:z.c\nDA:4,1\nend_of_record\n");
-    let suite = |folder: &str| {
-        let (junit, coverage) = (vec![folder.to_owned()], vec![folder.to_owned()]);
-        load(&Request { junit, coverage, relative_to: Some(project.root()), ..Request::default() }, None).unwrap()
+        .write("b/junit.xml", RED.replace("adds", "sums"))
+        .write("b/lcov.info", "TN:c::sums\nSF:y.c\nDA:9,1\nSF:z.c\nDA:4,1\nend_of_record\n");
+    let join = |folders: [&str; 2]| {
+        let mut loader = Loader::new(None, None, &|_| false, None).unwrap();
+        let suites = folders.map(|folder| {
+            let (junit, coverage) = (vec![folder.to_owned()], vec![folder.to_owned()]);
+            loader.read(Request { junit, coverage, relative_to: Some(project.root()), ..Request::default() }).unwrap()
+        });
+        loader.join(suites.into(), true).unwrap()
     };
-    let coverage = Reports::merge(vec![suite("a"), suite("b")]).coverage.unwrap();
+    let both = join(["a", "b"]);
+    let coverage = both.coverage.unwrap();
     let rows: Vec<_> = coverage.rows.iter().map(|row| (row.test, row.lines().collect::<Vec<_>>())).collect();
     assert_eq!((coverage.paths, rows), (vec!["y.c".into(), "z.c".into()], vec![(0, vec![1]), (1, vec![0, 1])]));
-    assert!(Reports::merge(vec![suite("a"), suite("absent")]).tests.is_err());
+    let second = &both.parts[1];
+    assert_eq!((&second.positions, second.run.is_red(), both.parts[0].run.is_red()), (&vec![1], true, false));
+    assert_eq!(both.parts[0].coverage.clone().unwrap().unwrap().paths, ["z.c"]);
+    assert!(join(["a", "absent"]).tests.is_err());
 }

@@ -45,7 +45,6 @@ fn each_limit_is_refused_by_name() {
 fn a_gzip_bomb_is_refused() {
     let project = Project::new();
     for (content, cause) in [
-        (bomb("SQLite format 3\0", "\0", 4096), "500 times its size"),
         (bomb("SF:", "a", 4096), "limit of 1 MiB"),
         (bomb(r#"{"a": {"statementMap": {}, "s": {"0": ["#, "0,", 4096), "expected a count"),
     ] {

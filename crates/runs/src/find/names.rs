@@ -4,7 +4,7 @@ use std::path::Path;
 
 const RESULT_FOLDERS: &[&str] =
     &["junit", "nextest", "surefire", "failsafe", "test-result", "test_result", "testresult", "report", "artifact"];
-const RESULT_NAMES: &[&str] = &["junit", "xunit", "test", "result", "report", "rspec", "phpunit"];
+const RESULT_NAMES: &[&str] = &["junit", "xunit", "nunit", "ctrf", "cucumber", "test", "result", "report", "rspec", "phpunit"];
 const COVERAGE_NAMES: &[&str] = &["cover", "cobertura", "jacoco", "clover", "lcov", "gcov", "resultset", "llvm-cov"];
 const NO_REPORTS: &[&str] = &[
     "node_modules",
@@ -43,10 +43,13 @@ pub fn may_be_report(path: &Path) -> bool {
         _ if is_python_data(&name) => true,
         Some("xml") => {
             [RESULT_NAMES, COVERAGE_NAMES].iter().any(|parts| has_any(&name, parts))
+                // Robot Framework's.
+                || name == "output.xml"
                 || inside(RESULT_FOLDERS)
                 || inside(COVERAGE_NAMES)
         }
-        Some("info" | "lcov" | "cov" | "coverprofile") => true,
+        Some("info" | "lcov" | "cov" | "coverprofile" | "trx" | "tap") => true,
+        Some("json" | "jsonl" | "ndjson") if has_any(&name, RESULT_NAMES) || inside(RESULT_FOLDERS) => true,
         Some("json" | "out") => has_any(&name, COVERAGE_NAMES) || name == "c.out" || inside(COVERAGE_NAMES),
         Some("txt" | "dat" | "sqlite") => has_any(&name, COVERAGE_NAMES),
         _ => false,
@@ -58,14 +61,14 @@ fn is_python_data(name: &str) -> bool {
 }
 
 pub fn is_xml(path: &Path) -> bool {
-    name_of(path).ends_with(".xml")
+    name_of(path).ends_with(".xml") || name_of(path).ends_with(".trx")
 }
 
-/// A file of this name that is not JUnit is a broken report, not some other file.
-pub fn promises_junit(path: &Path) -> bool {
+/// A file of this name that holds no results is a broken report, not some other file.
+pub fn promises_results(path: &Path) -> bool {
     let name = name_of(path);
     let in_results = path.parent().is_some_and(|folder| has_any(&name_of(folder), &RESULT_FOLDERS[..7]));
-    let named = name.starts_with("test-") || has_any(&name, &["junit", "result", "report.xml"]);
+    let named = name.starts_with("test-") || has_any(&name, &["junit", "result", "report.xml", ".trx"]);
     is_xml(path) && (named || in_results) && !promises_coverage(path)
 }
 

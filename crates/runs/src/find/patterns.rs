@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use patchgate_core::{Context, Error, Result, globs};
 use walkdir::WalkDir;
 
-use super::Listing;
+use super::listing::Listing;
 use crate::manifest::Manifest;
 
 /// Lists what `pattern` names, and says whether it names anything.
@@ -82,7 +82,7 @@ pub fn files_of_run(folder: &Path) -> Result<Vec<PathBuf>> {
         let folders = file.parent().and_then(|parent| parent.strip_prefix(folder).ok());
         folders.into_iter().flatten().any(|part| part.as_encoded_bytes().starts_with(b"."))
     };
-    files.retain(|file| !file.ends_with(Manifest::FILE) && !hidden(file) && !file.is_symlink());
+    files.retain(|file| !file.ends_with(Manifest::FILE) && !file.ends_with(Manifest::ERRORS_FILE) && !hidden(file) && !file.is_symlink());
     Ok(files)
 }
 

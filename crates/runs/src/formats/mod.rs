@@ -9,9 +9,10 @@ mod gcov;
 mod go;
 mod istanbul;
 mod jacoco;
-mod json;
+pub mod json;
 mod lcov;
 mod llvm;
+mod opencover;
 mod phpunit;
 mod simplecov;
 
@@ -23,6 +24,8 @@ use patchgate_core::words::clip;
 pub use self::phpunit::source_folder;
 use super::input::{self, invalid};
 use super::measured::Measured;
+use super::results::foreign::Foreign;
+use super::results::{self, ResultFormat};
 
 const HEAD_BYTES: u64 = 32 << 10;
 
@@ -42,10 +45,10 @@ impl Format {
 /// What a file holds, judged from its start.
 #[derive(Debug, Clone)]
 pub enum Content {
-    Junit,
+    Results(ResultFormat),
     Coverage(Format),
     /// Test results in a format that patchgate does not read.
-    OtherResults(&'static str),
+    OtherResults(&'static Foreign),
     /// XML with this root element.
     OtherXml(String),
     Unrecognised,
@@ -56,7 +59,15 @@ pub enum Content {
 pub fn recognise(path: &Path) -> Content {
     let mut head = Vec::with_capacity(HEAD_BYTES as usize);
     match input::text(path).and_then(|text| text.take(HEAD_BYTES).read_to_end(&mut head)) {
-        Ok(_) => content_of(String::from_utf8_lossy(&head).trim_start()),
+        Ok(_) => {
+            let head = String::from_utf8_lossy(&head);
+            match content_of(head.trim_start()) {
+                other @ (Content::Unrecognised | Content::OtherXml(_)) => {
+                    Foreign::recognise(&head).map_or(other, Content::OtherResults)
+                }
+                known => known,
+            }
+        }
         Err(cause) => Content::Broken(cause.to_string()),
     }
 }
@@ -74,7 +85,9 @@ fn content_of(head: &str) -> Content {
         _ if head.starts_with("SQLite format 3\0") => coverage("coverage.py data", coverage_py_data::read),
         _ if opens_with(&["TN:", "SF:", "KF:"]) => coverage("LCOV", lcov::read),
         _ if opens_with(&["mode: "]) => coverage("Go profile", go::read),
+        _ if !head.starts_with('<') && results::go_json::opens(head) => Content::Results(results::GO_JSON),
         _ if !head.starts_with('{') => xml_content(head),
+        _ if results::ctrf::opens(head) => Content::Results(results::CTRF),
         _ if has(&[r#""statementMap""#]) => coverage("Istanbul JSON", istanbul::read),
         _ if has(&[r#""executed_lines""#, r#""show_contexts""#]) => {
             coverage("coverage.py JSON", coverage_py_json::read)
@@ -105,8 +118,8 @@ fn xml_content(head: &str) -> Content {
         }
     };
     match root.local_name().into_inner() {
-        "testrun" => Content::Junit,
-        name if ["testsuites", "testsuite"].iter().any(|suite| name.eq_ignore_ascii_case(suite)) => Content::Junit,
+        "testrun" => Content::Results(results::JUNIT),
+        name if ["testsuites", "testsuite"].iter().any(|suite| name.eq_ignore_ascii_case(suite)) => Content::Results(results::JUNIT),
         "coverage" if xml.contains("<project") => coverage("Clover", clover::read),
         // SonarQube, NCover and others have this root too.
         "coverage" if ["line-rate", "<package", "<source>", " filename="].iter().any(|mark| xml.contains(mark)) => {
@@ -116,9 +129,10 @@ fn xml_content(head: &str) -> Content {
             coverage("JaCoCo", jacoco::read)
         }
         "phpunit" if root.attributes_raw().contains("/coverage/") => coverage("PHPUnit XML", phpunit::read),
-        "TestRun" => Content::OtherResults("TRX"),
-        "test-run" | "test-results" => Content::OtherResults("NUnit"),
-        "assemblies" | "assembly" => Content::OtherResults("xUnit.net"),
+        "TestRun" => Content::Results(results::TRX),
+        "test-run" | "test-results" => Content::Results(results::NUNIT),
+        "assemblies" | "assembly" if xml.contains(" total=") => Content::Results(results::XUNIT),
+        "CoverageSession" => coverage("OpenCover", opencover::read),
         "html" | "HTML" => Content::Unrecognised,
         other => Content::OtherXml(clip(other, 40).into_owned()),
     }

@@ -3,7 +3,7 @@
 /// A stack trace has its innermost frame at one end or the other.
 const KEPT_AT_EACH_END: usize = 16 << 10;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Excerpt {
     text: String,
     cut: bool,

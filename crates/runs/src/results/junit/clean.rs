@@ -1,40 +1,36 @@
 //! The clean-up pass: JUnit as any tool writes it, into flat and small cases that `junit-parser` reads rightly.
 
-use std::hash::BuildHasher;
 use std::io;
+use std::sync::Arc;
 
 use patchgate_core::words::{clip, count};
 use quick_xml::escape::escape;
-use rustc_hash::FxBuildHasher;
 
-use super::excerpt::Excerpt;
 use crate::input::invalid;
+use crate::results::excerpt::Excerpt;
+use crate::results::{Place, Repeat, seconds};
 use crate::xml::{Element, Node};
 use crate::{Failure, SuiteError};
 
 const MAX_NAME_BYTES: usize = 1 << 20;
 /// Each other attribute is cut to this.
 const MAX_ATTRIBUTE_CHARS: usize = 1000;
-/// These never write a retry as a second case, so two cases of one title are two tests.
-const WRITERS_WITHOUT_RETRIES: &[&str] = &["jest tests", "vitest tests", "Mocha Tests", "rspec"];
 /// CTest counts these as failures, yet writes them as skipped.
 const COULD_NOT_START: &[&str] = &["Unable to find executable", "Required Files Missing", "Fixture dependency failed"];
 
-/// Where a case was, which the flat XML no longer shows.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Origin {
-    /// Equal for suites of the same names, host and file, and cases on the same line.
-    pub suite: u64,
-    /// Equal for suites of the same names.
-    pub suite_names: u64,
-    pub writes_retries: bool,
+/// What the flat XML no longer shows of a case.
+#[derive(Debug, Clone, Default)]
+pub struct Context {
+    pub place: Arc<Place>,
+    pub repeat: Repeat,
+    pub seconds: Option<f64>,
 }
 
 #[derive(Default)]
 pub struct Cleaner {
-    /// The cases finished since this was last taken, and the origin of each.
+    /// The cases finished since this was last taken, and the context of each.
     pub xml: String,
-    pub origins: Vec<Origin>,
+    pub contexts: Vec<Context>,
     pub suite_errors: Vec<SuiteError>,
     /// What each open element is, outermost first.
     open: Vec<Part>,
@@ -57,7 +53,7 @@ struct Owner {
     name: String,
     classname: String,
     file: String,
-    origin: Origin,
+    context: Context,
     failure: Option<Problem>,
     /// The failure of an earlier attempt.
     retry: Option<Problem>,
@@ -68,6 +64,7 @@ struct Owner {
     /// Its attributes or reruns say that it failed, whether or not a `failure` element does.
     said_to_fail: Option<String>,
     holds_failure: bool,
+    holds_anything: bool,
     /// Its last case is the one without names that pytest writes for a test that was cut short.
     interrupted: bool,
 }
@@ -137,6 +134,13 @@ impl Cleaner {
                 }
                 Part::Other
             }
+            "property" => {
+                // A Go package has one test of each name.
+                if element.attributes(["name"])? == ["go.version"] {
+                    owner.context.repeat = Repeat::SameTest;
+                }
+                Part::Other
+            }
             "system-out" | "system-err" => {
                 owner.output.separate();
                 Part::Output
@@ -151,6 +155,7 @@ impl Cleaner {
             owner.holds_failure || owner.failure.is_some() || owner.retry.is_some() || owner.said_to_fail.is_some();
         if let Some(parent) = self.owners.last_mut() {
             parent.holds_failure |= holds_failure;
+            parent.holds_anything = true;
             let unnamed = owner.is_case && owner.name.is_empty() && owner.classname.is_empty();
             parent.interrupted = parent.name == "pytest" && unnamed && !holds_failure;
             if parent.interrupted {
@@ -159,7 +164,8 @@ impl Cleaner {
         }
         let failure = owner.take_failure();
         if owner.is_case {
-            self.origins.push(owner.origin);
+            owner.context.repeat = owner.repeat(failure.as_ref());
+            self.contexts.push(std::mem::take(&mut owner.context));
             owner.write_case(failure, &mut self.xml);
         } else if let Some(failure) = failure {
             self.suite_errors.push(SuiteError { name: owner.name, failure });
@@ -169,12 +175,12 @@ impl Cleaner {
 
 impl Owner {
     fn new(element: &Element, parent: Option<&Self>) -> io::Result<Self> {
-        let [name, classname, class, file, line, host, status, result, failures, errors] = element.attributes([
+        let [name, classname, class, file, time, host, status, result, failures, errors] = element.attributes([
             "name",
             "classname",
             "class",
             "file",
-            "line",
+            "time",
             "hostname",
             "status",
             "result",
@@ -188,12 +194,11 @@ impl Owner {
             is_case: element.name().eq_ignore_ascii_case("testcase"),
             classname: if classname.is_empty() { class } else { classname }.into_owned(),
             file: clip(&file, MAX_ATTRIBUTE_CHARS).into_owned(),
-            origin: parent.map_or(Origin { writes_retries: true, ..Origin::default() }, |parent| parent.origin),
+            context: parent.map(|parent| parent.context.clone()).unwrap_or_default(),
             ..Self::default()
         };
         if owner.is_case {
-            // Two tests of one name on different lines are no retry.
-            owner.origin.suite = FxBuildHasher.hash_one((owner.origin.suite, line));
+            owner.context.seconds = seconds(&time);
             for mark in [status, result].iter().filter(|mark| !mark.is_empty()) {
                 match mark.to_ascii_lowercase().as_str() {
                     "skip" | "skipped" | "notrun" | "disabled" | "ignored" | "pending" | "suppressed" | "untested" => {
@@ -207,10 +212,18 @@ impl Owner {
                 }
             }
         } else {
-            let origin = &mut owner.origin;
-            origin.suite = FxBuildHasher.hash_one((origin.suite, &name, host, file));
-            origin.suite_names = FxBuildHasher.hash_one((origin.suite_names, &name));
-            origin.writes_retries &= !WRITERS_WITHOUT_RETRIES.contains(&&*name);
+            // The name of the outermost list is the runner's or the run's, not a place.
+            let is_list = !element.name().eq_ignore_ascii_case("testsuite");
+            let mut place = owner.context.place.inside(if is_list { "" } else { &name });
+            if !host.is_empty() {
+                place.host = clip(&host, MAX_ATTRIBUTE_CHARS).into_owned();
+            }
+            place.ends_before_stopping |= name == "jest tests";
+            owner.context.place = Arc::new(place);
+            // pytest's ids are unique, and its plugins write each attempt as a case.
+            if matches!(&*name, "pytest" | "pytest tests") {
+                owner.context.repeat = Repeat::SameTest;
+            }
             let declared = [failures, errors].iter().filter_map(|number| number.trim().parse().ok()).max();
             owner.said_to_fail = declared
                 .filter(|&declared| declared > 0)
@@ -220,10 +233,18 @@ impl Owner {
         Ok(owner)
     }
 
+    /// pytest writes an error in a teardown as a second case, and jest-junit a file that did not load.
+    fn repeat(&self, failure: Option<&Failure>) -> Repeat {
+        let is_teardown = failure.is_some_and(|failure| failure.message.starts_with("failed on teardown with"));
+        if is_teardown || self.classname == "Test suite failed to run" { Repeat::SameTest } else { self.context.repeat }
+    }
+
     fn take_failure(&mut self) -> Option<Failure> {
         if self.is_case && self.may_fail {
             return None;
         }
+        // A suite with nothing but output failed to load or to build, and the output says why.
+        let is_only_output = !self.is_case && !self.holds_anything && self.failure.is_none();
         let unexplained = self.said_to_fail.take().filter(|_| self.is_case || !self.holds_failure);
         let unexplained = unexplained.or(self.interrupted.then(|| "the run was interrupted during a test".into()));
         let mut problem = self.failure.take().or_else(|| {
@@ -233,7 +254,11 @@ impl Owner {
         if problem.text.is_blank() {
             problem.text = std::mem::take(&mut self.output);
         }
-        Some(problem.finish())
+        let mut failure = problem.finish();
+        if let Some(first_line) = failure.text.lines().next().filter(|_| is_only_output) {
+            failure.message = clip(first_line, MAX_ATTRIBUTE_CHARS).into_owned();
+        }
+        Some(failure)
     }
 
     fn write_case(self, failure: Option<Failure>, xml: &mut String) {
