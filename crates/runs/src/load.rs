@@ -15,6 +15,7 @@ use crate::matrix::{Matching, MatrixBuilder};
 use crate::request::{Request, Role};
 use crate::results::Results;
 use crate::shelf::Shelf;
+use crate::trials::{Trials, Tried};
 use crate::unread::{Sweep, Titles};
 use crate::verdicts::{self, Quarantine, Verdicts};
 use crate::wholeness::{Ending, Inspection};
@@ -90,6 +91,7 @@ pub struct Suite {
     request: Request,
     found: Found,
     ending: Ending,
+    tried: Vec<Tried>,
 }
 
 impl Suite {
@@ -137,6 +139,7 @@ impl<'a> Loader<'a> {
                 found.broken(&request, Role::Results, &file.path, cause)?;
             }
         }
+        let tried = self.apply_trials(&mut found);
         self.adopt_other_runners(&mut found);
         let inspection = Inspection { site: &self.site, shelf: &self.shelf, snapshot: self.snapshot, found: &found };
         let mut ending = inspection.ending()?;
@@ -146,7 +149,20 @@ impl<'a> Loader<'a> {
         if ending.suite_errors.is_empty() {
             self.note_missing_reports(&request, &mut found);
         }
-        Ok(Suite { request, found, ending })
+        Ok(Suite { request, found, ending, tried })
+    }
+
+    /// Gives each run's failures the origins that its trials found, and returns the statements that were tried.
+    fn apply_trials(&mut self, found: &mut Found) -> Vec<Tried> {
+        let mut tried = Vec::new();
+        for run in &found.runs {
+            let trials = Trials::read(&run.folder).inspect_err(|error| found.warnings.push(error.to_string())).unwrap_or_default();
+            for file in found.results.iter().filter(|file| file.run.as_ref() == Some(&run.folder)) {
+                self.shelf.get_mut(file).into_iter().for_each(|results| trials.explain(&mut results.cases));
+            }
+            tried.extend(trials.statements);
+        }
+        tried
     }
 
     /// A report beside the runs that has none of their tests is no copy, and counts.
@@ -304,6 +320,8 @@ fn conclude(run: &mut TestRun, suites: &[Suite]) -> Option<Unknown> {
     let errors = suites.iter().flat_map(|suite| &suite.ending.suite_errors);
     run.suite_errors.extend(errors.unique_by(|error| (&error.name, &error.failure.text)).cloned());
     run.cut_short = suites.iter().find_map(|suite| suite.ending.cut_short.clone());
+    let tried = suites.iter().flat_map(|suite| &suite.tried);
+    run.tried = tried.unique_by(|tried| (&tried.path, tried.line, &tried.test)).cloned().collect();
     run.collected = suites.iter().any(|suite| !suite.found.runs.is_empty());
     if suites.is_empty() {
         return Some(Unknown::because("no report was read"));

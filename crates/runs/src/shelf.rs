@@ -25,6 +25,10 @@ impl Shelf {
         self.0.get(&file.real_path)?.as_ref().ok()
     }
 
+    pub fn get_mut(&mut self, file: &ResultFile) -> Option<&mut Results> {
+        self.0.get_mut(&file.real_path)?.as_mut().ok()
+    }
+
     pub fn why_broken(&self, file: &ResultFile) -> Option<&String> {
         self.0.get(&file.real_path)?.as_ref().err()
     }

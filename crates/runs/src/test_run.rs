@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use crate::Attribution;
+use crate::trials::Tried;
 
 /// Every test's verdict, with shards and retries merged.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +18,9 @@ pub struct TestRun {
     /// Some of it comes from a run of `collect`.
     #[serde(default)]
     pub collected: bool,
+    /// The statements that `collect` reverted or edited after a failure.
+    #[serde(default)]
+    pub tried: Vec<Tried>,
 }
 
 impl TestRun {

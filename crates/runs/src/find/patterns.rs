@@ -7,6 +7,7 @@ use walkdir::WalkDir;
 
 use super::listing::Listing;
 use crate::manifest::Manifest;
+use crate::trials::Trials;
 
 /// Lists what `pattern` names, and says whether it names anything.
 pub fn expand(pattern: &str, start: &Path, listing: &mut Listing) -> Result<bool> {
@@ -82,7 +83,8 @@ pub fn files_of_run(folder: &Path) -> Result<Vec<PathBuf>> {
         let folders = file.parent().and_then(|parent| parent.strip_prefix(folder).ok());
         folders.into_iter().flatten().any(|part| part.as_encoded_bytes().starts_with(b"."))
     };
-    files.retain(|file| !file.ends_with(Manifest::FILE) && !file.ends_with(Manifest::ERRORS_FILE) && !hidden(file) && !file.is_symlink());
+    let is_own = |file: &Path| [Manifest::FILE, Manifest::ERRORS_FILE, Trials::FILE].iter().any(|name| file.ends_with(name));
+    files.retain(|file| !is_own(file) && !hidden(file) && !file.is_symlink());
     Ok(files)
 }
 
