@@ -4,6 +4,7 @@ mod backtest;
 mod check;
 mod collect;
 mod docs;
+mod evidence;
 mod host;
 mod init;
 mod locate;

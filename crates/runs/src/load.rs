@@ -209,7 +209,9 @@ impl<'a> Loader<'a> {
         };
         let Some(problem) = sweep.first_problem()? else { return Ok(None) };
         for suite in suites {
-            suite.found.warnings.push(problem.clone());
+            if suite.found.test_gap.is_none() {
+                suite.found.warnings.push(problem.clone());
+            }
             suite.ending.cut_short.get_or_insert_with(|| problem.clone());
         }
         Ok(Some(Unknown(problem)))

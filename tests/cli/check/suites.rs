@@ -68,7 +68,8 @@ fn blocked_outranks_undecided() {
 fn a_quarantined_test_is_shown_but_neither_blocks_nor_accuses_until_its_date() {
     for (until, status) in [("2999-01-01", 0), ("2020-01-01", 1)] {
         let project = gated(&format!("{TESTS_PASS}quarantine:\n  - test: 'shop::adds'\n    until: {until}\n"));
-        project.write("src/shop.py", "def total():\n    return 2\n").write("junit.xml", RED);
+        project.write("src/shop.py", "def total():\n    return 2\n");
+        project.write("junit.xml", RED.replace("</testsuite>", "<testcase name='next'/></testsuite>"));
         let decision = decision(&project, &[], status);
         assert_eq!(decision["tests"]["quarantined"][0] == "shop::adds", status == 0);
         assert_eq!(decision["suspects"][0].is_null(), status == 0);

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{GREEN, RED, counts, reports, with_files};
 use crate::support::Project;
 
-pub fn age(project: &Project, path: &str, minutes: u64) {
+fn age(project: &Project, path: &str, minutes: u64) {
     let file = File::options().write(true).open(project.root().join(path)).unwrap();
     file.set_modified(SystemTime::now() - Duration::from_secs(60 * minutes)).unwrap();
 }
@@ -63,12 +63,11 @@ fn a_failure_in_one_file_beats_a_pass_in_another() {
 }
 
 #[test]
-fn a_discovered_report_goes_stale_when_its_project_is_edited() {
-    let project = with_files(&["api/a.py", "web/b.js"]);
+fn an_unpacked_report_goes_stale_only_when_code_is_edited() {
+    let project = with_files(&["api/a.py"]);
     age(project.write("api/junit.xml", GREEN), "api/junit.xml", 10);
     // The files are newer than the report, as in a later CI job, but their commit is not.
     reports(&project, &[]).exits(0);
-    reports(project.write("web/b.js", "edited\n"), &[]).exits(0);
     reports(project.write("api/a.py", "edited\n"), &[]).exits(2).logs("api/a.py changed after api/junit.xml");
     reports(&project, &["--junit", "api/junit.xml"]).exits(0);
 }

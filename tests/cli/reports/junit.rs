@@ -73,6 +73,37 @@ fn cases_without_a_class_are_told_apart_by_suite() {
 }
 
 #[test]
+fn each_case_is_its_own_test_unless_its_writer_has_unique_names() {
+    let project = Project::new();
+    let case = |inside| format!("<testcase classname='c' name='t'>{inside}</testcase>");
+    let (passes, fails, skipped) = (case(""), case("<failure/>"), case("<skipped/>"));
+    let teardown = case("<error message='failed on teardown with x'/>");
+    let go = "<properties><property name='go.version' value='go1.26'/></properties>";
+    for (xml, wanted) in [
+        (format!("<testsuite>{passes}{fails}{passes}{skipped}</testsuite>"), [2, 1, 1, 0]),
+        (format!("<testsuite name='own'>{fails}{teardown}</testsuite>"), [0, 1, 0, 0]),
+        (format!("<testsuite name='pytest'>{passes}{passes}</testsuite>"), [1, 0, 0, 0]),
+        (format!("<testsuite>{go}{fails}{passes}</testsuite>"), [0, 1, 0, 0]),
+        (format!("<testsuites><testsuite>{skipped}</testsuite><testsuite>{passes}</testsuite></testsuites>"), [1, 0, 0, 0]),
+    ] {
+        assert_eq!(counts(&read(&project, &xml).exits(0).json()), wanted, "{xml}");
+    }
+}
+
+#[test]
+fn tests_that_share_a_title_get_ids_that_do_not_depend_on_order() {
+    let project = Project::new();
+    let suite = |name| format!("<testsuite name='{name}.test.js'><testcase classname='open' name='t' time='1,5'/></testsuite>");
+    let request = Request { junit: vec!["out".into()], relative_to: Some(project.root()), ..Request::default() };
+    for [first, second] in [["disk", "queue"], ["queue", "disk"]] {
+        project.write("out/1.xml", suite(first)).write("out/2.xml", suite(second));
+        let cases = load(&request, None).unwrap().tests.unwrap().cases;
+        assert_eq!((cases[0].id.to_string(), cases[0].seconds), (format!("{first}.test.js::open::t"), Some(1.5)));
+        assert_eq!(cases[1].id.to_string(), format!("{second}.test.js::open::t"));
+    }
+}
+
+#[test]
 fn any_encoding_gives_the_same_name() {
     let project = Project::new();
     let xml = |encoding| format!("<?xml version='1.0' encoding='{encoding}'?>{}", RED.replace("adds", "crème"));
@@ -91,7 +122,7 @@ fn any_encoding_gives_the_same_name() {
 fn other_files_are_refused_by_name() {
     let project = Project::new();
     for (content, cause) in [
-        ("<TestRun/>", "test results of TRX"),
+        ("<testng-results/>", "test results of TestNG"),
         ("<!DOCTYPE html><html>Not found</html>", "not JUnit XML"),
         ("TN:\nSF:a.c\nend_of_record\n", "name it with --coverage"),
         ("<testsuites/>", "no test ran"),

@@ -3,7 +3,6 @@
 use patchgate_runs::{Request, load};
 use serde_json::{Value, json};
 
-use super::finding::age;
 use super::{GREEN, RED, counts, reports, with_files};
 use crate::support::Project;
 
@@ -63,26 +62,16 @@ fn green_reports_of_a_failed_or_unfinished_run_do_not_pass() {
 fn a_run_takes_precedence_over_loose_reports_unless_it_has_none() {
     let project = with_files(&["a.py"]);
     run(&project, "a", None, json!({}));
-    reports(&project, &[]).exits(2).logs("left no JUnit report");
+    reports(&project, &[]).exits(2).logs("left no test results");
     assert_eq!(counts(&reports(project.write("junit.xml", RED), &[]).exits(0).json()), [0, 1, 0, 0]);
     run(&project, "a", Some(GREEN), json!({}));
     assert_eq!(counts(&reports(project.write("junit.xml", GREEN), &[]).exits(0).json()), [1, 0, 0, 0]);
-    for loose in [RED, "<testsuite><error/></testsuite>", "<testsuite><testcase", ""] {
-        reports(project.write("junit.xml", loose), &[]).exits(2).logs("junit.xml is broken or has failures");
+    for loose in [RED, "<testsuite><error/></testsuite>"] {
+        reports(project.write("junit.xml", loose), &[]).exits(2).logs("junit.xml has a failure");
     }
-}
-
-#[test]
-fn a_run_outlives_a_commit_of_its_edits_but_not_a_switch_of_branch() {
-    let project = with_files(&["a.py"]);
-    let tested = project.git(&["rev-parse", "HEAD"]);
-    age(project.branch("feature").write("a.py", "edited\n"), "a.py", 10);
-    run(&project, "a", Some(GREEN), json!({"commit": tested}));
-    let edited = project.commit("Edit");
-    reports(&project, &[]).exits(0);
-    run(&project, "a", Some(GREEN), json!({"commit": edited}));
-    age(&project, "patchgate-reports/a/patchgate-run.json", 5);
-    reports(project.switch("main"), &[]).exits(2).logs("a.py changed after the run of pytest");
+    for loose in ["<testsuite><testcase", ""] {
+        reports(project.write("junit.xml", loose), &[]).exits(2).logs("junit.xml is broken");
+    }
 }
 
 #[test]
@@ -93,23 +82,6 @@ fn a_run_counts_even_if_no_pattern_reaches_it() {
     assert_eq!(reports(&project, &args).json()["tests"]["suite_errors"], json!(["pytest"]));
     run(&project, "a", None, json!({"exit_status": null}));
     reports(&project, &args).exits(2).logs("did not finish");
-    // On a laptop a later report replaces the run.
-    run(&project, "a", None, json!({"exit_status": 1, "commit": "1a2b"}));
-    age(&project, "patchgate-reports/a/patchgate-run.json", 5);
-    assert_eq!(reports(&project, &args).exits(0).json()["tests"]["suite_errors"], json!([]));
-}
-
-#[test]
-fn a_repeated_title_is_a_retry_only_if_the_command_passed() {
-    let project = with_files(&["a.py"]);
-    for title in ["[1] true", "repetition 1 of 5", "is empty"] {
-        let case = |inside| format!("<testcase classname='c' name='{title}'>{inside}</testcase>");
-        let junit = format!("<testsuite failures='1'>{}{}</testsuite>", case("<failure/>"), case(""));
-        let loose = reports(project.write("junit.xml", &junit), &["--no-repo", "--junit", "junit.xml"]);
-        assert_eq!(counts(&loose.json()), [0, 1, 0, 0], "{title}");
-        run(&project, "a", Some(&junit), json!({}));
-        assert_eq!(counts(&reports(&project, &["--junit", "patchgate-reports"]).json()), [0, 0, 0, 1], "{title}");
-    }
 }
 
 #[test]
