@@ -52,7 +52,8 @@ impl TestResults {
             None if none_applies => Ok(Tests::not_needed()),
             _ => reports.tests.as_ref().map(crate::facts::tests).map_err(Unknown::clone),
         };
-        let mut suites: BTreeMap<_, _> = others.iter().map(|suite| (suite.name.clone(), Ok(Tests::not_needed()))).collect();
+        let mut suites: BTreeMap<_, _> =
+            others.iter().map(|suite| (suite.name.clone(), Ok(Tests::not_needed()))).collect();
         for (at, suite) in applying.iter().enumerate() {
             let own = reports.parts.get(at).map(|part| part.whole.clone().map(|()| crate::facts::tests(&part.run)));
             suites.insert(suite.name.clone(), own.unwrap_or_else(|| tests.clone()));

@@ -49,7 +49,8 @@ impl RunFolder {
 
         let mut manifest = describe(request, relative(&root, &here));
         manifest.content = repo.as_ref().and_then(|repo| Content::on_disk(repo, manifest.untracked_to_record()).ok());
-        let folders = fs::read_dir(&reports).context(reports.display())?.flatten().map(|entry| entry.path()).collect_vec();
+        let folders =
+            fs::read_dir(&reports).context(reports.display())?.flatten().map(|entry| entry.path()).collect_vec();
         let earlier = folders.iter().filter_map(|folder| Some((folder, Manifest::read(folder).ok()?))).collect_vec();
         for (_, earlier) in &earlier {
             inherit_outputs(&mut manifest, earlier);
@@ -60,8 +61,10 @@ impl RunFolder {
 
         let present = repo.zip(manifest.content.clone()).map(|(repo, content)| Judged::working_tree(repo, content));
         let all_runs = earlier.iter().map(|(_, run)| run).collect_vec();
-        let is_outdated = |run: &Manifest| present.as_ref().is_some_and(|present| has_changed_since(present, run, &all_runs));
-        let replaced = earlier.iter().filter(|(_, run)| replaces(&manifest, run, is_outdated(run))).map(|(folder, _)| *folder);
+        let is_outdated =
+            |run: &Manifest| present.as_ref().is_some_and(|present| has_changed_since(present, run, &all_runs));
+        let replaced =
+            earlier.iter().filter(|(_, run)| replaces(&manifest, run, is_outdated(run))).map(|(folder, _)| *folder);
         for folder in replaced.chain(folders.iter().filter(|folder| Manifest::is_obsolete(folder))) {
             let removed = fs::remove_dir_all(folder);
             // Another run may be removing it too.
@@ -137,7 +140,8 @@ fn job(request: &Request, directory: &str) -> String {
 
 /// In CI, two cells of a matrix are separate runs, where on a laptop the later is a new try.
 fn origin() -> Option<String> {
-    (ci::is_job() || MACHINE_VARIABLES.iter().any(|name| variable(name).is_some())).then(|| fingerprint(MACHINE_VARIABLES))
+    (ci::is_job() || MACHINE_VARIABLES.iter().any(|name| variable(name).is_some()))
+        .then(|| fingerprint(MACHINE_VARIABLES))
 }
 
 fn fingerprint(variables: &[&str]) -> String {
@@ -166,7 +170,8 @@ fn replaces(new: &Manifest, earlier: &Manifest, is_outdated: bool) -> bool {
     // A second try often only adds --suite.
     let same_suite = new.suite == earlier.suite || (earlier.suite.is_none() && !new.is_from_ci());
     let same_place = same_suite && new.job == earlier.job && new.origin == earlier.origin;
-    let is_sibling = new.shard.zip(earlier.shard).is_some_and(|(new, old)| new.total == old.total && new.index != old.index);
+    let is_sibling =
+        new.shard.zip(earlier.shard).is_some_and(|(new, old)| new.total == old.total && new.index != old.index);
     // A loop may run one command with other settings, and its failures must stand.
     let same_build = new.build.is_some() && new.build == earlier.build;
     if new.command == earlier.command && new.directory == earlier.directory && same_place && !is_sibling {

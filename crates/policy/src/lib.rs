@@ -145,7 +145,8 @@ impl Policy {
 
     /// This policy with the quarantine of `other`, if that is a different one.
     pub fn with_quarantine_of(&self, other: &Self) -> Option<Self> {
-        (self.quarantine.entries() != other.quarantine.entries()).then(|| Self { quarantine: other.quarantine.clone(), ..self.clone() })
+        (self.quarantine.entries() != other.quarantine.entries())
+            .then(|| Self { quarantine: other.quarantine.clone(), ..self.clone() })
     }
 
     /// Judges a change.

@@ -10,8 +10,8 @@ use super::expr::{Checker, Expr, Op, Pattern, Shared, Template};
 use super::facts::Who;
 use super::layout::{self, Each};
 use super::problem::{Code, Problem};
-use super::rule::Condition;
 use super::quarantine::{self, Quarantine};
+use super::rule::Condition;
 use super::yaml::{Entry, Fields, Node, Reader};
 use super::{Level, Needs, Policy, PolicyLine, RiskSettings, Rule, Suite};
 

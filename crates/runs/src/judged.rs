@@ -98,11 +98,14 @@ impl Judged {
             // Tracked code that changed during a run may be a person's edit, which the tests did not see.
             let may_be_output = !is_code(path) || judged.untracked.contains_key(path);
             // A job's earlier steps rewrite lock files and settings, and its earlier runs what they will.
-            let is_from_a_run = |run: &&Manifest| run.written.get(path).is_some_and(|id| tested.edited.get(path) == Some(id));
+            let is_from_a_run =
+                |run: &&Manifest| run.written.get(path).is_some_and(|id| tested.edited.get(path) == Some(id));
             let is_set_up = run.is_from_ci()
                 && (!is_code(path) || all_runs.iter().any(is_from_a_run))
                 && *later == id_in_tree(&tested_tree, path);
-            is_set_up || (may_be_output && all_runs.iter().any(was_left_so)) || self.is_committed_as_tested(&tested, judged, path)
+            is_set_up
+                || (may_be_output && all_runs.iter().any(was_left_so))
+                || self.is_committed_as_tested(&tested, judged, path)
         };
         let differences = tested.differences(judged, git)?;
         let change = differences.iter().find(|file| can_affect_tests(&file.path) && !is_harmless(file));

@@ -156,7 +156,9 @@ impl<'a> Loader<'a> {
     fn apply_trials(&mut self, found: &mut Found) -> Vec<Tried> {
         let mut tried = Vec::new();
         for run in &found.runs {
-            let trials = Trials::read(&run.folder).inspect_err(|error| found.warnings.push(error.to_string())).unwrap_or_default();
+            let trials = Trials::read(&run.folder)
+                .inspect_err(|error| found.warnings.push(error.to_string()))
+                .unwrap_or_default();
             for file in found.results.iter().filter(|file| file.run.as_ref() == Some(&run.folder)) {
                 self.shelf.get_mut(file).into_iter().for_each(|results| trials.explain(&mut results.cases));
             }
@@ -178,7 +180,8 @@ impl<'a> Loader<'a> {
 
     fn note_missing_reports(&self, request: &Request, found: &mut Found) {
         let paths = found.results.iter().map(|file| file.path.as_path()).collect_vec();
-        let says_something = |results: &Results| results.is_red() || results.cases.iter().any(|case| case.status != TestStatus::Skipped);
+        let says_something =
+            |results: &Results| results.is_red() || results.cases.iter().any(|case| case.status != TestStatus::Skipped);
         let gap = if paths.is_empty() && request.junit.is_empty() {
             "no JUnit report was found; run the tests under `patchgate collect`, or name one with --junit".into()
         } else if paths.is_empty() {
@@ -227,7 +230,10 @@ impl<'a> Loader<'a> {
 
         let results = suites.iter().flat_map(|suite| self.readable(suite).map(move |file| (file, suite)));
         let results = results.unique_by(|(file, _)| &file.real_path).collect_vec();
-        let mut files = results.iter().map(|(file, suite)| suite.report_file(&file.path, file.format.name, Role::Results)).collect_vec();
+        let mut files = results
+            .iter()
+            .map(|(file, suite)| suite.report_file(&file.path, file.format.name, Role::Results))
+            .collect_vec();
         let results = results.into_iter().map(|(file, _)| file.clone()).collect_vec();
         let reports = results.iter().filter_map(|file| Some((file.project.as_str(), self.shelf.take(file)?)));
         let mut verdicts = verdicts::join(reports.collect(), self.quarantine);
@@ -249,11 +255,15 @@ impl<'a> Loader<'a> {
             parts.push(Part { suite: suite[0].request.suite.clone(), run, whole, positions, coverage });
         }
 
-        let (coverage, matching) = self.read_coverage(&mut suites, if test_gap.is_none() { &verdicts } else { &no_tests })?;
+        let (coverage, matching) =
+            self.read_coverage(&mut suites, if test_gap.is_none() { &verdicts } else { &no_tests })?;
         let coverage_files = coverage_files(&suites).into_iter();
-        files.extend(coverage_files.map(|(at, file)| suites[at].report_file(&file.path, file.format.name, Role::Coverage)));
+        files.extend(
+            coverage_files.map(|(at, file)| suites[at].report_file(&file.path, file.format.name, Role::Coverage)),
+        );
         let expects_coverage = suites.iter().any(Suite::expects_coverage);
-        let warnings = suites.into_iter().flat_map(|suite| suite.found.warnings).chain(matching.warnings()).unique().collect();
+        let warnings =
+            suites.into_iter().flat_map(|suite| suite.found.warnings).chain(matching.warnings()).unique().collect();
         let (tests, partial_tests) = match test_gap {
             Some(unknown) => (Err(unknown), verdicts.run),
             None => (Ok(verdicts.run), TestRun::default()),
@@ -274,10 +284,14 @@ impl<'a> Loader<'a> {
     fn read_coverage(&self, suites: &mut [Suite], tests: &Verdicts) -> Result<(Known<Coverage>, Matching)> {
         let files = coverage_files(suites);
         let shown = files.iter().map(|(_, file)| self.site.shown(&file.path)).collect_vec();
-        let mut builder = MatrixBuilder::new(self.snapshot.filter(|_| !files.is_empty()), &tests.run.cases, &tests.namesakes)?;
+        let mut builder =
+            MatrixBuilder::new(self.snapshot.filter(|_| !files.is_empty()), &tests.run.cases, &tests.namesakes)?;
         let (extra, main): (Vec<_>, Vec<_>) = files.into_iter().partition(|(_, file)| file.is_extra);
         let add = |builder: &MatrixBuilder, files: Vec<(usize, &CoverageFile)>| -> Vec<_> {
-            files.into_par_iter().filter_map(|(at, file)| Some((at, file.path.clone(), builder.add(file).err()?))).collect()
+            files
+                .into_par_iter()
+                .filter_map(|(at, file)| Some((at, file.path.clone(), builder.add(file).err()?)))
+                .collect()
         };
         let broken = add(&builder, main);
         builder.settle();
@@ -302,10 +316,13 @@ impl<'a> Loader<'a> {
             (Some(unknown), _) => unknown.0,
             _ if !coverage.lines.is_empty() => return Ok((Ok(coverage), matching)),
             _ if shown.is_empty() => {
-                "no coverage report was found; run the tests under `patchgate collect`, or name one with --coverage".into()
+                "no coverage report was found; run the tests under `patchgate collect`, or name one with --coverage"
+                    .into()
             }
             (_, Some(path)) => format!("no path in {files}, such as {path}, means one file of this repository"),
-            (_, None) => format!("no line of this repository is listed in {files}; check which sources the tool measures"),
+            (_, None) => {
+                format!("no line of this repository is listed in {files}; check which sources the tool measures")
+            }
         };
         Ok((Err(Unknown(reason)), matching))
     }

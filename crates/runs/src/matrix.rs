@@ -104,7 +104,11 @@ struct Piece {
 }
 
 impl<'a> MatrixBuilder<'a> {
-    pub fn new(snapshot: Option<&'a Snapshot>, cases: &'a [TestCase], namesakes: &'a [(String, usize)]) -> Result<Self> {
+    pub fn new(
+        snapshot: Option<&'a Snapshot>,
+        cases: &'a [TestCase],
+        namesakes: &'a [(String, usize)],
+    ) -> Result<Self> {
         let resolver = snapshot.map(PathResolver::new).transpose()?;
         Ok(Self { snapshot, resolver, cases, matcher: TestMatcher::new(cases, namesakes), joined: Mutex::default() })
     }

@@ -41,7 +41,8 @@ impl Titles {
         let title = words(case);
         let Some(alike) = self.by_last_word.get_mut(title.last().map_or("", String::as_str)) else { return false };
         let matching = alike.iter().position(|known| *known == title);
-        let matching = matching.or_else(|| alike.iter().position(|known| known.ends_with(&title) || title.ends_with(known)));
+        let matching =
+            matching.or_else(|| alike.iter().position(|known| known.ends_with(&title) || title.ends_with(known)));
         matching.map(|at| alike.swap_remove(at)).is_some()
     }
 
@@ -101,17 +102,20 @@ impl Sweep<'_> {
     /// The tests that were read and that failed, at least at first.
     fn known_failures(&self) -> impl Iterator<Item = &TestCase> {
         let read = self.read_files().unique_by(|file| &file.real_path).filter_map(|file| self.shelf.get(file));
-        read.flat_map(|results| &results.cases).filter(|case| matches!(case.status, TestStatus::Failed | TestStatus::Flaky))
+        read.flat_map(|results| &results.cases)
+            .filter(|case| matches!(case.status, TestStatus::Failed | TestStatus::Flaky))
     }
 
     fn problem_of_run(&mut self, run: &Run) -> Result<Option<String>> {
         let Some(status) = run.manifest.exit_status else { return Ok(Some(run.unfinished())) };
         let files = self.site.results_of(run)?;
         self.shelf.read(&files);
-        let is_counted = self.suites.iter().flat_map(|found| &found.unnamed_runs).any(|(unnamed, _)| unnamed.folder == run.folder);
+        let is_counted =
+            self.suites.iter().flat_map(|found| &found.unnamed_runs).any(|(unnamed, _)| unnamed.folder == run.folder);
         let is_explained = run.manifest.status_is_explained && run.manifest.cut_short.is_none();
         let failure = self.shelf.each(&files).find_map(|results| self.unknown_failure(results));
-        let failure = failure.or((status != 0 && !is_explained && !is_counted).then(|| format!("exit status {status}")));
+        let failure =
+            failure.or((status != 0 && !is_explained && !is_counted).then(|| format!("exit status {status}")));
         Ok(failure.map(|failure| {
             format!(
                 "the run of {} failed ({failure}), and no suite reads it; mend that, run it with the right --suite, or delete {}",
@@ -161,7 +165,8 @@ impl Sweep<'_> {
 
     /// A failure in `results` that is neither in quarantine nor among those that were read.
     fn unknown_failure(&self, results: &Results) -> Option<String> {
-        let has_known_error = || self.read_files().filter_map(|file| self.shelf.get(file)).any(|read| !read.suite_errors.is_empty());
+        let has_known_error =
+            || self.read_files().filter_map(|file| self.shelf.get(file)).any(|read| !read.suite_errors.is_empty());
         if let Some(error) = results.suite_errors.first().filter(|_| !has_known_error()) {
             return Some(format!("an error in {}", if error.name.is_empty() { "a suite" } else { &error.name }));
         }

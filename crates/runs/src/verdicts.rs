@@ -123,7 +123,8 @@ fn file_of(case: &TestCase) -> String {
 
 /// Puts before the class of tests that share their names whatever differs between them, and numbers the rest.
 fn tell_apart(cases: &mut [TestCase], sources: &[Source]) -> Vec<(String, usize)> {
-    let by_names = cases.iter().map(|case| names_key(&case.id)).zip(0..).sorted_unstable().collect::<Vec<(u128, usize)>>();
+    let by_names =
+        cases.iter().map(|case| names_key(&case.id)).zip(0..).sorted_unstable().collect::<Vec<(u128, usize)>>();
     let mut namesakes = Vec::new();
     for group in by_names.chunk_by(|(one, _), (next, _)| one == next).filter(|group| group.len() > 1) {
         let marks_of = |at: usize| {
@@ -131,7 +132,8 @@ fn tell_apart(cases: &mut [TestCase], sources: &[Source]) -> Vec<(String, usize)
             [(*project).to_owned(), file_of(&cases[at]), place.suite.clone(), place.host.clone()]
         };
         let marks = group.iter().map(|&(_, at)| marks_of(at)).collect_vec();
-        let differing = (0..marks[0].len()).filter(|&kind| !marks.iter().map(|own| &own[kind]).all_equal()).collect_vec();
+        let differing =
+            (0..marks[0].len()).filter(|&kind| !marks.iter().map(|own| &own[kind]).all_equal()).collect_vec();
         let mut occurrences = FxHashMap::<String, u32>::default();
         for (&(_, at), own) in group.iter().zip(&marks) {
             let id = &mut cases[at].id;

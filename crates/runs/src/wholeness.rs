@@ -42,7 +42,11 @@ impl Inspection<'_> {
         let mut ending = Ending::default();
         let by_run = self.found.results.iter().cloned().into_group_map_by(|file| file.run.clone());
         let loose = by_run.get(&None).map_or(&[][..], Vec::as_slice);
-        let with_results = self.found.runs.iter().map(|run| (run, by_run.get(&Some(run.folder.clone())).map_or(&[][..], Vec::as_slice)));
+        let with_results = self
+            .found
+            .runs
+            .iter()
+            .map(|run| (run, by_run.get(&Some(run.folder.clone())).map_or(&[][..], Vec::as_slice)));
         let unnamed = self.found.unnamed_runs.iter().map(|(run, own)| (run, own.as_slice()));
         for (run, own) in with_results.chain(unnamed) {
             // A run that left no results in its folder is judged by the loose files.
@@ -58,7 +62,8 @@ impl Inspection<'_> {
     fn explain_status(&self, run: &Run, files: &[ResultFile], ending: &mut Ending) {
         let (manifest, name) = (&run.manifest, run.name());
         let Some(status) = manifest.exit_status else { return };
-        let mut cut_short = manifest.cut_short.as_ref().map(|why| format!("the run of {name} may have left tests out: {why}"));
+        let mut cut_short =
+            manifest.cut_short.as_ref().map(|why| format!("the run of {name} may have left tests out: {why}"));
         if status == 0 {
             if files.is_empty() {
                 let advice = format!("have the test runner write a JUnit report, or delete {}", run.shown);
@@ -72,11 +77,16 @@ impl Inspection<'_> {
             let failures = self.shelf.each(files).flat_map(Results::failed).count();
             let is_usual = STATUSES_OF_FAILED_TESTS.contains(&status) || status as usize == failures;
             if !(manifest.status_is_explained || (manifest.runners.is_empty() && is_usual)) {
-                cut_short.get_or_insert(format!("the run of {name} exited with status {status}, which its failed tests do not explain"));
+                cut_short.get_or_insert(format!(
+                    "the run of {name} exited with status {status}, which its failed tests do not explain"
+                ));
             }
         }
         if let Some(why) = cut_short {
-            ending.cut_short.get_or_insert(format!("{why}; run the runner itself under `collect`, to its end and without fail-fast"));
+            // Some reasons come with their own remedy.
+            let remedy =
+                if why.contains("; ") { "" } else { "; run the runner itself under `collect`, without fail-fast" };
+            ending.cut_short.get_or_insert(why + remedy);
         }
     }
 
@@ -94,9 +104,11 @@ impl Inspection<'_> {
             return Ok(None);
         }
         // The JVM's runners write a file for each class, and only the newest is where the run ended.
-        let is_per_class = |file: &ResultFile| file.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"TEST-"));
+        let is_per_class =
+            |file: &ResultFile| file.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"TEST-"));
         let per_class = plain.iter().map(|(file, _)| *file).filter(|file| is_per_class(file));
-        let newest = per_class.into_grouping_map_by(|file| file.path.parent()).max_by_key(|_, file| modified(&file.path));
+        let newest =
+            per_class.into_grouping_map_by(|file| file.path.parent()).max_by_key(|_, file| modified(&file.path));
 
         let advice = "run the tests under `patchgate collect`, which sees whether they all ran";
         for (file, results) in &plain {
@@ -104,15 +116,22 @@ impl Inspection<'_> {
             if let Some(why) = &results.cut_short {
                 return Ok(Some(format!("according to {shown}, {why}; run the tests to their end")));
             }
-            let is_last = newest.get(&file.path.parent()).is_none_or(|last| !is_per_class(file) || last.path == file.path);
+            let is_last =
+                newest.get(&file.path.parent()).is_none_or(|last| !is_per_class(file) || last.path == file.path);
             if let Some(case) = results.final_failure().filter(|_| is_last && !self.has_every_python_test(results)) {
-                return Ok(Some(format!("{shown} ends with the failure of {}, so the run may have stopped there; {advice}", case.id)));
+                return Ok(Some(format!(
+                    "{shown} ends with the failure of {}, so the run may have stopped there; {advice}",
+                    case.id
+                )));
             }
         }
         let failing = plain.iter().find(|(file, results)| results.is_red() && !file.project.is_empty());
         let Some((failing, _)) = failing else { return Ok(None) };
         Ok(self.project_without_report(&failing.project)?.map(|silent| {
-            format!("{} has a failure and {silent} has no report, so the build may have stopped early; {advice}", failing.project)
+            format!(
+                "{} has a failure and {silent} has no report, so the build may have stopped early; {advice}",
+                failing.project
+            )
         }))
     }
 
@@ -128,7 +147,10 @@ impl Inspection<'_> {
             with_rows = function != case.id.name;
         }
         let mut modules = paths.filter_map(|path| Some((path, path.rsplit('/').next()?.strip_suffix(".py")?)));
-        let modules = modules.by_ref().filter(|(_, module)| module.starts_with("test_") || module.ends_with("_test")).collect_vec();
+        let modules = modules
+            .by_ref()
+            .filter(|(_, module)| module.starts_with("test_") || module.ends_with("_test"))
+            .collect_vec();
         let is_whole = |&(path, module): &(&str, &str)| {
             let text = self.snapshot.and_then(|snapshot| snapshot.text(path).ok()?).unwrap_or_default();
             TEST.captures_iter(&text).all(|found| ran.contains(&(module, &found[1])))
@@ -147,9 +169,12 @@ impl Inspection<'_> {
         let folders = found.chain(self.found.results.iter().map(|file| file.folder.clone())).collect_vec();
         let reported: BTreeSet<&str> = folders.iter().map(|path| checkout.project_of(path)).collect();
         let tests = checkout.files.iter().filter(|path| is_test(path));
-        let tested: BTreeSet<(&str, Language)> = tests.filter_map(|path| Some((checkout.project_of(path), Language::of(path)?))).collect();
-        let is_silent = |project: &str| !project.is_empty() && !reported.contains(project) && !is_test(&format!("{project}/"));
-        let silent = tested.iter().find(|&&(project, language)| is_silent(project) && tested.contains(&(failing, language)));
+        let tested: BTreeSet<(&str, Language)> =
+            tests.filter_map(|path| Some((checkout.project_of(path), Language::of(path)?))).collect();
+        let is_silent =
+            |project: &str| !project.is_empty() && !reported.contains(project) && !is_test(&format!("{project}/"));
+        let silent =
+            tested.iter().find(|&&(project, language)| is_silent(project) && tested.contains(&(failing, language)));
         Ok(silent.map(|(project, _)| (*project).to_owned()))
     }
 
@@ -175,7 +200,8 @@ impl Inspection<'_> {
             None => no_test_changed,
         };
         let earlier_cases = self.shelf.each(&earlier.results).flat_map(|results| &results.cases);
-        let not_run = earlier_cases.filter(|case| case.status != TestStatus::Skipped && !has_run.contains(&names_key(&case.id)));
+        let not_run =
+            earlier_cases.filter(|case| case.status != TestStatus::Skipped && !has_run.contains(&names_key(&case.id)));
         let example = not_run.filter(still_exists).min_by_key(|case| case.status != TestStatus::Failed)?;
         Some(format!("{} has not run on this code, and {}", example.id, earlier.refusal))
     }

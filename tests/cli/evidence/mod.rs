@@ -13,7 +13,7 @@ use crate::check::TESTS_PASS;
 use crate::support::{Project, Run};
 
 /// A runner with a hook. Each file of `tests/` is a test, which passes if the source of its name says `ok`.
-const RUNNER: &str = r#"
+const RUNNER: &str = r#"#!/bin/sh
 say() { echo "$1" >>"$PATCHGATE_WORK/journal/$$"; }
 say '{"event": "begin", "runner": "pytest"}'
 eval "$BEFORE"
@@ -32,10 +32,14 @@ const IN_CI: (&str, &str) = ("CI", "true");
 /// Two sources with a test each, under `policy`, on the branch `feature`.
 fn shop_under(policy: &str) -> Project {
     let project = Project::new();
-    fs::write(project.outside("runner.sh"), RUNNER).unwrap();
+    // A file that this process wrote could still be open in another test's child, and would not start.
+    fs::write(project.outside("script"), RUNNER).unwrap();
+    Run::of(project.isolated("install").args(["../script", "../pytest"])).exits(0);
     project.write(".patchgate.yml", policy).write(".gitignore", "*.xml\n*.info\n*.trx\n");
     for name in ["cart", "tax"] {
-        project.write(format!("src/{name}.py"), "ok = 1\n").write(format!("tests/test_{name}.py"), format!("# {name}\n"));
+        project
+            .write(format!("src/{name}.py"), "ok = 1\n")
+            .write(format!("tests/test_{name}.py"), format!("# {name}\n"));
     }
     project.write("README.md", "A shop.\n").write("settings.json", "{}\n").commit("Start");
     project.branch("feature");
@@ -49,8 +53,8 @@ fn shop() -> Project {
 /// `collect`, with its `flags`, of the tests whose names start with `filter`.
 fn collect_with(project: &Project, flags: &[&str], filter: &str, variables: &[(&str, &str)]) {
     let mut command = project.command();
-    command.args(["collect", "--budget", "0", "--runner", "pytest"]).args(flags);
-    command.args(["--", "sh"]).arg(project.outside("runner.sh")).args(filter.split_whitespace());
+    command.args(["collect", "--budget", "0"]).args(flags);
+    command.arg("--").arg(project.outside("pytest")).args(filter.split_whitespace());
     Run::of(command.envs(variables.iter().copied()));
 }
 

@@ -54,7 +54,8 @@ fn a_build_tool_may_keep_the_reports_of_projects_that_it_did_not_rerun() {
 #[test]
 fn a_newer_trx_file_replaces_the_stale_ones_beside_it() {
     let project = shop();
-    let trx = |outcome| format!("<TestRun><Results><UnitTestResult testName='a' outcome='{outcome}'/></Results></TestRun>");
+    let trx =
+        |outcome| format!("<TestRun><Results><UnitTestResult testName='a' outcome='{outcome}'/></Results></TestRun>");
     postdate(project.write("TestResults/1.trx", trx("Failed")), "src/tax.py", 5);
     postdate(project.write("TestResults/2.trx", trx("Passed")), "TestResults/2.trx", 6);
     check(&project).exits(0);
@@ -75,7 +76,9 @@ fn a_quarantined_failure_at_the_end_of_a_report_may_have_stopped_the_run() {
 fn a_quarantined_failure_may_have_kept_the_next_package_from_running() {
     let project = shop_under(&quarantining("core::flaky"));
     for package in ["core", "shop"] {
-        project.write(format!("packages/{package}/package.json"), "").write(format!("packages/{package}/a.test.js"), "");
+        project
+            .write(format!("packages/{package}/package.json"), "")
+            .write(format!("packages/{package}/a.test.js"), "");
     }
     project.commit("Add packages");
     project.write("packages/core/junit.xml", junit(&[("core::flaky", false), ("core::fine", true)]));
@@ -88,7 +91,8 @@ fn a_quarantine_does_not_cover_another_test_of_that_title() {
     let case = |inside| format!("<testcase classname='test' name='works'>{inside}</testcase>");
     let suite = |name, inside| format!("<testsuite name='{name}'>{}</testsuite>", case(inside));
     let end = "<testcase name='last'/></testsuites>";
-    let in_suites = |payments| format!("<testsuites>{}{}{end}", suite("payments", payments), suite("upload", "<failure/>"));
+    let in_suites =
+        |payments| format!("<testsuites>{}{}{end}", suite("payments", payments), suite("upload", "<failure/>"));
     let project = shop_under(&quarantining("upload::test::works"));
     check(project.write("junit.xml", in_suites(""))).exits(0);
     check(project.write("junit.xml", in_suites("<failure/>"))).exits(1).prints("payments::test::works");

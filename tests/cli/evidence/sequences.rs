@@ -57,7 +57,10 @@ impl Model {
         let not_green = || of_this_code().filter(|run| run.ending != Ending::Green);
         let all = self.runs.get(&Tests::All);
         let is_only_a_part = all.is_some_and(|all| all.code != *code && all.ending != Ending::Killed);
-        if of_this_code().all(|run| run.ending != Ending::Green) || not_green().any(|run| !run.may_be_gone) || is_only_a_part {
+        if of_this_code().all(|run| run.ending != Ending::Green)
+            || not_green().any(|run| !run.may_be_gone)
+            || is_only_a_part
+        {
             return Some(false);
         }
         let latest_is_whole = self.latest == Some(Tests::All) && all.is_some_and(|all| all.code == *code);
@@ -129,7 +132,13 @@ fn check_passes_exactly_on_a_whole_green_run_of_the_judged_code() {
             }
             let Some(passes) = model.passes(&code(&project)) else { continue };
             let checked = project.run(&["check", "--base", "HEAD"]);
-            assert_eq!(checked.status == Some(0), passes, "seed {seed}: {story:#?}\n{}{}", checked.stdout, checked.stderr);
+            assert_eq!(
+                checked.status == Some(0),
+                passes,
+                "seed {seed}: {story:#?}\n{}{}",
+                checked.stdout,
+                checked.stderr
+            );
             *verdicts_held.entry(passes).or_default() += 1;
         }
     }

@@ -15,7 +15,7 @@ fn any_later_change_but_of_prose_outdates_a_run() {
     for (change, reason) in changes {
         let project = shop();
         collect(project.write("src/cart.py", "ok = 3\n"));
-        check(project.write("README.md", "More.\n").write("notes.log", "")).exits(0);
+        check(project.write("README.md", "More.\n").write("tests.log", "")).exits(0);
         change(&project);
         check(&project).exits(2).prints(reason).prints("run that command again");
         project.run(&["check", "--junit", "patchgate-reports"]).exits(2).prints(reason);
@@ -30,7 +30,11 @@ fn a_run_outlives_a_commit_of_what_it_tested() {
     project.run(&["check", "--head", "HEAD"]).exits(2).prints("src/cart.py that is not committed");
     project.commit("Edit");
     project.run(&["check", "--head", "HEAD"]).exits(0);
-    project.switch("main").switch("feature").write("src/cart.py", "ok = 2\r\n").git(&["commit", "-q", "--amend", "-m", "Reword"]);
+    project
+        .switch("main")
+        .switch("feature")
+        .write("src/cart.py", "ok = 2\r\n")
+        .git(&["commit", "-q", "--amend", "-m", "Reword"]);
     check(&project).exits(0);
 }
 
@@ -116,7 +120,8 @@ fn a_second_attempt_replaces_one_cell_of_a_matrix() {
     let path = |cell: &str| format!("{}:/{cell}", std::env::var("PATH").unwrap());
     let run = |cell: &str, attempt: &str, flake: &str| {
         let (path, machine) = (path(cell), format!("{cell} {attempt}"));
-        let variables = [("PATH", &*path), ("RUNNER_NAME", &machine), ("GITHUB_RUN_ATTEMPT", attempt), ("FLAKE", flake)];
+        let variables =
+            [("PATH", &*path), ("RUNNER_NAME", &machine), ("GITHUB_RUN_ATTEMPT", attempt), ("FLAKE", flake)];
         collect_with(&project, &[], "", &variables);
     };
     run("old", "1", "tax");
@@ -152,7 +157,9 @@ fn a_run_of_the_first_release_is_refused_by_name_and_cleared_away() {
     let project = shop();
     let manifest = r#"{"version": 1, "runner": "pytest", "attempt": 1, "exit_status": 0, "commit": "1a2b"}"#;
     project.write("patchgate-reports/old/patchgate-run.json", manifest);
-    check(project.write("patchgate-reports/old/junit.xml", junit(&[("t::a", true)]))).exits(2).prints("older patchgate");
+    check(project.write("patchgate-reports/old/junit.xml", junit(&[("t::a", true)])))
+        .exits(2)
+        .prints("older patchgate");
     collect(&project);
     check(&project).exits(0);
 }

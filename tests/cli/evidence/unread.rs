@@ -51,7 +51,9 @@ fn coverage_beside_a_run_counts_for_the_files_that_the_run_does_not_list() {
     let lcov = |path: &str, hits: u8| format!("SF:{path}\nDA:1,{hits}\nend_of_record\n");
     project.write("web/a.js", "a();\nb();\n").commit("Add the site");
     fs::write(project.outside("own.info"), lcov("src/cart.py", 1) + &lcov("src/tax.py", 0)).unwrap();
-    project.write("lcov.info", lcov("src/tax.py", 1)).write("web/lcov.info", "SF:a.js\nDA:1,0\nDA:2,0\nend_of_record\n");
+    project
+        .write("lcov.info", lcov("src/tax.py", 1))
+        .write("web/lcov.info", "SF:a.js\nDA:1,0\nDA:2,0\nend_of_record\n");
     collect_with(&project, &[], "", &[("BEFORE", "cp ../own.info \"$PATCHGATE_FOLDER\"")]);
     check(&project).exits(0);
 }

@@ -84,7 +84,10 @@ fn each_case_is_its_own_test_unless_its_writer_has_unique_names() {
         (format!("<testsuite name='own'>{fails}{teardown}</testsuite>"), [0, 1, 0, 0]),
         (format!("<testsuite name='pytest'>{passes}{passes}</testsuite>"), [1, 0, 0, 0]),
         (format!("<testsuite>{go}{fails}{passes}</testsuite>"), [0, 1, 0, 0]),
-        (format!("<testsuites><testsuite>{skipped}</testsuite><testsuite>{passes}</testsuite></testsuites>"), [1, 0, 0, 0]),
+        (
+            format!("<testsuites><testsuite>{skipped}</testsuite><testsuite>{passes}</testsuite></testsuites>"),
+            [1, 0, 0, 0],
+        ),
     ] {
         assert_eq!(counts(&read(&project, &xml).exits(0).json()), wanted, "{xml}");
     }
@@ -93,7 +96,8 @@ fn each_case_is_its_own_test_unless_its_writer_has_unique_names() {
 #[test]
 fn tests_that_share_a_title_get_ids_that_do_not_depend_on_order() {
     let project = Project::new();
-    let suite = |name| format!("<testsuite name='{name}.test.js'><testcase classname='open' name='t' time='1,5'/></testsuite>");
+    let suite =
+        |name| format!("<testsuite name='{name}.test.js'><testcase classname='open' name='t' time='1,5'/></testsuite>");
     let request = Request { junit: vec!["out".into()], relative_to: Some(project.root()), ..Request::default() };
     for [first, second] in [["disk", "queue"], ["queue", "disk"]] {
         project.write("out/1.xml", suite(first)).write("out/2.xml", suite(second));

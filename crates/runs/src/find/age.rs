@@ -62,7 +62,8 @@ impl Ages {
         let clean = clean.filter_map(|path| Some(Edit { path: path.clone(), at: modified(&checkout.top.join(path))? }));
         let clean = clean.collect_vec();
 
-        let mut authored = clean.iter().map(|edit| Edit { path: edit.path.clone(), at: edit.at.min(committed) }).collect_vec();
+        let mut authored =
+            clean.iter().map(|edit| Edit { path: edit.path.clone(), at: edit.at.min(committed) }).collect_vec();
         let mut rewritten = if in_ci { Vec::new() } else { clean };
         let mut unjudged = Vec::new();
         match judged.revision() {
@@ -89,13 +90,20 @@ impl Ages {
         let checkouts = entries.map(|entry| (from_git(entry.committer().when()), entry.id_new())).collect();
         let in_git_folder = fs::read_dir(git.path()).into_iter().flatten().flatten();
         let cloned = in_git_folder.filter_map(|entry| arrived(&entry.path())).min();
-        let dated = reports.filter_map(|path| Some((checkout.project_of(&checkout.relative(path)).to_owned(), modified(path)?)));
+        let dated = reports
+            .filter_map(|path| Some((checkout.project_of(&checkout.relative(path)).to_owned(), modified(path)?)));
         let last_reports = dated.into_grouping_map().max().into_iter().collect();
         Ok(Self { cloned, rewritten, authored, unjudged, checkouts, switched: RefCell::default(), last_reports })
     }
 
     /// A file that changed after `report`. `inside` is the report's folder, unless it lies outside the repository.
-    pub fn changed_after(&self, report: &Path, inside: Option<&str>, checkout: &Checkout, judged: &Judged) -> Option<String> {
+    pub fn changed_after(
+        &self,
+        report: &Path,
+        inside: Option<&str>,
+        checkout: &Checkout,
+        judged: &Judged,
+    ) -> Option<String> {
         let (written, arrived) = (modified(report)?, arrived(report)?);
         let project = checkout.project_of(inside.unwrap_or_default());
         let first_after = |edits: &[Edit], time: SystemTime, counts: fn(&str) -> bool| {
@@ -109,7 +117,9 @@ impl Ages {
             first_after(&self.rewritten, arrived, is_input).or_else(|| {
                 let (_, commit) = self.checkouts.iter().find(|(since, _)| *since <= arrived)?;
                 let mut switched = self.switched.borrow_mut();
-                let edits = switched.entry(*commit).or_insert_with(|| switched_since(*commit, checkout, judged).unwrap_or_default());
+                let edits = switched
+                    .entry(*commit)
+                    .or_insert_with(|| switched_since(*commit, checkout, judged).unwrap_or_default());
                 first_after(edits, arrived, is_input)
             })
         };
@@ -167,7 +177,9 @@ fn arrived(path: &Path) -> Option<SystemTime> {
     #[cfg(unix)]
     let placed = {
         use std::os::unix::fs::MetadataExt;
-        Some(SystemTime::UNIX_EPOCH + Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?))
+        Some(
+            SystemTime::UNIX_EPOCH + Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?),
+        )
     };
     #[cfg(not(unix))]
     let placed = found.created().ok();

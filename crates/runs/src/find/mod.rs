@@ -229,13 +229,19 @@ impl Search<'_> {
         }
         let is_extra = each_run_has_some && !is_named;
         // A project's own copy may be broken or old without harm.
-        let loose = if is_extra { self.site.sieve.open(listing.files.keys()) } else { self.sift(Role::Coverage, &listing.files)? };
+        let loose = if is_extra {
+            self.site.sieve.open(listing.files.keys())
+        } else {
+            self.sift(Role::Coverage, &listing.files)?
+        };
         let mut current = Vec::new();
         for file in loose.into_iter().filter(|file| matches!(file.content, Content::Coverage(_))) {
             match self.site.why_stale(&file, is_named)? {
                 None => current.push(file),
                 Some(_) if is_extra => {}
-                Some(reason) if is_named => self.found.gap(Role::Coverage, format_args!("{reason}; run the tests again")),
+                Some(reason) if is_named => {
+                    self.found.gap(Role::Coverage, format_args!("{reason}; run the tests again"))
+                }
                 Some(reason) => self.found.warnings.push(format!("{reason}, so that report is left out")),
             }
         }
@@ -251,7 +257,14 @@ impl Search<'_> {
             let Content::Coverage(format) = content else { continue };
             let root = path.ancestors().find_map(|above| roots.get(above)).cloned();
             let folder = run.map(|run| run.manifest.directory.clone()).or_else(|| self.site.folder_of(&real_path));
-            self.found.coverage.push(CoverageFile { folder: folder.unwrap_or_default(), root, path, real_path, format, is_extra });
+            self.found.coverage.push(CoverageFile {
+                folder: folder.unwrap_or_default(),
+                root,
+                path,
+                real_path,
+                format,
+                is_extra,
+            });
         }
     }
 

@@ -4,7 +4,8 @@ use std::path::Path;
 
 const RESULT_FOLDERS: &[&str] =
     &["junit", "nextest", "surefire", "failsafe", "test-result", "test_result", "testresult", "report", "artifact"];
-const RESULT_NAMES: &[&str] = &["junit", "xunit", "nunit", "ctrf", "cucumber", "test", "result", "report", "rspec", "phpunit"];
+const RESULT_NAMES: &[&str] =
+    &["junit", "xunit", "nunit", "ctrf", "cucumber", "test", "result", "report", "rspec", "phpunit"];
 const COVERAGE_NAMES: &[&str] = &["cover", "cobertura", "jacoco", "clover", "lcov", "gcov", "resultset", "llvm-cov"];
 const NO_REPORTS: &[&str] = &[
     "node_modules",

@@ -83,7 +83,8 @@ pub fn files_of_run(folder: &Path) -> Result<Vec<PathBuf>> {
         let folders = file.parent().and_then(|parent| parent.strip_prefix(folder).ok());
         folders.into_iter().flatten().any(|part| part.as_encoded_bytes().starts_with(b"."))
     };
-    let is_own = |file: &Path| [Manifest::FILE, Manifest::ERRORS_FILE, Trials::FILE].iter().any(|name| file.ends_with(name));
+    let is_own =
+        |file: &Path| [Manifest::FILE, Manifest::ERRORS_FILE, Trials::FILE].iter().any(|name| file.ends_with(name));
     files.retain(|file| !is_own(file) && !hidden(file) && !file.is_symlink());
     Ok(files)
 }

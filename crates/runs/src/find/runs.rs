@@ -85,7 +85,8 @@ fn latest_of_command(mut runs: Vec<Run>) -> Vec<Run> {
         runs.retain(|run| current_commits.iter().any(|commit| commit.as_deref() == run.manifest.commit()));
     }
     // A cell is one machine's part of a matrix. Outside CI only the surroundings tell cells apart.
-    let by_cell = runs.into_iter().into_group_map_by(|run| run.manifest.origin.clone().or(run.manifest.setting.clone()));
+    let by_cell =
+        runs.into_iter().into_group_map_by(|run| run.manifest.origin.clone().or(run.manifest.setting.clone()));
     let cells = by_cell.into_values().map(last_build).sorted_by_key(|cell| cell[0].age());
 
     // Each cell of a later attempt is a second try of one earlier cell, and the others stand.
@@ -93,7 +94,8 @@ fn latest_of_command(mut runs: Vec<Run>) -> Vec<Run> {
     for cell in cells {
         let new = &cell[0].manifest;
         let earlier = standing.iter().positions(|earlier| earlier[0].manifest.attempt < new.attempt);
-        let likeness = |at: &usize| (standing[*at][0].manifest.setting == new.setting, !standing[*at].iter().all(Run::has_passed));
+        let likeness =
+            |at: &usize| (standing[*at][0].manifest.setting == new.setting, !standing[*at].iter().all(Run::has_passed));
         if let Some(retried) = earlier.max_by_key(likeness) {
             standing.remove(retried);
         }

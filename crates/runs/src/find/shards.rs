@@ -16,7 +16,8 @@ pub fn missing_shards(runs: &[Run], expected: Option<u32>) -> Option<String> {
     for ((_, _, total), split) in splits.into_iter().sorted_by_key(|(key, _)| *key) {
         // Two runners behind one launcher are two splits. But a wrapper may start other runners in each shard.
         let has_one_runner_each = split.iter().all(|(_, run)| run.runners.len() == 1);
-        let by_runner = split.into_iter().map(|(_, run)| run).into_group_map_by(|run| has_one_runner_each.then_some(&run.runner));
+        let by_runner =
+            split.into_iter().map(|(_, run)| run).into_group_map_by(|run| has_one_runner_each.then_some(&run.runner));
         let mut by_runner = by_runner.into_iter().sorted_by_key(|(runner, _)| *runner);
         if let Some(gap) = by_runner.find_map(|(_, runs)| missing_from(&runs, total)) {
             return Some(gap);

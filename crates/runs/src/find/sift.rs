@@ -41,7 +41,13 @@ impl Sieve {
     }
 
     /// The files that hold what `role` asks for. Others are passed over, unless they should have held it.
-    pub fn sift(&self, request: &Request, role: Role, files: &BTreeMap<PathBuf, bool>, found: &mut Found) -> Result<Vec<Opened>> {
+    pub fn sift(
+        &self,
+        request: &Request,
+        role: Role,
+        files: &BTreeMap<PathBuf, bool>,
+        found: &mut Found,
+    ) -> Result<Vec<Opened>> {
         let is_named = !request.patterns(role).is_empty();
         let mut kept = Vec::new();
         for (file, &is_named_alone) in self.open(files.keys()).into_iter().zip(files.values()) {

@@ -44,7 +44,8 @@ pub struct Discovery {
 impl Site {
     pub fn open(top: Option<&Path>, revision: Revision, merging: Option<Merging>) -> Result<Self> {
         let is_gate = merging.is_some();
-        let judged = top.map(Repo::open).transpose()?.map(|repo| Judged::new(repo, revision, merging.unwrap_or_default()));
+        let judged =
+            top.map(Repo::open).transpose()?.map(|repo| Judged::new(repo, revision, merging.unwrap_or_default()));
         let real_top = top.and_then(|top| top.canonicalize().ok());
         Ok(Self { top: top.map(Path::to_owned), real_top, judged, is_gate, ..Self::default() })
     }
@@ -105,15 +106,20 @@ impl Site {
         if let Some(written) = modified(&report.path) {
             // The run that wrote it knows what it tested.
             let runs = self.runs.borrow();
-            let mut writers = runs.values().flatten().filter(|run| run.manifest.content.is_some() && run.was_running_at(written));
+            let mut writers =
+                runs.values().flatten().filter(|run| run.manifest.content.is_some() && run.was_running_at(written));
             if let Some(run) = writers.next() {
-                return Ok(run.change_since.as_ref().map(|change| format!("{} is of a run of other code: {change}", shown())));
+                return Ok(run
+                    .change_since
+                    .as_ref()
+                    .map(|change| format!("{} is of a run of other code: {change}", shown())));
             }
         }
         if let Some(file) = self.changed_after(&report.path, &report.real_path)? {
             return Ok(Some(format!("{file} changed after {} was written", shown())));
         }
-        let unjudged = self.ages()?.filter(|_| self.is_gate && !is_named).and_then(|ages| ages.unjudged_at(&report.path));
+        let unjudged =
+            self.ages()?.filter(|_| self.is_gate && !is_named).and_then(|ages| ages.unjudged_at(&report.path));
         Ok(unjudged.map(|file| format!("{} is of the working tree, whose {file} is not the judged commit's", shown())))
     }
 
@@ -154,10 +160,20 @@ impl Site {
         let mut results = Vec::new();
         for Opened { path, real_path, content } in files {
             let Content::Results(format) = content else { continue };
-            let folder = run.map(|run| run.manifest.directory.clone()).or_else(|| self.folder_of(&real_path)).unwrap_or_default();
+            let folder = run
+                .map(|run| run.manifest.directory.clone())
+                .or_else(|| self.folder_of(&real_path))
+                .unwrap_or_default();
             let checkout = if folder.is_empty() { None } else { self.checkout()? };
             let project = checkout.map_or("", |checkout| checkout.project_of(&folder)).to_owned();
-            results.push(ResultFile { path, real_path, format, folder, project, run: run.map(|run| run.folder.clone()) });
+            results.push(ResultFile {
+                path,
+                real_path,
+                format,
+                folder,
+                project,
+                run: run.map(|run| run.folder.clone()),
+            });
         }
         Ok(results)
     }

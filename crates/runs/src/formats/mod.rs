@@ -119,7 +119,9 @@ fn xml_content(head: &str) -> Content {
     };
     match root.local_name().into_inner() {
         "testrun" => Content::Results(results::JUNIT),
-        name if ["testsuites", "testsuite"].iter().any(|suite| name.eq_ignore_ascii_case(suite)) => Content::Results(results::JUNIT),
+        name if ["testsuites", "testsuite"].iter().any(|suite| name.eq_ignore_ascii_case(suite)) => {
+            Content::Results(results::JUNIT)
+        }
         "coverage" if xml.contains("<project") => coverage("Clover", clover::read),
         // SonarQube, NCover and others have this root too.
         "coverage" if ["line-rate", "<package", "<source>", " filename="].iter().any(|mark| xml.contains(mark)) => {

@@ -36,7 +36,11 @@ const FORMATS: &[Foreign] = &[
         marks: &[r#""examples""#, r#""full_description""#],
         failure: r#""(failure_count|errors_outside_of_examples_count)":\s*[1-9]"#,
     },
-    Foreign { name: "pytest-json-report", marks: &[r#""exitcode""#, r#""summary""#], failure: r#""exitcode":\s*[1-4]"# },
+    Foreign {
+        name: "pytest-json-report",
+        marks: &[r#""exitcode""#, r#""summary""#],
+        failure: r#""exitcode":\s*[1-4]"#,
+    },
     Foreign { name: "GoogleTest", marks: &[r#""testsuites""#, r#""disabled""#], failure: r#""failures":\s*[1-9]"# },
     Foreign { name: "Cucumber", marks: &[r#""elements""#, r#""keyword""#], failure: r#""status":\s*"failed""# },
     Foreign { name: "Dart", marks: &[r#""protocolVersion""#, r#""runnerVersion""#], failure: r#""success":\s*false"# },

@@ -38,15 +38,19 @@ struct Package {
 
 /// Whether a file that starts so holds these events. Go's own messages, such as downloads, may come first.
 pub fn opens(head: &str) -> bool {
-    let first = head.lines().find(|line| line.starts_with('{')).and_then(|line| serde_json::from_str::<Event>(line).ok());
-    let has_subject = |event: &Event| [&event.package, &event.import_path, &event.test].iter().any(|name| !name.is_empty());
+    let first =
+        head.lines().find(|line| line.starts_with('{')).and_then(|line| serde_json::from_str::<Event>(line).ok());
+    let has_subject =
+        |event: &Event| [&event.package, &event.import_path, &event.test].iter().any(|name| !name.is_empty());
     first.is_some_and(|event| !event.action.is_empty() && has_subject(&event))
 }
 
 pub fn read(path: &Path) -> io::Result<Results> {
     let mut reader = Reader { results: Results::in_order(), ..Reader::default() };
     input::each_line(input::text(path)?, |line| match line {
-        [b'{', ..] => reader.take(serde_json::from_slice(line).map_err(|_| invalid("not a whole event of `go test -json`"))?),
+        [b'{', ..] => {
+            reader.take(serde_json::from_slice(line).map_err(|_| invalid("not a whole event of `go test -json`"))?)
+        }
         _ => reader.take_plain(&String::from_utf8_lossy(line)),
     })?;
     for (name, package) in std::mem::take(&mut reader.packages) {
@@ -96,7 +100,11 @@ impl Reader {
                 if let Some(output) = self.build_output.get(&event.failed_build) {
                     package.output.push(&output.clone().finish());
                 }
-                return self.end_package(event.package, package, (action == "fail").then_some("the package failed outside any test"));
+                return self.end_package(
+                    event.package,
+                    package,
+                    (action == "fail").then_some("the package failed outside any test"),
+                );
             }
             _ => {}
         }
@@ -122,7 +130,8 @@ impl Reader {
     fn end_package(&mut self, name: String, package: Package, problem: Option<&str>) -> io::Result<()> {
         let mut is_explained = package.has_failed_test;
         // A benchmark that passes gets no event of its own.
-        let unended = package.running.into_iter().filter(|(test, _)| problem.is_some() || !test.starts_with("Benchmark"));
+        let unended =
+            package.running.into_iter().filter(|(test, _)| problem.is_some() || !test.starts_with("Benchmark"));
         for (test, mut output) in unended {
             output.push("the test began and never ended");
             self.results.cut_short.get_or_insert_with(|| format!("{test} began and never ended"));
@@ -130,7 +139,9 @@ impl Reader {
             is_explained = true;
         }
         match problem.filter(|_| !is_explained) {
-            Some(message) => self.results.add_error(SuiteError { name, failure: failure(message, &package.output.finish()) }),
+            Some(message) => {
+                self.results.add_error(SuiteError { name, failure: failure(message, &package.output.finish()) })
+            }
             None => Ok(()),
         }
     }

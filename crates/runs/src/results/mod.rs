@@ -151,8 +151,13 @@ impl Results {
     pub fn final_failure(&self) -> Option<&TestCase> {
         let last = self.last_to_run.filter(|_| self.is_in_order)?;
         let place = &self.places[last];
-        let is_at_the_end = |at: &usize| *at == last || (place.ends_before_stopping && Arc::ptr_eq(&self.places[*at], place));
-        (0..=last).rev().take_while(is_at_the_end).map(|at| &self.cases[at]).find(|case| case.status == TestStatus::Failed)
+        let is_at_the_end =
+            |at: &usize| *at == last || (place.ends_before_stopping && Arc::ptr_eq(&self.places[*at], place));
+        (0..=last)
+            .rev()
+            .take_while(is_at_the_end)
+            .map(|at| &self.cases[at])
+            .find(|case| case.status == TestStatus::Failed)
     }
 }
 

@@ -43,7 +43,8 @@ pub fn read(path: &Path) -> io::Result<Results> {
         match (record.element, around.last()) {
             ("TestMethod", Some(test)) => {
                 let name = file_name(test.get("storage"));
-                let assembly = assemblies.entry(name.to_owned()).or_insert_with(|| Place::default().inside(name).into());
+                let assembly =
+                    assemblies.entry(name.to_owned()).or_insert_with(|| Place::default().inside(name).into());
                 // MSTest's older releases add the assembly after a comma.
                 let class = record.get("className").split(", ").next().unwrap_or_default().to_owned();
                 definitions.insert(test.get("id").to_owned(), Definition { class, assembly: Arc::clone(assembly) });

@@ -41,7 +41,8 @@ impl<const N: usize> Record<N> {
     }
 
     pub fn take_failure(&mut self) -> crate::Failure {
-        let [message, text] = [&mut self.message, &mut self.trace].map(|text| std::mem::take(text).finish().trim().to_owned());
+        let [message, text] =
+            [&mut self.message, &mut self.trace].map(|text| std::mem::take(text).finish().trim().to_owned());
         crate::Failure { message, text, ..crate::Failure::default() }
     }
 }
@@ -69,7 +70,10 @@ pub fn each_record<const N: usize>(
                 let Some(known) = layout.records.iter().find(|known| **known == name) else { return Ok(()) };
                 let values = element.attributes(layout.attributes)?;
                 if values.iter().any(|value| value.len() > MAX_ATTRIBUTE_BYTES) {
-                    return Err(invalid(format_args!("a name is longer than the limit of {} MiB", MAX_ATTRIBUTE_BYTES >> 20)));
+                    return Err(invalid(format_args!(
+                        "a name is longer than the limit of {} MiB",
+                        MAX_ATTRIBUTE_BYTES >> 20
+                    )));
                 }
                 open.push(Record {
                     element: known,

@@ -46,7 +46,8 @@ pub fn read(path: &Path) -> io::Result<Results> {
             results.add_error(SuiteError { name, failure: record.take_failure() }).map(|()| true)
         }
         _ => {
-            let declared: usize = ["failed", "errors"].iter().filter_map(|name| record.get(name).parse().ok()).max().unwrap_or(0);
+            let declared: usize =
+                ["failed", "errors"].iter().filter_map(|name| record.get(name).parse().ok()).max().unwrap_or(0);
             if declared > 0 && !record.holds_failure {
                 let message = format!("the report counts {} here, but lists none", count(declared, "failure"));
                 let name = file_name(record.get("name")).to_owned();
