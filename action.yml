@@ -95,6 +95,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/actions/scripts/plan-cache.sh"
       env:
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        PULL_REQUEST: ${{ github.event.inputs.pull-request }}
         INPUT_CACHE: ${{ inputs.cache }}
         INPUT_TOKEN: ${{ inputs.token }}
 
@@ -129,6 +130,32 @@ runs:
         key: patchgate-model-${{ steps.cache.outputs.day }}
         restore-keys: patchgate-model-
 
+    # Before the check, whose failure would skip it. A red run is recorded too.
+    - name: Record the default branch's run
+      id: record
+      if: github.event_name == 'push' && github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: bash "$GITHUB_ACTION_PATH/actions/scripts/record.sh"
+      env:
+        BINARY: ${{ steps.find.outputs.binary }}
+        PATCHGATE_MATRIX: ${{ toJSON(matrix) }}
+        INPUT_JUNIT: ${{ inputs.junit }}
+        INPUT_COVERAGE: ${{ inputs.coverage }}
+        INPUT_POLICY: ${{ inputs.policy }}
+        INPUT_ID: ${{ inputs.id }}
+        INPUT_TOKEN: ${{ inputs.token }}
+
+    # Enterprise Server refuses the upload. Its pull requests then have no record, and say so.
+    - name: Keep the record
+      if: steps.record.outputs.artifact
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.record.outputs.artifact }}
+        path: ${{ runner.temp }}/patchgate/patchgate.record
+        overwrite: true
+
     - name: Check the change
       id: check
       shell: bash
@@ -150,6 +177,16 @@ runs:
         INPUT_SARIF: ${{ inputs.sarif }}
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_TEAMS_TOKEN: ${{ inputs.teams-token }}
+
+    - name: Withdraw any earlier verdict
+      if: always() && !steps.check.outputs.verdict && github.event.workflow_run.event != 'push'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/actions/scripts/stopped.sh"
+      env:
+        COMMIT: ${{ github.event.pull_request.head.sha || github.event.merge_group.head_sha || github.event.workflow_run.head_sha }}
+        NUMBER: ${{ github.event.issue.pull_request && github.event.issue.number || github.event.inputs.pull-request }}
+        INPUT_POST: ${{ inputs.post }}
+        INPUT_TOKEN: ${{ inputs.token }}
 
     - name: Save the model
       if: steps.cache.outputs.save && steps.check.outputs.risk-level && steps.model-cache.outputs.cache-hit != 'true'

@@ -85,7 +85,9 @@ const records = (extension) =>
     .filter((name) => name.endsWith(extension))
     .map((name) => JSON.parse(fs.readFileSync(path.join(folder, name), "utf8")));
 const [requests, reports] = [records(".github").flat(), records(".sarif")];
+const sweep = fs.readFileSync(path.join(__dirname, "../actions/scripts/sweep.graphql"), "utf8");
 const problems = new Set([
+  ...graphProblems({ body: { query: sweep, variables: { owner: "acme", name: "shop" } } }),
   ...requests.flatMap((request) => problemsOf(request).map((problem) => `${request.method} ${request.path}: ${problem}`)),
   ...reports.flatMap(sarifProblems),
 ]);

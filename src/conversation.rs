@@ -21,6 +21,8 @@ pub trait Conversation {
     fn is_edited(&self, comment: &Comment) -> Known<bool>;
     /// What the pull request was to be merged into at `time`.
     fn target_at(&self, time: DateTime<Utc>) -> Known<TargetThen>;
+    /// How many threads on the pull request await resolving, other than patchgate's own.
+    fn unresolved_threads(&self) -> Known<usize>;
     /// The accounts that the host vouches wrote or pushed the branch's commits. A commit that it
     /// cannot vouch for, as its author can be forged, is `None`.
     fn contributors(&self) -> Known<Vec<Option<String>>>;

@@ -31,6 +31,7 @@ spec:
       default: buildpack-deps:stable-scm
 ---
 # Puts patchgate on the PATH. Inputs reach the shell only as variables.
+# Nothing is cached: any branch can write any cache key, and so could alter the program or the model that judges another.
 .patchgate-install:
   variables:
     PATCHGATE_REPOSITORY: "$[[ inputs.repository ]]"
@@ -38,17 +39,12 @@ spec:
     PATCHGATE_BINARY: "$[[ inputs.binary ]]"
     PATCHGATE_RELEASE_URL: "$[[ inputs.release-url ]]"
     PATCHGATE_CHECKSUM: "$[[ inputs.checksum ]]"
-  cache:
-    - key: patchgate-$[[ inputs.version ]]
-      paths: [.patchgate-cache/bin]
-      when: always
   before_script:
     - |
       # Install patchgate
       patchgate_folder=$(mktemp -d)
       (
         set -eu
-        cache=$CI_PROJECT_DIR/.patchgate-cache
         archive=patchgate-$(uname -m)-unknown-linux-musl.tar.gz
         release=${PATCHGATE_RELEASE_URL:-${PATCHGATE_REPOSITORY:+$PATCHGATE_REPOSITORY/releases/download/v$PATCHGATE_VERSION}}
         fail() { echo "error: $1" >&2; exit 2; }
@@ -60,13 +56,6 @@ spec:
           actual=$(sha256sum <"$1" | cut -c 1-64)
           [ "$actual" = "$2" ] || fail "$1 of the release has the checksum $actual, not '$2'; nothing of it was run"
         }
-
-        # A merge request must not bring a program or a model of its own.
-        if git -c safe.directory="$CI_PROJECT_DIR" -C "$CI_PROJECT_DIR" ls-files .patchgate-cache 2>/dev/null | grep -q .; then
-          rm -rf "$cache"
-        fi
-        mkdir -p "$cache/bin"
-        echo '*' >"$cache/.gitignore"
 
         if [ -n "${PATCHGATE_BINARY:-}" ]; then
           given=$(command -v "$PATCHGATE_BINARY") || fail "the binary '$PATCHGATE_BINARY' is neither a program's path nor on the PATH"
@@ -82,14 +71,25 @@ spec:
         fi
         [ -z "${PATCHGATE_CHECKSUM:-}" ] || fail "a checksum is given, but release v$PATCHGATE_VERSION could not be downloaded"
         [ -n "${PATCHGATE_REPOSITORY:-}" ] || fail "there is no release to use; set the input 'repository' or 'binary'"
-        if [ "$("$cache/bin/patchgate" --version 2>/dev/null)" != "patchgate $PATCHGATE_VERSION" ]; then
-          command -v cargo >/dev/null || fail "release v$PATCHGATE_VERSION could not be downloaded, and this image has no cargo to build it"
-          unset RUSTFLAGS CARGO_ENCODED_RUSTFLAGS CARGO_BUILD_TARGET CARGO_TARGET_DIR
-          cargo install --locked --force --git "$PATCHGATE_REPOSITORY" --tag "v$PATCHGATE_VERSION" --root "$cache" patchgate
-        fi
-        cp "$cache/bin/patchgate" .
+        command -v cargo >/dev/null || fail "release v$PATCHGATE_VERSION could not be downloaded, and this image has no cargo to build it"
+        unset RUSTFLAGS CARGO_ENCODED_RUSTFLAGS CARGO_BUILD_TARGET CARGO_TARGET_DIR
+        cargo install --locked --git "$PATCHGATE_REPOSITORY" --tag "v$PATCHGATE_VERSION" --root build patchgate
+        mv build/bin/patchgate .
       )
       export PATH="$patchgate_folder:$PATH"
+
+      # `patchgate collect ... || leave_to_patchgate` lets the job go on, so that the gate decides what the failure means.
+      # The job fails as before where no gate follows, or if `collect` left no failed run for the gate to judge.
+      touch "$patchgate_folder/seen"
+      leave_to_patchgate() {
+        patchgate_status=$?
+        [ -n "${CI_MERGE_REQUEST_IID:-}" ] || exit "$patchgate_status"
+        patchgate_failed=$(find "$CI_PROJECT_DIR/patchgate-reports" -name patchgate-run.json -newer "$patchgate_folder/seen" \
+          -exec grep -lE '"exit_status": *-?[1-9]' {} + 2>/dev/null) || true
+        [ -n "$patchgate_failed" ] || exit "$patchgate_status"
+        touch "$patchgate_folder/seen"
+        echo "The tests failed. The gate decides whether that blocks the merge."
+      }
 
 # For jobs that run `patchgate collect`.
 .patchgate-collect:
@@ -107,32 +107,45 @@ spec:
   rules:
     - if: $CI_MERGE_REQUEST_IID
       when: always
-    # Code Quality shows only what differs from the target branch's report.
+    # This records the run. And Code Quality shows only what differs from the target branch's report.
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
       when: always
       allow_failure: true
   variables:
     PATCHGATE_ARGUMENTS: "$[[ inputs.arguments ]]"
-  cache:
-    - key: patchgate-$[[ inputs.version ]]
-      paths: [.patchgate-cache/bin]
-      when: always
-    - key: patchgate-model
-      paths: [.patchgate-cache/model]
-      when: always
+  cache: []
   script:
     - |
       # Check the change
+      # record ARGUMENT...: takes from the arguments of `check` those that say where the reports are.
+      record() {
+        previous='' own=''
+        for argument; do
+          case $previous in --junit | --coverage | --policy | --repo) own="$own $previous=$argument" ;; esac
+          case $argument in --junit=* | --coverage=* | --policy=* | --repo=*) own="$own $argument" ;; esac
+          previous=$argument
+        done
+        # shellcheck disable=SC2086
+        patchgate record --output patchgate.record $own
+      }
+      export PATCHGATE_CACHE_DIR="$patchgate_folder/cache"
+      # The repository, or an earlier job, may have left a file of this name.
+      rm -rf patchgate.record
       set -f
       # shellcheck disable=SC2086
       set -- $PATCHGATE_ARGUMENTS
+      if [ -z "${CI_MERGE_REQUEST_IID:-}" ] && [ "$CI_PIPELINE_SOURCE" = push ]; then
+        record "$@" || echo "Nothing was recorded, so merge requests are not compared with this commit."
+      fi
       # On the default branch the change has merged, and there are no approvals to show.
       case "${CI_MERGE_REQUEST_IID:-} $* " in
         *" --advisory "* | [0-9]*) ;;
         *) set -- "$@" --advisory ;;
       esac
-      patchgate check --cache-dir "$CI_PROJECT_DIR/.patchgate-cache/model" "$@"
+      patchgate check "$@"
   artifacts:
     when: always
+    paths: [patchgate.record]
+    expire_in: 90 days
     reports:
       codequality: gl-code-quality-report.json

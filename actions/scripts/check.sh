@@ -4,15 +4,6 @@
 source "$(dirname "$0")/common.sh"
 
 arguments=(check "--cache-dir=$RUNNER_TEMP/patchgate/model")
-
-# flag NAME VALUES: the flag once for each line that is not blank.
-flag() {
-  local value
-  while read -r value; do
-    [ -z "$value" ] || arguments+=("--$1=$value")
-  done <<<"${2//$'\r'/}"
-}
-
 flag junit "$INPUT_JUNIT"
 flag coverage "$INPUT_COVERAGE"
 flag policy "$INPUT_POLICY"

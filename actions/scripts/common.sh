@@ -31,9 +31,21 @@ need() {
   command -v "$1" >/dev/null || fail "$1 is not installed; $2"
 }
 
-# api PATH [CURL OPTION...]: reads this repository's part of the REST API.
-# The token goes by standard input, out of other processes' sight.
-api() {
+# flag NAME VALUES: adds the flag to `arguments`, once for each line that is not blank.
+flag() {
+  local value
+  while read -r value; do
+    [ -z "$value" ] || arguments+=("--$1=$value")
+  done <<<"${2//$'\r'/}"
+}
+
+# request URL [CURL OPTION...]: the token goes by standard input, out of other processes' sight.
+request() {
   curl --silent --show-error --fail --globoff --retry 3 --retry-max-time 90 --max-time 30 --header @- \
-    "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/$1" "${@:2}" <<<"Authorization: Bearer $INPUT_TOKEN"
+    "$@" <<<"Authorization: Bearer $INPUT_TOKEN"
+}
+
+# api PATH [CURL OPTION...]: this repository's part of the REST API.
+api() {
+  request "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/$1" "${@:2}"
 }

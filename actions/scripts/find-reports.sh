@@ -59,10 +59,14 @@ workflow=${workflow##*/}
 is_own=false has_reports=false is_early=false run='' cause=$GITHUB_EVENT_NAME
 [ "$workflow" != "${own_workflow##*/}" ] || is_own=true
 
-case $GITHUB_EVENT_NAME.$(event .action) in
+named_pull=$(event '.inputs["pull-request"]')
+[[ $named_pull =~ ^[0-9]*$ ]] || fail "the input 'pull-request' must be a number"
+
+case $GITHUB_EVENT_NAME.$(event .action).$named_pull in
+  workflow_dispatch..?*) head=$(get "pulls/$named_pull" | jq --raw-output .head.sha) cause=pull_request ;;
   workflow_run.*) head=$(event .workflow_run.head_sha) cause=$(event .workflow_run.event) ;;
   issue_comment.*) head=$(get "pulls/$(event .issue.number)" | jq --raw-output .head.sha) ;;
-  pull_request.opened | pull_request.synchronize | pull_request.reopened) $is_own && head='' || head=$(event .pull_request.head.sha) ;;
+  pull_request.opened. | pull_request.synchronize. | pull_request.reopened.) $is_own && head='' || head=$(event .pull_request.head.sha) ;;
   pull_request*) head=$(event .pull_request.head.sha) ;;
   *) $is_own && head='' || head=$GITHUB_SHA ;;
 esac
@@ -97,12 +101,12 @@ if [ -z "$run" ]; then
   exit
 fi
 mkdir -p "$RUNNER_TEMP/patchgate"
-# A gate's own result is left out: in a later run, it would stand against the approval that it waited for.
-list "actions/runs/$run/jobs?filter=latest" jobs | jq --slurp --arg gate "$($is_own && echo "$GITHUB_JOB")" \
-  'map(select(.name != $gate) | {name, result: (.conclusion // .status)})' >"$RUNNER_TEMP/patchgate/jobs.json"
+jobs=$(list "actions/runs/$run/jobs?filter=latest" jobs |
+  jq --slurp --arg gate "$($is_own && echo "$GITHUB_JOB")" --from-file "$(dirname "$0")/jobs.jq")
+jq .results <<<"$jobs" >"$RUNNER_TEMP/patchgate/jobs.json"
 output run "$run"
 output artifacts "$(jq --raw-output .ids <<<"$reports")"
-output gaps "$(jq --raw-output .gaps <<<"$reports")"
+output gaps "$(jq --raw-output --argjson lost "$(jq .lost <<<"$jobs")" '.gaps + $lost | join(" and of ")' <<<"$reports")"
 echo "PATCHGATE_TESTED=$(jq --raw-output .tested <<<"$reports")" >>"$GITHUB_ENV"
 if $is_own && [ "$GITHUB_EVENT_NAME" = pull_request ]; then
   output mark "patchgate-judging.$GITHUB_RUN_ATTEMPT"

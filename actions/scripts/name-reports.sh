@@ -16,9 +16,14 @@ echo '*' >patchgate-reports/.gitignore
 
 # A job that failed for another reason than its tests may have skipped some.
 state=partial
-if [ "$JOB_STATUS" = success ]; then
+result=$JOB_STATUS
+if [ -n "${INPUT_OUTCOME:-}" ] && [ "$GITHUB_EVENT_NAME" != push ]; then
+  # The tests' step has `continue-on-error`, so it is another step that can fail the job.
+  if [ "$JOB_STATUS" = success ]; then result=$INPUT_OUTCOME; else result=stopped; fi
+fi
+if [ "$result" = success ]; then
   state=whole
-elif [ "$JOB_STATUS" = failure ]; then
+elif [ "$result" = failure ]; then
   runs=(patchgate-reports/*/patchgate-run.json)
   if [ -f "${runs[0]}" ]; then
     ! grep -qE '"exit_status": *-?[1-9]' "${runs[@]}" || state=whole

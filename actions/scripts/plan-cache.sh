@@ -13,7 +13,8 @@ output day "$(date -u +%F)"
 if [ "$GITHUB_REF" = "refs/heads/$DEFAULT_BRANCH" ]; then
   output restore true
   case $GITHUB_EVENT_NAME in
-    push | schedule | workflow_dispatch) output save true ;;
+    # A run that was dispatched for a pull request handles that pull request's reports.
+    push | schedule | workflow_dispatch) [ -n "${PULL_REQUEST:-}" ] || output save true ;;
   esac
 elif [ "${RUNS_THE_CHANGE:-}" = true ]; then
   output restore true

@@ -13,6 +13,7 @@ sha256() {
 }
 
 version() {
+  # The workspace's, which every crate takes.
   sed -n '/^version = /{s/^[^"]*"\([^"]*\)".*/\1/p;q;}' "$project/Cargo.toml"
 }
 

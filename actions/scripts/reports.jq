@@ -11,20 +11,25 @@ def last_attempt:
 
 def max_bytes: 4 * 1024 * 1024 * 1024;
 
-[map(parsed) | group_by([.job, .leg])[] | last_attempt[]]
+# actions/download-artifact lists no more of a run's artifacts, and only warns of an id that it did not find.
+def max_artifacts: 1000;
+
+(length > max_artifacts) as $too_many
+| [map(parsed) | group_by([.job, .leg])[] | last_attempt[]]
 | ((map(.size_in_bytes) | add // 0) > max_bytes) as $too_large
 | {
     found: (length > 0),
     ids: (map(select((.expired or $too_large) | not) | .id | tostring) | join(",")),
     tested: (.[0].tested // ""),
     # Each completes "the run of ... did not finish".
-    gaps: ([
+    gaps: [
       (select($too_large) | "the download, which is over 4 GiB,"),
+      (select($too_many) | "the download, from a run with over 1,000 artifacts,"),
       (select(map(.tested) | unique | length > 1) | "the jobs, which tested different commits,"),
       (group_by(.job)[] | .[0].job as $job | (map(.legs) | max) as $legs | (map(.leg) | unique | length) as $reported
         | if any(.expired) then "job \($job), whose reports have expired,"
           elif $reported < $legs then "\($legs - $reported) of \($legs) jobs named \($job)"
           elif any(.state == "partial") then "job \($job)"
           else empty end)
-    ] | join(" and of "))
+    ]
   }

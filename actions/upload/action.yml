@@ -4,6 +4,8 @@ description: Hand this job's test reports to the job that decides. It needs no p
 inputs:
   path:
     description: Reports beside those of `patchgate collect`, as files, folders or globs, one a line.
+  outcome:
+    description: The outcome of the tests' step, if that has `continue-on-error`. It shows a run that never started.
   name:
     description: Tells apart jobs with one id, as in a reusable workflow that is called twice.
     default: ${{ github.job }}
@@ -30,6 +32,7 @@ runs:
         LEG: ${{ strategy.job-index }}
         INPUT_LEGS: ${{ inputs.legs }}
         INPUT_NAME: ${{ inputs.name }}
+        INPUT_OUTCOME: ${{ inputs.outcome }}
         INPUT_PATH: ${{ inputs.path }}
 
     - name: Upload the reports

@@ -6,7 +6,7 @@ on:
   pull_request:
   # Without this the queue waits for a status that never comes.
   merge_group:
-  # Fills the cache that pull requests read.
+  # Makes the records and the cache that pull requests read.
   push:
     branches: [main]
 
@@ -16,7 +16,7 @@ jobs:
   test:
     runs-on: ubuntu-latest
     permissions:
-      actions: read # who wrote the cache
+      actions: read # the records, and who wrote the cache
       contents: read
       checks: write # annotations
       pull-requests: write # the comment
@@ -25,6 +25,8 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+          # After a failure, the tests run on the base too.
+          fetch-depth: ${{ github.event_name == 'merge_group' && '0' || '2' }}
       # What the tests need.
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
@@ -32,5 +34,7 @@ jobs:
       - run: pip install pytest coverage
       - uses: OWNER/patchgate/actions/setup@v0.2.0
       - run: patchgate collect -- pytest
+        # The gate decides what a failure means. On the default branch it stays red.
+        continue-on-error: ${{ github.event_name != 'push' }}
       - uses: OWNER/patchgate@v0.2.0
         if: ${{ !cancelled() }}

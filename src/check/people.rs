@@ -30,6 +30,7 @@ impl<'a> People<'a> {
                 return PullRequest {
                     labels: Ok(Vec::new()),
                     bot_only: Ok(false),
+                    unresolved_threads: Ok(0),
                     draft: Ok(false),
                     from_fork: Ok(false),
                     base_branch: Ok(base_branch.clone()),
@@ -43,6 +44,9 @@ impl<'a> People<'a> {
         if let Ok(found) = found {
             if self.needs.author() {
                 facts.author = Ok(self.person(conversation, &found.author));
+            }
+            if self.needs.unresolved_threads() {
+                facts.unresolved_threads = conversation.unresolved_threads();
             }
             if self.needs.bot_only() {
                 facts.bot_only = is_bot_only(conversation, &found.author);

@@ -97,7 +97,7 @@ impl Checkout {
     /// so it serves only if the branch is not to be had, or holds the change already.
     pub fn base_of(&self, head: Oid, branch: &str, from_event: Option<Oid>) -> Result<Oid> {
         let (tip, from_event) = (self.branch(branch), from_event.filter(|id| self.repo.has_commit(*id)));
-        let known = tip.filter(|tip| !self.contains(*tip, head)).or(from_event).or(tip);
+        let known = tip.filter(|tip| !self.repo.contains(*tip, head)).or(from_event).or(tip);
         known.ok_or_else(|| self.lacks(&format!("the branch `{branch}`")))
     }
 
@@ -117,17 +117,15 @@ impl Checkout {
         self.repo.has_commit(id).then_some(id).ok_or_else(lacks)
     }
 
-    /// Whether `commit` is `tip` or one of its ancestors.
-    fn contains(&self, tip: Oid, commit: Oid) -> bool {
-        tip == commit || self.repo.raw().graph_descendant_of(tip, commit).unwrap_or(false)
-    }
-
     /// The merge commit that the tests of `head` ran on: the one named by `--tested`, or else the
     /// first that fits among the one checked out and `guesses`.
     pub fn tested(&self, head: Oid, guesses: &[Option<Oid>]) -> Result<Option<Tested>> {
-        let as_merge_of_head = |commit: Oid| match self.repo.recorded_parents(commit)[..] {
-            [base, merged] if merged == head && self.repo.has_commit(base) => Some(Tested { commit, base }),
-            _ => None,
+        let as_merge_of_head = |commit: Oid| {
+            let parents: Vec<Oid> = self.repo.raw().find_commit(commit).ok()?.parent_ids().collect();
+            match parents[..] {
+                [base, merged] if merged == head => Some(Tested { commit, base }),
+                _ => None,
+            }
         };
         let fits = |commit: &Oid| *commit == head || as_merge_of_head(*commit).is_some();
         let commit = match &self.tested {
@@ -145,7 +143,7 @@ impl Checkout {
     pub fn plan_push(&self, head: Oid, before: Option<Oid>, branch: Option<&str>) -> Result<Plan> {
         let head = self.commit(head)?;
         let trusted = self.trusted(branch.map(|branch| (branch, head)))?;
-        let base = if self.contains(trusted, head) { self.replaced_by(head, before)? } else { trusted };
+        let base = if self.repo.contains(trusted, head) { self.replaced_by(head, before)? } else { trusted };
         Ok(self.plan(trusted, vec![Subject::without_pull_request(base, head)]))
     }
 

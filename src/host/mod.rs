@@ -3,6 +3,7 @@
 mod base;
 mod checkout;
 mod comment;
+mod default_branch;
 mod github;
 mod gitlab;
 mod leg;
@@ -10,14 +11,19 @@ mod memo;
 mod network;
 mod options;
 mod plan;
+mod remarks;
 mod upstream;
+
+use std::rc::Rc;
 
 pub use base::Base;
 use base::Origin;
+use default_branch::DefaultBranch;
 pub use options::Options;
 use patchgate_core::ci::{self, variable as var};
 use patchgate_core::{Error, Known, Result, Unknown};
-use patchgate_git::Repo;
+use patchgate_git::{Oid, Repo};
+use patchgate_records::Store;
 pub use plan::{Judged, Plan, Subject, Tested};
 use upstream::Upstream;
 
@@ -39,6 +45,11 @@ trait Backend {
     /// From the environment alone.
     fn origin(&self) -> Origin;
     fn prepare(&self, repo: &Repo) -> Result<Plan>;
+    fn records(&self, branch: DefaultBranch) -> Rc<dyn Store>;
+    /// Whether this run may write a record, as the host will judge it when a pull request asks for one.
+    fn is_push_to_default_branch(&self) -> bool;
+    /// Tells the workflow that there is a record to upload.
+    fn announce_record(&self) -> Result<()>;
     fn publish(&self, judged: &[Judged]) -> Published;
     fn publish_error(&self, error: &Error) -> Published;
 }
@@ -75,6 +86,33 @@ impl Host {
     #[tracing::instrument(name = "prepare", skip_all)]
     pub fn prepare(&self, repo: &Repo) -> Result<Plan> {
         self.0.prepare(repo)
+    }
+
+    /// The records of the default branch, whose tip is `tip`. It makes no request until one is asked for.
+    pub fn records(&self, repo: &Repo, tip: Oid) -> Result<Rc<dyn Store>> {
+        // A pipeline in a fork does not know the name.
+        let name = match (self.0.upstream().default_branch, self.0.origin()) {
+            (Some(name), _) => name,
+            (None, Origin::PullRequest { target, .. } | Origin::Queue { target }) => target,
+            (None, Origin::Push { branch, .. }) => branch.unwrap_or_default(),
+        };
+        Ok(self.0.records(DefaultBranch { name, tip, repo: repo.reopen()? }))
+    }
+
+    /// The commit that this run may record, with its history fetched. Reopen `repo` to see it.
+    pub fn commit_to_record(&self, repo: &Repo) -> Result<Oid> {
+        let refusal = || {
+            Error::new("only a push to the default branch can write a record")
+                .with_help("run `patchgate record` in the workflow that such a push starts")
+        };
+        if !self.0.is_push_to_default_branch() {
+            return Err(refusal());
+        }
+        self.prepare(repo)?.subjects.pop().map(|push| push.head).ok_or_else(refusal)
+    }
+
+    pub fn announce_record(&self) -> Result<()> {
+        self.0.announce_record()
     }
 
     /// Posts the results. Failing to do so changes no verdict.

@@ -60,6 +60,7 @@ class GitHub:
             "merge_group": (QUEUE, world.merge),
         }.get(event, (MAIN, world.base))
         run = self.front.start_run(workflow, event, world.head if ref == PULL else commit)
+        run.head_branch = "main" if ref == MAIN else "feature"
         run.jobs.update(jobs or {})
         payload = world.new_folder("event") / "event.json"
         payload.write_text(json.dumps({"action": action, **self.payload(event, after)}))
@@ -102,6 +103,8 @@ class GitHub:
             payload |= {"number": 7, "pull_request": {"number": 7, **sides}}
         elif event == "issue_comment":
             payload |= {"issue": {"number": 7, "pull_request": {"url": "7"}}, "comment": {"body": world.comments()[-1]}}
+        elif event == "workflow_dispatch":
+            payload["inputs"] = {"pull-request": "7"}
         elif event == "merge_group":
             payload["merge_group"] = {"head_sha": world.merge, "base_sha": world.base, "head_ref": QUEUE}
         elif event == "push":

@@ -3,10 +3,11 @@
 import hashlib
 import re
 
+import pytest
 from front import Front
-from github import MAIN, PULL, READ_TOKEN, GitHub
+from github import MAIN, PULL, READ_TOKEN, WRITE_TOKEN, GitHub
 from stand_ins import scope
-from world import BINARY, FAULTY_LINE, POLICY, ROOT, World, example, write
+from world import BINARY, FAULTY_LINE, POLICY, REMOVES_A_TEST, ROOT, World, example, write
 
 TESTS_RAN = "test session starts"
 GATE_ONLY = """on: [pull_request, push]
@@ -97,12 +98,61 @@ def test_a_fork_gets_its_verdict_from_a_job_that_runs_none_of_its_code(
     github.fire("patchgate-gate.yml", "workflow_run", "completed", after=front.runs[-1]).exits(0)
     assert github.status() == "success"
 
-    # Reports that cannot be read must not leave the green standing.
+    # The sweep's dispatch stands in for a relay that never ran.
+    world.state("pulls/0/reviews/0/state", "PUT", "DISMISSED")
+    github.fire("patchgate-gate.yml", "workflow_dispatch").exits(0).logs("tests: 2 passed")
+    assert github.status() == "pending"
+
+    # Reports that cannot be read must not leave the earlier verdict standing.
+    world.approve()
     front.may_read_actions = False
-    github.fire("patchgate-gate.yml", "pull_request_target", "labeled").exits(1).logs("downloads the reports")
+    github.fire("patchgate-gate.yml", "workflow_dispatch").exits(1).logs("downloads the reports")
     assert github.status() == "error"
     assert not trace.exists()
     assert not (front.store / "caches").exists()
+
+
+@pytest.mark.parametrize("forks", [False, True])
+def test_a_push_is_recorded_and_a_pull_request_is_compared_with_it(
+    world: World, github: GitHub, front: Front, forks: bool
+) -> None:
+    world.start_from_red_main("github", *(["--forks"] if forks else []))
+    tests = "patchgate-tests.yml" if forks else "patchgate.yml"
+    github.fire(tests, "push").exits(1)
+    assert len(front.artifact_folders(name="patchgate-record-*")) == 1
+
+    world.push(passing=True, files=REMOVES_A_TEST, main_moves=False)
+    world.approve()
+    github.fire(tests, "pull_request", "opened", token=READ_TOKEN if forks else WRITE_TOKEN).exits(0)
+    if forks:
+        github.fire("patchgate-gate.yml", "workflow_run", "completed", after=front.runs[-1]).exits(0)
+    assert github.status() == "success"
+    world.assert_compared_with_red_main()
+    assert len(front.artifact_folders(name="patchgate-record-*")) == 1
+
+
+def test_a_gate_that_dies_leaves_no_green_status(world: World, github: GitHub) -> None:
+    workflow = example("approvals.yml")
+    dies_early = workflow.replace(
+        "      - uses: OWNER/patchgate/actions/download",
+        "      - run: exit 1\n      - uses: OWNER/patchgate/actions/download",
+    )
+    github.add("early.yml", dies_early)
+    add_gate_only(world, github, "binary: no-such-program")
+    world.push(passing=True)
+    world.state("pulls/0/comments", "POST", {"body": "patchgate check"})
+    for name, event in (("early.yml", "issue_comment"), ("gate.yml", "pull_request")):
+        world.state("statuses", "POST", {"sha": world.head, "context": "patchgate/verdict", "state": "success"})
+        github.fire(name, event, "created").exits(1)
+        assert github.status() == "error", name
+
+
+def test_the_gates_own_comment_starts_no_job(world: World, github: GitHub) -> None:
+    github.add("ci.yml", example("approvals.yml"))
+    world.push(passing=True)
+    world.state("pulls/0/comments", "POST", {"body": "<!-- patchgate:comment -->\n### patchgate passed"})
+    assert "Job" not in github.fire("ci.yml", "issue_comment", "created").exits(0).log
+    assert world.state("requests") == []
 
 
 def test_the_split_set_ups_decide_in_the_queue(world: World, github: GitHub, front: Front) -> None:
@@ -115,7 +165,7 @@ def test_the_split_set_ups_decide_in_the_queue(world: World, github: GitHub, fro
     assert (github.status(world.merge), github.status()) == ("success", None)
 
     world.push(passing=False)
-    github.fire("patchgate-tests.yml", "merge_group", "checks_requested", token=READ_TOKEN).exits(1)
+    github.fire("patchgate-tests.yml", "merge_group", "checks_requested", token=READ_TOKEN).exits(0)
     github.fire("patchgate-gate.yml", "workflow_run", "completed", after=front.runs[-1]).exits(1).logs("1 of 2 failed")
     assert github.status(world.merge) == "failure"
 
@@ -133,13 +183,13 @@ def test_the_last_job_sees_every_shard_and_the_other_jobs(world: World, github: 
     github.fire("ci.yml", "pull_request", "labeled").exits(0).logs("tests: 2 passed")
     assert github.status() == "success"
 
-    lost = next(front.store.glob("artifacts/1/*/*/pytest-2of2-*")).parent
+    lost = next(front.store.glob("artifacts/1/*/*/*2of2*")).parent
     lost.rename(lost.with_name("lost"))
     github.fire("ci.yml", "pull_request_review", "submitted").exits(1).logs("shard 2/2")
     assert github.status() == "error"
 
 
-def test_the_five_lines_of_the_docs_give_a_verdict_with_a_read_only_token(world: World, github: GitHub) -> None:
+def test_the_six_lines_of_the_docs_give_a_verdict_with_a_read_only_token(world: World, github: GitHub) -> None:
     lines = (ROOT / "docs/github.md").read_text().split("```yaml\n")[1].split("```")[0]
     lines = re.sub("#.*", "- uses: actions/checkout@v7", lines)
     github.add("ci.yml", f"on: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n{lines}")

@@ -5,17 +5,28 @@ import json
 from pathlib import Path
 
 from front import Front
-from world import BINARY, FAULTY_LINE, Ran, World
+from world import BINARY, FAULTY_LINE, REMOVES_A_TEST, Ran, World
 
 # Checking the schema takes it seconds each time, and test_lint.py does that.
 RUNNER = (
     "gitlab-ci-local --force-shell-executor --shell-isolation --no-color --no-artifacts-to-source"
     " --no-json-schema-validation"
 )
+PUSH_TO_MAIN = {"CI_PIPELINE_SOURCE": "push", "CI_COMMIT_BRANCH": "main"}
+MERGE_REQUEST = {
+    "CI_PIPELINE_SOURCE": "merge_request_event",
+    "CI_MERGE_REQUEST_IID": "7",
+    "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME": "feature",
+    "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+}
 
 
 def set_up(world: World, **inputs: str) -> None:
     world.run(BINARY, "init", "--host", "gitlab").exits(0)
+    set_inputs(world, **inputs)
+
+
+def set_inputs(world: World, **inputs: str) -> None:
     pipeline = (world.project / ".gitlab-ci.yml").read_text()
     lines = "\n      ".join(f"{name.replace('_', '-')}: {json.dumps(value)}" for name, value in inputs.items())
     world.to_main({".gitlab-ci.yml": pipeline.replace("repository: https://github.com/OWNER/patchgate", lines)})
@@ -25,10 +36,9 @@ def checkout(world: World) -> Path:
     return world.checkout(world.head, f"{world.url}/acme/shop.git")
 
 
-def run(world: World, folder: Path, *jobs: str, token: str = "mock-gitlab-token") -> Ran:
+def run(world: World, folder: Path, *jobs: str, token: str = "mock-gitlab-token", on_main: bool = False) -> Ran:
     variables = {
         "GITLAB_CI": "true",
-        "CI_PIPELINE_SOURCE": "merge_request_event",
         "CI_API_V4_URL": f"{world.url}/api/v4",
         "CI_PROJECT_ID": "1",
         "CI_PROJECT_PATH": "acme/shop",
@@ -36,9 +46,7 @@ def run(world: World, folder: Path, *jobs: str, token: str = "mock-gitlab-token"
         # For a job with an image, gitlab-ci-local names the container's folder, even in a shell.
         "CI_PROJECT_DIR": f"{folder}/.gitlab-ci-local/builds/$CI_JOB_NAME",
         "CI_DEFAULT_BRANCH": "main",
-        "CI_MERGE_REQUEST_IID": "7",
-        "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME": "feature",
-        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+        **(PUSH_TO_MAIN if on_main else MERGE_REQUEST),
         "CI_JOB_TOKEN": "mock-job-token",
         "PATCHGATE_TOKEN": token,
     }
@@ -81,17 +89,40 @@ def test_push_approve_retry_green_with_a_checked_release(world: World, front: Fr
     assert "the released program runs" not in ran.log
 
 
-def test_a_build_from_source_is_cached_and_not_taken_from_the_change(world: World) -> None:
+def test_a_push_is_recorded_and_a_merge_request_is_compared_with_it(world: World) -> None:
+    world.start_from_red_main("gitlab")
+    set_inputs(world, binary=str(BINARY))
+    folder = world.checkout(world.base, f"{world.url}/acme/shop.git")
+    run(world, folder, on_main=True).exits(1)
+    (record,) = folder.glob(".gitlab-ci-local/artifacts/patchgate/patchgate.record")
+    pipeline = {"event": "push", "branch": "main", "commit": world.base, "name": "patchgate", "file": str(record)}
+    world.state("runs", "POST", pipeline)
+
+    world.push(passing=True, files=REMOVES_A_TEST)
+    world.approve()
+    folder = checkout(world)
+    run(world, folder).exits(0).logs("The gate decides")
+    world.assert_compared_with_red_main()
+    assert not list(folder.glob(".gitlab-ci-local/artifacts/*/patchgate.record"))
+
+
+def test_a_test_job_that_leaves_no_run_fails_by_itself(world: World) -> None:
+    set_up(world, binary=str(BINARY))
+    pipeline = (world.project / ".gitlab-ci.yml").read_text()
+    world.to_main(
+        {".gitlab-ci.yml": pipeline + "    - patchgate collect --no-such-flag -- pytest || leave_to_patchgate\n"}
+    )
+    world.push(passing=False)
+    assert run(world, checkout(world), "test").exits(1).log.count("The gate decides") == 1
+
+
+def test_a_build_from_source_is_shared_through_no_cache(world: World) -> None:
     source = world.small_source()
     for command in ("init", "add --all", "commit --message=Release", f"tag v{world.version()}"):
         world.git(*command.split(), cwd=source)
     set_up(world, repository=f"file://{source}", arguments="--advisory --id from-source")
     world.push(passing=True)
-    ran = run(world, checkout(world), token="").exits(0).logs("would").logs("nothing was posted")
-    assert ran.log.count("Compiling patchgate") == 1
-
-    planted = ".patchgate-cache/bin/patchgate"
-    world.push(passing=True, files={planted: f"#!/bin/sh\necho patchgate {world.version()}\n"})
     folder = checkout(world)
-    (folder / planted).chmod(0o755)
-    run(world, folder, "test").exits(0).logs("Compiling patchgate").logs("2 passed")
+    ran = run(world, folder, token="").exits(0).logs("would").logs("nothing was posted")
+    assert ran.log.count("Compiling patchgate") == 2
+    assert not list(folder.glob(".gitlab-ci-local/cache/*"))

@@ -23,6 +23,7 @@ class Step:
             "RUNNER_OS": "Linux",
             "RUNNER_ARCH": world.run("uname", "-m").log.strip().replace("x86_64", "X64").replace("aarch64", "ARM64"),
             "GITHUB_API_URL": front.url,
+            "GITHUB_GRAPHQL_URL": f"{front.url}/graphql",
             "GITHUB_SERVER_URL": front.url,
             "GITHUB_REPOSITORY": "acme/shop",
             "GITHUB_WORKFLOW_REF": "acme/shop/.github/workflows/ci.yml@refs/pull/7/merge",
@@ -107,6 +108,58 @@ def test_reports_are_found_past_later_runs_and_the_first_page(step: Step, front:
     assert (step.outputs["run"], step.outputs["artifacts"].count(","), step.outputs["gaps"]) == ("1", 119, "")
 
 
+def test_a_run_with_more_artifacts_than_can_be_downloaded_is_named(step: Step, front: Front) -> None:
+    run = ended_run(front, "test.0.1.1")
+    for number in range(2, 1002):
+        (front.store / f"artifacts/{run.id}/{number}/other").mkdir(parents=True)
+    step.run("find-reports").exits(0)
+    assert "over 1,000 artifacts" in step.outputs["gaps"]
+
+
+def test_the_gates_own_results_are_not_among_the_jobs(step: Step, world: World, front: Front) -> None:
+    run = ended_run(front, "test.0.1.1")
+    run.jobs = {"patchgate (linux)": "failure", "gate": "failure", "no-verdict": "skipped"}
+    world.state("check_runs", "POST", {"name": "patchgate (ci/gate)", "head_sha": SHA, "conclusion": "neutral"})
+    step.run("find-reports").exits(0)
+    assert json.loads((step.temp / "patchgate/jobs.json").read_text()) == [
+        {"name": "patchgate (linux)", "result": "failure"}
+    ]
+
+
+def test_a_job_that_died_before_it_could_upload_is_named(step: Step, front: Front) -> None:
+    run = ended_run(front, "api.0.1.1")
+    run.jobs = {"api": "success", "lint": "failure", 'web "1"': "failure"}
+    run.lost = ['web "1"']
+    step.run("find-reports").exits(0)
+    assert step.outputs["gaps"] == "job web ?1?"
+
+
+def test_the_sweep_starts_the_gate_for_what_it_has_not_seen(step: Step, front: Front) -> None:
+    def pull(number: int, decided: str | None, review: str | None = None, event: str | None = None) -> object:
+        def at(time: str | None) -> str | None:
+            return time and f"2027-01-04T{time}:00Z"
+
+        status = decided and {"context": {"createdAt": at(decided)}}
+        return {
+            "number": number,
+            "lastEditedAt": None,
+            "commits": {"nodes": [{"commit": {"status": status}}]},
+            "reviews": {"nodes": [{"submittedAt": at(review), "lastEditedAt": None}]},
+            "timelineItems": {"nodes": [{"createdAt": at(event)}] if event else []},
+        }
+
+    front.open_pulls = [
+        pull(1, decided="12:00", review="12:10"),
+        pull(2, decided="12:00", review="11:00", event="12:10"),
+        pull(3, decided="12:00", event="11:59"),
+        pull(4, decided="12:00", review="11:00", event="11:30"),
+        pull(5, decided="12:00"),
+        pull(6, decided=None, review="12:10"),
+    ]
+    step.run("sweep", INPUT_WORKFLOW="gate.yml", GITHUB_REF_NAME="main").exits(0)
+    assert front.dispatches == [("gate.yml", {"ref": "main", "inputs": {"pull-request": number}}) for number in "123"]
+
+
 def test_an_early_approval_is_left_to_the_gate_that_is_yet_to_start(step: Step, world: World, front: Front) -> None:
     run = front.start_run("ci.yml", "pull_request", SHA)
     for names in ([], ["test.0.1.1"]):
@@ -159,6 +212,23 @@ def test_a_job_that_stopped_for_another_reason_is_partial(
     collect(world, tests)
     step.run("name-reports", INPUT_NAME="test", LEG="2", INPUT_LEGS="3", JOB_STATUS=job).exits(0)
     assert step.outputs["name"].startswith(f"patchgate-reports.test.2.3.1.{world.base}.{state}.")
+
+
+@pytest.mark.parametrize(
+    ("job", "outcome", "tests", "state"),
+    [
+        ("success", "success", 0, "whole"),
+        ("success", "failure", 1, "whole"),
+        ("success", "failure", 0, "partial"),
+        ("failure", "failure", 1, "partial"),
+    ],
+)
+def test_a_step_that_may_fail_must_leave_its_run(
+    step: Step, world: World, job: str, outcome: str, tests: int, state: str
+) -> None:
+    collect(world, tests)
+    step.run("name-reports", INPUT_NAME="test", JOB_STATUS=job, INPUT_OUTCOME=outcome).exits(0)
+    assert f".{state}." in step.outputs["name"]
 
 
 def test_a_failed_job_with_green_reports_of_its_own_does_not_pass(step: Step, world: World) -> None:

@@ -30,6 +30,13 @@ rules:
   - {id: reviewed, require: approvals.count >= 1}
 """
 FAULTY_LINE = ("shop.py", 4)
+# A default branch with a test that fails, and one that a pull request then removes.
+RED_MAIN = {
+    "test_old.py": "def test_old():\n    assert 1 == 2\n",
+    "test_extra.py": "def test_extra():\n    assert True\n",
+}
+REMOVES_A_TEST = {"test_extra.py": "", "tax.py": "def tax(price):\n    rate = 5\n    return price * rate\n"}
+LABEL_ACTION = "\nactions:\n  - when: change.touches('tax.py')\n    label: tax\n"
 
 
 @dataclass(frozen=True)
@@ -114,14 +121,15 @@ class World:
     def to_main(self, files: Mapping[str, str]) -> None:
         self.base = self.commit(files)
 
-    def push(self, *, passing: bool, files: Mapping[str, str] | None = None) -> None:
-        """Replaces the pull request's head. The default branch then moves, so that the merge is not the head."""
+    def push(self, *, passing: bool, files: Mapping[str, str] | None = None, main_moves: bool = True) -> None:
+        """Replaces the pull request's head. The default branch then moves, so that the merge differs from the head."""
         self.git("switch", "--quiet", "--force-create", "feature")
         self.head = self.commit({"shop.py": PRICE.format(6 if passing else 1), **(files or {})})
         self.git("switch", "--quiet", "main")
-        self.to_main({"NEWS": self.head})
+        if main_moves:
+            self.to_main({"NEWS": self.head})
         self.git("switch", "--quiet", "--detach")
-        self.git("merge", "--quiet", "--no-edit", "feature")
+        self.git("merge", "--quiet", "--no-ff", "--no-edit", "feature")
         self.merge = self.git("rev-parse", "HEAD")
         self.git("switch", "--quiet", "main")
         self.git("update-ref", "refs/pull/7/merge", self.merge)
@@ -152,6 +160,19 @@ class World:
     def comments(self) -> list[str]:
         return [comment["body"] for comment in self.state("pulls/0/comments") if not comment["position"]]
 
+    def start_from_red_main(self, host: str, *flags: str) -> None:
+        """Everything as `init` writes it, with one action added to the policy."""
+        policy = self.project / ".patchgate.yml"
+        policy.unlink()
+        self.run(BINARY, "init", "--host", host, *flags).exits(0)
+        self.to_main({".patchgate.yml": policy.read_text() + LABEL_ACTION, **RED_MAIN})
+
+    def assert_compared_with_red_main(self) -> None:
+        (comment,) = self.comments()
+        assert "test_extra" in comment and "test_old" in comment, comment
+        assert re.search(r"\([-−]\d", comment), f"no fall in coverage in {comment}"
+        assert self.state("pulls/0/labels") == ["tax"]
+
     def small_source(self) -> Path:
         """The actions, beside a crate that builds in a second and hands over to the real program."""
         source = self.new_folder("source")
@@ -166,6 +187,7 @@ class World:
             "Cargo.lock": f"version = 4\n\n[[package]]\n{package}",
             "src/main.rs": f'fn main() {{ panic!("{{}}", std::os::unix::process::CommandExt::exec({program})) }}',
             "examples/README.md": "",
+            "crates/README.md": "",
         }
         write(source, files)
         return source

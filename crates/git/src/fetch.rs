@@ -162,6 +162,11 @@ impl Repo {
         self.raw().find_commit(id).is_ok()
     }
 
+    /// Whether `commit` is `tip` or one of its ancestors.
+    pub fn contains(&self, tip: Oid, commit: Oid) -> bool {
+        tip == commit || self.raw().graph_descendant_of(tip, commit).unwrap_or(false)
+    }
+
     /// Whether the clone was made without some of its files.
     pub fn has_promisor(&self) -> bool {
         !self.settings(r"^(remote\..*\.promisor|extensions\.partialclone)$").is_empty()

@@ -18,7 +18,8 @@ use crate::conversation::{Comment, Conversation, Platform, PullRequest, Review, 
 use crate::host::checkout::Checkout;
 use crate::host::comment::is_marked;
 use crate::host::memo::Memo;
-use crate::host::network::{PAGE_SIZE, Reply, none_if_missing, segment};
+use crate::host::network::{Failure, MAX_PAGES, PAGE_SIZE, Reply, none_if_missing, segment};
+use crate::host::remarks::Mark;
 
 const READ_TEAMS: &str = "a token with the organization's `members: read` permission in PATCHGATE_TEAMS_TOKEN";
 /// <https://docs.github.com/en/rest/pulls/pulls#list-commits-on-a-pull-request>
@@ -34,6 +35,10 @@ const EDIT_QUERY: &str = "query($id: ID!) { node(id: $id) { ... on Comment { las
 /// Nor does it say what a force push replaced.
 const FORCE_PUSH_QUERY: &str =
     "query($id: ID!) { node(id: $id) { ... on BaseRefForcePushedEvent { beforeCommit { oid } } } }";
+
+const THREADS_QUERY: &str = "query($owner: String!, $name: String!, $pull: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $pull) { reviewThreads(first: 100, after: $after) {
+    pageInfo { hasNextPage endCursor } nodes { isResolved comments(first: 1) { nodes { body viewerDidAuthor } } } } } } }";
 
 pub struct PullConversation {
     repository: Rc<Repository>,
@@ -145,6 +150,27 @@ impl PullConversation {
         Ok(named("role_name").or_else(|| named("permission")).unwrap_or(Role::None))
     }
 
+    fn count_unresolved(&self) -> Reply<usize> {
+        let Repository { owner, name, graphql, .. } = self.repository.as_ref();
+        let is_ours = |thread: &Value| {
+            let first = &thread["comments"]["nodes"][0];
+            first["viewerDidAuthor"] == true && first["body"].as_str().and_then(Mark::of).is_some()
+        };
+        let (mut unresolved, mut after) = (0, Value::Null);
+        for _ in 0..MAX_PAGES {
+            let variables = json!({"owner": owner, "name": name, "pull": self.pull.data.number, "after": after});
+            let data = graphql.query(THREADS_QUERY, &variables)?;
+            let page = &data["repository"]["pullRequest"]["reviewThreads"];
+            let threads = page["nodes"].as_array().ok_or_else(|| Failure::unexpected_reply("it lists no threads"))?;
+            unresolved += threads.iter().filter(|thread| thread["isResolved"] != true && !is_ours(thread)).count();
+            if page["pageInfo"]["hasNextPage"] != true {
+                return Ok(unresolved);
+            }
+            after = page["pageInfo"]["endCursor"].clone();
+        }
+        Err(Failure::too_many_pages())
+    }
+
     fn read_membership(&self, team: &str, user: &str) -> Reply<bool> {
         let api = self.repository.teams_api.as_ref().unwrap_or(&self.repository.api);
         let Some((organization, slug)) = team.trim_start_matches('@').split_once('/') else { return Ok(false) };
@@ -210,6 +236,10 @@ impl Conversation for PullConversation {
         let node = self.node(FORCE_PUSH_QUERY, first_rewrite.node_id.as_deref().unwrap_or_default());
         let node = node.map_err(|failure| failure.explain("read the target branch's force push", READ_PULLS))?;
         Ok(node["beforeCommit"]["oid"].as_str().map_or(TargetThen::Other, |commit| TargetThen::At(commit.to_owned())))
+    }
+
+    fn unresolved_threads(&self) -> Known<usize> {
+        self.count_unresolved().map_err(|failure| failure.explain("read the review threads", READ_PULLS))
     }
 
     fn contributors(&self) -> Known<Vec<Option<String>>> {

@@ -22,6 +22,8 @@ pub struct Event {
     pub default_branch: Option<String>,
     /// Our own comment was written or edited. Unless the token is `GITHUB_TOKEN`, that starts workflows too.
     pub is_own_comment: bool,
+    /// Who changed a label, if that started this run or the relay that led to it.
+    pub labeller: Option<String>,
 }
 
 pub enum Trigger {
@@ -54,8 +56,11 @@ impl Event {
         let text = files::read_text(Path::new(&path), MAX_PAYLOAD_BYTES)?;
         let payload: Value = serde_json::from_str(&text).context(&path)?;
         let trigger = trigger(&payload).context(&path)?;
+        let may_be_label = ["labeled", "unlabeled"].iter().any(|action| payload["action"] == *action)
+            || payload["workflow_run"].is_object();
         Ok(Self {
             trigger,
+            labeller: payload["sender"]["login"].as_str().filter(|_| may_be_label).map(str::to_owned),
             default_branch: payload["repository"]["default_branch"].as_str().map(str::to_owned),
             is_own_comment: payload["comment"]["body"].as_str().is_some_and(is_marked),
         })

@@ -1,5 +1,6 @@
 //! GitHub Actions, on github.com and Enterprise Server.
 
+mod actions;
 mod api;
 mod check_run;
 mod comments;
@@ -8,22 +9,27 @@ mod event;
 mod prepare;
 mod publish;
 mod pull;
+mod records;
 mod refusals;
 mod repository;
 mod runner;
 mod status;
+mod suggestions;
 mod timeline;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use event::Event;
+use event::{Event, Trigger};
+use patchgate_core::ci::variable as var;
 use patchgate_core::{Error, Result};
 use patchgate_git::Repo;
+use patchgate_records::Store;
 use pull::Pull;
 use repository::Repository;
 
 use super::base::Origin;
+use super::default_branch::DefaultBranch;
 use super::leg::Job;
 use super::upstream::{Login, Upstream};
 use super::{Backend, Judged, Options, Plan, Published};
@@ -71,6 +77,19 @@ impl Backend for GitHub {
 
     fn prepare(&self, repo: &Repo) -> Result<Plan> {
         self.plan(repo)
+    }
+
+    fn records(&self, branch: DefaultBranch) -> Rc<dyn Store> {
+        Rc::new(records::Artifacts::new(&self.repository, branch, &self.job))
+    }
+
+    fn is_push_to_default_branch(&self) -> bool {
+        let Trigger::Push { branch: branch @ Some(_), .. } = &self.event.trigger else { return false };
+        *branch == self.event.default_branch && var("GITHUB_EVENT_NAME").as_deref() == Some("push")
+    }
+
+    fn announce_record(&self) -> Result<()> {
+        runner::write_output("artifact", &records::artifact_name(&self.job))
     }
 
     fn publish(&self, judged: &[Judged]) -> Published {

@@ -17,9 +17,11 @@ use super::pull::Pull;
 use super::refusals::Refusals;
 use super::status::{Report, Standing};
 use super::{GitHub, runner};
-use crate::host::comment::Entry;
+use crate::conversation::Platform;
+use crate::host::comment::{Ending, Entry};
 use crate::host::leg::{Leg, State};
-use crate::host::{Judged, Published, comment, leg};
+use crate::host::network::Reply;
+use crate::host::{Judged, Published, comment, leg, remarks};
 use crate::render::findings::{Finding, findings};
 use crate::render::headline::headline;
 use crate::render::markdown::Links;
@@ -38,6 +40,8 @@ struct Post<'a> {
     summary: String,
     comment: String,
     findings: &'a [Finding],
+    /// `None` for an error.
+    judged: Option<&'a Judged>,
 }
 
 #[derive(Default)]
@@ -83,6 +87,7 @@ impl GitHub {
                 summary: self.summary(group, check_run::MAX_SUMMARY_BYTES),
                 comment: markdown::within(&own.outcome, &self.links(), comment::MAX_SECTION_BYTES),
                 findings: &findings,
+                judged: Some(own),
             };
             delivery = self.post(post, &mut published.warnings);
         } else if !self.options.no_post {
@@ -109,6 +114,7 @@ impl GitHub {
                 summary: text.clone(),
                 comment: text.clone(),
                 findings: &[],
+                judged: None,
             };
             self.post(post, &mut warnings);
         }
@@ -166,11 +172,31 @@ impl GitHub {
         let is_current = |pull: &&Pull| !pull.is_outdated() && pull.data.is_open();
         if let Some(pull) = post.pull.filter(is_current).filter(|_| !self.event.is_own_comment) {
             let entry = Entry { leg, head: pull.head.to_string(), lapses: self.is_queue(), text: post.comment };
-            let comments = PullComments::new(&self.repository, pull);
-            refused.note(comment::post(&comments, &entry, post.is_news), "comment", "pull-requests");
+            let commented = comment::post(&PullComments::new(&self.repository, pull), &entry, post.is_news);
+            let is_latest = refused.note(commented, "comment", "pull-requests") == Some(Ending::Current);
+            if let Some(judged) = post.judged.filter(|_| is_latest && !self.is_queue()) {
+                refused.note(self.suggest_fixes(pull, judged), "suggest a fix", "pull-requests");
+                warnings.extend(self.act(pull, judged));
+            }
         }
         warnings.extend(refused.warnings());
         Delivery { annotated, held }
+    }
+
+    /// An unresolved conversation can block the merge, which an advisory gate must not do.
+    fn suggest_fixes(&self, pull: &Pull, judged: &Judged) -> Reply<()> {
+        let fixes = if judged.outcome.advisory { Vec::new() } else { remarks::suggestions(judged, Platform::GitHub) };
+        self.repository.suggest(pull, &remarks::owner(&self.job), &fixes)
+    }
+
+    fn act(&self, pull: &Pull, judged: &Judged) -> Vec<String> {
+        let mut actions = judged.outcome.actions.clone();
+        // With an App's token, two jobs that disagree on a label would start each other for ever.
+        let is_ours = |login: &String| self.repository.account().is_ok_and(|account| account == login);
+        if !actions.ended_labels.is_empty() && self.event.labeller.as_ref().is_some_and(is_ours) {
+            actions.ended_labels.clear();
+        }
+        self.repository.act(pull, &actions)
     }
 
     /// The commit that GitHub looks at for this event.

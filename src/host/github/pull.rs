@@ -25,6 +25,8 @@ pub struct PullData {
     pub base: Side,
     /// How many comments it has. Lists of pull requests leave this out.
     pub comments: Option<u64>,
+    /// Likewise, how many it has on lines of its diff.
+    pub review_comments: Option<u64>,
     state: Option<String>,
     title: Option<String>,
     body: Option<String>,
@@ -49,8 +51,8 @@ struct RepositoryName {
 }
 
 #[derive(Debug, Clone, Deserialize)]
-struct Label {
-    name: String,
+pub struct Label {
+    pub name: String,
 }
 
 fn commit_id<'de, D: Deserializer<'de>>(from: D) -> Result<Oid, D::Error> {

@@ -80,6 +80,10 @@ pub fn write_outputs(gravest: Option<&Judged>, held: bool) -> Result<()> {
     append("GITHUB_OUTPUT", &outputs.map(line).concat())
 }
 
+pub fn write_output(name: &str, value: &str) -> Result<()> {
+    append("GITHUB_OUTPUT", &format!("{name}={value}\n"))
+}
+
 fn append(variable: &str, text: &str) -> Result<()> {
     let Some(path) = var(variable) else { return Ok(()) };
     let file = OpenOptions::new().create(true).append(true).open(&path);

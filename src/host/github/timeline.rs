@@ -6,8 +6,11 @@ use chrono::{DateTime, Utc};
 use serde::Deserialize;
 
 use super::api::User;
+use super::pull::Label;
 
 pub const COMMENTED: &str = "commented";
+pub const LABELED: &str = "labeled";
+pub const REVIEW_REQUESTED: &str = "review_requested";
 pub const TARGET_FORCE_PUSHED: &str = "base_ref_force_pushed";
 /// A target that is deleted can come back under its name as any other branch.
 pub const RETARGETS: [&str; 3] = ["base_ref_changed", "automatic_base_change_succeeded", "base_ref_deleted"];
@@ -20,8 +23,17 @@ pub struct TimelineEvent {
     /// The writer of a comment.
     pub user: Option<User>,
     pub body: Option<String>,
+    pub actor: Option<User>,
+    pub label: Option<Label>,
+    pub requested_reviewer: Option<User>,
+    pub requested_team: Option<Team>,
     pub created_at: Option<DateTime<Utc>>,
     pub updated_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Deserialize)]
+pub struct Team {
+    pub slug: String,
 }
 
 impl TimelineEvent {

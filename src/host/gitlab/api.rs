@@ -5,7 +5,9 @@ use std::cell::OnceCell;
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
 use http::{HeaderMap, Method, header};
+use http_body_util::{BodyExt, Limited};
 use patchgate_core::Result;
+use patchgate_core::files::MIB;
 use patchgate_core::ci::variable as var;
 use reqwest::Client;
 use serde::Deserialize;
@@ -16,6 +18,10 @@ use crate::host::network::{self, Connection, Failure, Page, Patience, Reply, non
 
 pub const READ_TOKEN: &str = "a token with the `read_api` scope in PATCHGATE_TOKEN";
 pub const WRITE_TOKEN: &str = "a token with the `api` scope in PATCHGATE_TOKEN";
+
+/// The text of the note in which GitLab records an approval.
+const APPROVED: &str = "approved this merge request";
+const MAX_REPLY_BYTES: u64 = 64 * MIB;
 
 /// A client for one token.
 pub struct Api {
@@ -61,6 +67,18 @@ pub struct Note {
     /// `None` unless it is part of a thread.
     pub resolved: Option<bool>,
     pub resolved_by: Option<User>,
+}
+
+impl User {
+    pub fn is(&self, name: &str) -> bool {
+        self.username.eq_ignore_ascii_case(name)
+    }
+}
+
+impl Note {
+    pub fn is_approval(&self) -> bool {
+        self.system && self.body == APPROVED
+    }
 }
 
 impl Api {
@@ -118,6 +136,10 @@ impl Api {
         network::read_pages(route, read_page, |_| false)
     }
 
+    pub fn download(&self, route: &str) -> Reply<Vec<u8>> {
+        Ok(self.read(route)?.body.into())
+    }
+
     /// The `data` that a GraphQL query gives.
     pub fn query(&self, query: &str, variables: &Value) -> Reply<Value> {
         let url = format!("{}/graphql", self.connection.address()?.trim_end_matches("/v4"));
@@ -163,8 +185,10 @@ impl Api {
         let request = request.build().map_err(|_| Failure::new("CI_API_V4_URL or the token is malformed"))?;
         self.connection.runtime.block_on(async {
             let response = client.execute(request).await.map_err(|error| Failure::no_reply(&error))?;
-            let (status, headers) = (response.status(), response.headers().clone());
-            let answer = Answer { headers, body: response.bytes().await.map_err(|error| Failure::no_reply(&error))? };
+            let (head, body) = http::Response::from(response).into_parts();
+            let body = Limited::new(body, MAX_REPLY_BYTES as usize).collect().await;
+            let body = body.map_err(|error| Failure::no_reply(&*error))?.to_bytes();
+            let (status, answer) = (head.status, Answer { headers: head.headers, body });
             if status.is_success() {
                 return Ok(answer);
             }

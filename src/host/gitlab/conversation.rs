@@ -10,17 +10,16 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::api::{Api, Note, READ_TOKEN, User};
+use super::discussions::Discussions;
 use super::members::{Members, role_named};
 use super::merge_request::MergeRequest;
-use super::threads::is_thread;
 use crate::conversation::{Comment, Conversation, Platform, PullRequest, Review, ReviewState, Role, TargetThen};
 use crate::host::checkout::Checkout;
 use crate::host::comment::is_marked;
 use crate::host::memo::Memo;
 use crate::host::network::{Reply, segment};
+use crate::host::remarks::Mark;
 
-/// The text of the note in which GitLab records an approval.
-const APPROVED: &str = "approved this merge request";
 /// GitLab touches a note again while it saves it.
 const SAVING: TimeDelta = TimeDelta::seconds(1);
 /// What the REST API does not say of a note. <https://docs.gitlab.com/api/graphql/reference/#note>
@@ -127,7 +126,7 @@ impl MergeConversation {
     }
 
     fn review_of(&self, approval: &Approval) -> Known<Review> {
-        let is_record = |note: &&Note| note.system && note.author.id == approval.user.id && note.body == APPROVED;
+        let is_record = |note: &&Note| note.is_approval() && note.author.id == approval.user.id;
         let recorded_at = self.notes()?.iter().filter(is_record).map(|note| note.created_at).max();
         let at = approval.approved_at.or(recorded_at);
         let commit = at.map(|time| self.approved_head(time)).transpose()?.flatten();
@@ -164,7 +163,7 @@ impl MergeConversation {
             return Ok(role);
         }
         // A member whom the list hides is still shown with their role on each note, and an approval leaves one.
-        let is_theirs = |note: &&Note| note.author.username.eq_ignore_ascii_case(user);
+        let is_theirs = |note: &&Note| note.author.is(user);
         let Some(note) = self.notes()?.iter().rfind(is_theirs) else { return Ok(Role::None) };
         match self.note_details(&note.id.to_string())?["maxAccessLevelOfAuthor"].as_str() {
             None => Ok(Role::None),
@@ -209,7 +208,7 @@ impl Conversation for MergeConversation {
 
     fn comments(&self) -> Known<Vec<Comment>> {
         // Our own note shows the line that waives a rule, and is posted with a member's token.
-        let is_by_a_person = |note: &&Note| !note.system && !is_marked(&note.body) && !is_thread(&note.body);
+        let is_by_a_person = |note: &&Note| !note.system && !is_marked(&note.body) && Mark::of(&note.body).is_none();
         let comments = self.notes()?.iter().filter(is_by_a_person).map(|note| {
             self.members.remember(&note.author);
             Comment {
@@ -239,6 +238,10 @@ impl Conversation for MergeConversation {
         Ok(merge_base.map_or(TargetThen::Other, TargetThen::At))
     }
 
+    fn unresolved_threads(&self) -> Known<usize> {
+        self.with_access_token("the threads", || Discussions::new(&self.api, &self.request).count_unresolved())
+    }
+
     /// Whoever opened the request answers for its first commits, and GitLab records each later push.
     fn contributors(&self) -> Known<Vec<Option<String>>> {
         let is_push = |note: &&Note| {
@@ -265,7 +268,7 @@ impl Conversation for MergeConversation {
         if !self.api.has_access_token() {
             return Ok(false);
         }
-        Ok(self.with_access_token("whose the token is", || self.api.account())?.username.eq_ignore_ascii_case(user))
+        Ok(self.with_access_token("whose the token is", || self.api.account())?.is(user))
     }
 
     fn fetch_commit(&self, id: &str) -> Known<()> {

@@ -11,12 +11,20 @@ use super::merge_request::{MergeData, MergeRequest};
 use crate::host::comment::{Comments, Posted, is_marked};
 use crate::host::leg::Job;
 use crate::host::network::{Patience, Reply};
+use crate::host::remarks::Mark;
 use crate::host::var;
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Discussion {
     pub id: String,
     pub notes: Vec<Note>,
+}
+
+impl Discussion {
+    /// The mark that it starts with, if it is a remark on a line.
+    pub fn mark(&self) -> Option<Mark<'_>> {
+        Mark::of(&self.notes.first()?.body)
+    }
 }
 
 pub struct Discussions<'a> {
@@ -37,6 +45,15 @@ impl<'a> Discussions<'a> {
     pub fn refresh(&self) -> Reply<()> {
         *self.last_read.borrow_mut() = self.api.list(&self.route("discussions"))?;
         Ok(())
+    }
+
+    /// Our own threads are left out. They are resolved only once the gate has passed.
+    pub fn count_unresolved(&self) -> Reply<usize> {
+        self.refresh()?;
+        let own = self.begun_by_us(|body| is_marked(body) || Mark::of(body).is_some())?;
+        let is_open = |thread: &&Discussion| thread.notes.iter().any(|note| note.resolved == Some(false));
+        let is_own = |thread: &Discussion| own.iter().any(|own| own.id == thread.id);
+        Ok(self.last_read.borrow().iter().filter(is_open).filter(|thread| !is_own(thread)).count())
     }
 
     /// As last read: those that this token began with a text that passes `is_ours`, oldest first.

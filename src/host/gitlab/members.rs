@@ -39,11 +39,6 @@ impl Members {
         Ok(Self { groups_api: Api::for_groups()?, user_ids: Memo::default() })
     }
 
-    /// The client that reads groups, if that is not `api` itself.
-    pub fn groups_api(&self) -> Option<&Api> {
-        self.groups_api.as_ref()
-    }
-
     /// Saves looking up the number of someone whom a reply has named.
     pub fn remember(&self, user: &User) {
         let _ = self.user_ids.get_or(user.username.to_lowercase(), || Ok(Some(user.id)));
@@ -56,6 +51,19 @@ impl Members {
         })
     }
 
+    /// The user of that name, or else the direct members of that group.
+    pub fn named_by(&self, api: &Api, name: &str) -> Known<Vec<User>> {
+        let read = || {
+            if !name.contains('/')
+                && let Some(id) = self.user_id(api, name)?
+            {
+                return Ok(vec![User { id, username: name.to_owned(), bot: false }]);
+            }
+            self.groups_api.as_ref().unwrap_or(api).list(&format!("/groups/{}/members", segment(name)))
+        };
+        read().map_err(|failure| failure.explain(format_args!("find {name} to ask for a review"), READ_GROUPS))
+    }
+
     /// `None` if the project does not list `user`. It hides those who come through a private invited group.
     pub fn listed_role(&self, api: &Api, project_route: &str, user: &str) -> Reply<Option<Role>> {
         let Some(id) = self.user_id(api, user)? else { return Ok(Some(Role::None)) };
@@ -65,7 +73,7 @@ impl Members {
 
     /// Everyone in `acme` inherits a place in `acme/dba`, so only a group's direct members count.
     pub fn is_in_group(&self, api: &Api, group: &str, user: &str) -> Known<bool> {
-        let (groups_api, route) = (self.groups_api().unwrap_or(api), format!("/groups/{}", segment(group)));
+        let (groups_api, route) = (self.groups_api.as_ref().unwrap_or(api), format!("/groups/{}", segment(group)));
         let read = || {
             let Some(id) = self.user_id(api, user)? else { return Ok(false) };
             match none_if_missing(groups_api.get::<Member>(&format!("{route}/members/{id}")))? {

@@ -3,17 +3,20 @@
 //! The gate is the job's exit status. No commit status is set: GitLab may put one in a new
 //! pipeline, whose green then hides a failed one.
 
+mod actions;
 mod api;
 mod conversation;
 mod discussions;
 mod members;
 mod merge_request;
+mod records;
 mod threads;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use actions::Actor;
 use api::{Api, WRITE_TOKEN};
 use conversation::MergeConversation;
 use discussions::Discussions;
@@ -21,11 +24,14 @@ use members::Members;
 use merge_request::MergeRequest;
 use patchgate_core::{Error, Result};
 use patchgate_git::{Oid, Repo, parse_id};
+use patchgate_records::Store;
 
 use super::base::Origin;
 use super::checkout::{Checkout, Wanted};
 use super::comment::{self, Ending, Entry};
+use super::default_branch::DefaultBranch;
 use super::leg::{self, Job, Leg, State};
+use super::network::segment;
 use super::options::write_json;
 use super::upstream::{Login, Upstream};
 use super::{Backend, Judged, Options, Plan, Published, Subject, Tested, required_var, var};
@@ -75,25 +81,30 @@ impl GitLab {
         Job { id, family: 0, legs, run: number("CI_JOB_ID").unwrap_or_default(), attempt: 1, step: 0 }
     }
 
-    /// Posts the note and, for an outcome, the threads.
-    fn post(&self, state: State, text: String, judged: Option<&Judged>) -> Option<String> {
-        let request =
-            self.merge_request().ok().flatten().filter(|request| request.is_current() && !self.options.no_post)?;
+    /// Posts the note and, for an outcome, the threads and the policy's actions. Gives warnings.
+    fn post(&self, state: State, text: String, judged: Option<&Judged>) -> Vec<String> {
+        let request = self.merge_request().ok().flatten();
+        let Some(request) = request.filter(|request| request.is_current() && !self.options.no_post) else {
+            return Vec::new();
+        };
         if !self.api.has_access_token() {
-            return Some(format!("nothing was posted: that needs {WRITE_TOKEN}"));
+            return vec![format!("nothing was posted: that needs {WRITE_TOKEN}")];
         }
         let leg = Leg { job: self.job(), state, read_at: request.read_at };
         let entry = Entry { leg, head: request.head.to_string(), lapses: false, text };
         let discussions = Discussions::new(&self.api, &request);
-        let posted = comment::post(&discussions, &entry, judged.is_none_or(|judged| comment::is_news(&judged.outcome)));
-        let failure = match (posted, judged) {
-            (Err(failure), _) => failure.explain("post the note", WRITE_TOKEN),
+        let is_news = judged.is_none_or(|judged| comment::is_news(&judged.outcome));
+        match (comment::post(&discussions, &entry, is_news), judged) {
+            (Err(failure), _) => vec![failure.explain("post the note", WRITE_TOKEN).0],
             (Ok(Ending::Current), Some(judged)) => {
-                threads::update(&discussions, &entry.leg.job, judged).err()?.explain("update the threads", WRITE_TOKEN)
+                let failure = threads::update(&discussions, &entry.leg.job, judged).err();
+                let mut warnings = Vec::from_iter(failure.map(|failure| failure.explain("update the threads", WRITE_TOKEN).0));
+                let actor = Actor { api: &self.api, members: &self.members, request: &request };
+                warnings.extend(actor.act(&judged.outcome.actions));
+                warnings
             }
-            _ => return None,
-        };
-        Some(failure.to_string())
+            _ => Vec::new(),
+        }
     }
 }
 
@@ -162,6 +173,21 @@ impl Backend for GitLab {
         Ok(checkout.plan(checkout.trusted(Some((target, base)))?, vec![subject]))
     }
 
+    fn records(&self, branch: DefaultBranch) -> Rc<dyn Store> {
+        let project = format!("/projects/{}", segment(&project_var("ID").unwrap_or_default()));
+        Rc::new(records::Artifacts::new(&self.api, project, branch, var("CI_JOB_NAME").unwrap_or_default()))
+    }
+
+    fn is_push_to_default_branch(&self) -> bool {
+        let is_default = var("CI_COMMIT_BRANCH").is_some_and(|branch| Some(branch) == var("CI_DEFAULT_BRANCH"));
+        is_default && var("CI_PIPELINE_SOURCE").as_deref() == Some("push")
+    }
+
+    /// The component keeps the file as an artifact if it is there.
+    fn announce_record(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn publish(&self, judged: &[Judged]) -> Published {
         let mut warnings = Vec::new();
         if self.options.code_quality.is_none() {
@@ -180,7 +206,7 @@ impl Backend for GitLab {
     }
 
     fn publish_error(&self, error: &Error) -> Published {
-        let warnings = Vec::from_iter(self.post(State::Undecided, markdown::error(error), None));
+        let warnings = self.post(State::Undecided, markdown::error(error), None);
         Published { warnings, ..Published::default() }
     }
 }

@@ -1,72 +1,96 @@
-//! Threads on the diff: opened once for a finding, and resolved when it is gone.
+//! Threads on the diff: opened once for a finding or a fix, and resolved when it is gone.
 
 use http::{Method, StatusCode};
 use itertools::Itertools;
-use patchgate_git::{Change, Hunk};
 use patchgate_policy::Level;
 use serde_json::{Value, json};
 
 use super::discussions::{Discussion, Discussions};
 use super::merge_request::DiffRefs;
+use crate::conversation::Platform;
+use crate::host::Judged;
 use crate::host::comment::Comments;
 use crate::host::leg::Job;
 use crate::host::network::Reply;
-use crate::host::{Judged, leg};
-use crate::render::findings::{Finding, findings};
+use crate::host::remarks::{self, MAX_REMARKS, Mark, Remark};
+use crate::render::findings::findings;
 use crate::render::markdown;
 
-/// Followed by the finding's fingerprint and a digest of the job's id.
-const MARKER: &str = "<!-- patchgate:thread ";
-/// Each one notifies people, and can stand in the way of the merge until it is resolved.
-const MAX_THREADS: usize = 3;
 const FINDINGS_CONSIDERED: usize = 100;
-/// The unchanged lines that a diff shows around a change.
-const CONTEXT_LINES: u32 = 3;
 
-pub fn is_thread(body: &str) -> bool {
-    body.starts_with(MARKER)
+fn is_thread(body: &str) -> bool {
+    Mark::of(body).is_some()
 }
 
 #[tracing::instrument(name = "threads", skip_all)]
 pub fn update(discussions: &Discussions, job: &Job, judged: &Judged) -> Reply<()> {
-    let owner = format!("{:08x}", leg::digest(&job.id));
-    let mut standing = findings(&[&judged.outcome], FINDINGS_CONSIDERED);
-    standing.retain(|Finding { annotation, .. }| annotation.rule == "suspect" || annotation.level == Level::Block);
-    for thread in discussions.begun_by_us(is_thread)?.iter().filter(|thread| marks(thread).1 == owner) {
-        let (note, stands) = (&thread.notes[0], standing.iter().any(|finding| finding.fingerprint == marks(thread).0));
-        let is_resolved = note.resolved == Some(true);
-        // What a person has resolved stays resolved.
-        let we_resolved = note.resolved_by.as_ref().map(|user| user.id) == Some(discussions.api.account()?.id);
-        if if stands { is_resolved && we_resolved } else { !is_resolved } {
-            let route = discussions.route(&format!("discussions/{}", thread.id));
-            discussions
-                .patience()
-                .retrying(|_| discussions.api.write(Method::PUT, &route, &json!({"resolved": !stands})))?;
+    let (owner, remarks) = (remarks::owner(job), remarks_that_hold(judged));
+    for thread in discussions.begun_by_us(is_thread)? {
+        if let Some(mark) = thread.mark().filter(|mark| mark.owner == owner) {
+            let holds = remarks.iter().any(|remark| remark.fingerprint == mark.fingerprint);
+            resolve_or_reopen(discussions, &thread, holds)?;
         }
     }
 
     let head = judged.subject.head.to_string();
     let refs = discussions.request.live.as_ref().ok().and_then(|live| live.diff_refs.as_ref());
     let Some(refs) = refs.filter(|refs| refs.head_sha == Some(head) && !judged.outcome.advisory) else { return Ok(()) };
-    let placed = standing.iter().filter_map(|finding| Some((finding, position(finding, &judged.change, refs)?)));
-    let mut opened = false;
-    for (finding, position) in placed.take(MAX_THREADS) {
-        opened |= open(discussions, finding, &owner, &position)?;
+    let placed = remarks.iter().filter_map(|remark| Some((remark, position(remark, judged, refs)?)));
+    let mut has_opened = false;
+    for (remark, position) in placed.take(MAX_REMARKS) {
+        has_opened |= open(discussions, remark, &owner, &position)?;
     }
-    if opened { remove_duplicates(discussions) } else { Ok(()) }
+    if has_opened { remove_duplicates(discussions) } else { Ok(()) }
 }
 
-/// Returns whether the thread is new. Another job's thread for the same finding will do.
-fn open(discussions: &Discussions, finding: &Finding, owner: &str, position: &Value) -> Reply<bool> {
-    let body = format!("{MARKER}{} {owner} -->\n{}", finding.fingerprint, markdown::finding(finding));
-    let opened = discussions.patience().retrying(|may_exist| {
-        if may_exist {
+/// Fixes, and then the suspects and blocking findings on other lines.
+fn remarks_that_hold(judged: &Judged) -> Vec<Remark> {
+    let mut remarks = remarks::suggestions(judged, Platform::GitLab);
+    let fix_count = remarks.len();
+    for finding in findings(&[&judged.outcome], FINDINGS_CONSIDERED) {
+        let annotation = &finding.annotation;
+        let Some(line) = annotation.line else { continue };
+        let has_fix = remarks[..fix_count]
+            .iter()
+            .any(|fix| fix.path == annotation.path && (fix.first_line..=fix.last_line).contains(&line));
+        if annotation.level == Level::Block || (annotation.rule == "suspect" && !has_fix) {
+            remarks.push(Remark {
+                markdown: markdown::finding(&finding),
+                path: annotation.path.clone(),
+                first_line: line,
+                last_line: line,
+                fingerprint: finding.fingerprint,
+            });
+        }
+    }
+    remarks
+}
+
+fn resolve_or_reopen(discussions: &Discussions, thread: &Discussion, remark_holds: bool) -> Reply<()> {
+    let note = &thread.notes[0];
+    let is_resolved = note.resolved == Some(true);
+    let is_resolved_by_us = note.resolved_by.as_ref().map(|user| user.id) == Some(discussions.api.account()?.id);
+    // What a person has resolved stays resolved.
+    let should_be_resolved = !remark_holds || (is_resolved && !is_resolved_by_us);
+    if is_resolved != should_be_resolved {
+        let route = discussions.route(&format!("discussions/{}", thread.id));
+        let change = json!({"resolved": should_be_resolved});
+        discussions.patience().retrying(|_| discussions.api.write(Method::PUT, &route, &change))?;
+    }
+    Ok(())
+}
+
+/// Returns whether the thread is new. Another job's thread for the same remark will do.
+fn open(discussions: &Discussions, remark: &Remark, owner: &str, position: &Value) -> Reply<bool> {
+    let is_for_remark = |body: &str| Mark::of(body).is_some_and(|mark| mark.fingerprint == remark.fingerprint);
+    let opened = discussions.patience().retrying(|may_be_done| {
+        if may_be_done {
             discussions.refresh()?;
         }
-        if discussions.begun_by_us(is_thread)?.iter().any(|thread| marks(thread).0 == finding.fingerprint) {
-            return Ok(may_exist);
+        if !discussions.begun_by_us(is_for_remark)?.is_empty() {
+            return Ok(may_be_done);
         }
-        let thread = json!({"body": body, "position": position});
+        let thread = json!({"body": remark.body(owner), "position": position});
         discussions.api.write(Method::POST, &discussions.route("discussions"), &thread).map(|_| true)
     });
     match opened {
@@ -80,20 +104,18 @@ fn open(discussions: &Discussions, finding: &Finding, owner: &str, position: &Va
 fn remove_duplicates(discussions: &Discussions) -> Reply<()> {
     discussions.refresh()?;
     let threads = discussions.begun_by_us(is_thread)?;
-    let by_finding = threads.iter().into_group_map_by(|thread| marks(thread).0);
-    let mut later = by_finding.values().flat_map(|same| &same[1..]).filter(|thread| thread.notes.len() == 1);
-    later.try_for_each(|thread| discussions.patience().retrying(|_| discussions.delete(thread.notes[0].id)))
+    let by_remark = threads.iter().into_group_map_by(|thread| thread.mark().map(|mark| mark.fingerprint));
+    for later in by_remark.values().flat_map(|same| &same[1..]) {
+        if let [only_note] = later.notes.as_slice() {
+            discussions.patience().retrying(|_| discussions.delete(only_note.id))?;
+        }
+    }
+    Ok(())
 }
 
-/// A thread's fingerprint and its job.
-fn marks(thread: &Discussion) -> (&str, &str) {
-    thread.notes[0].body.trim_start_matches(MARKER).split(' ').next_tuple().unwrap_or_default()
-}
-
-/// `None` outside the diff, where a thread cannot stand.
-fn position(finding: &Finding, change: &Change, refs: &DiffRefs) -> Option<Value> {
-    let (file, line) = (change.file(&finding.annotation.path)?, finding.annotation.line?);
-    let shows = |hunk: &Hunk| line + CONTEXT_LINES >= hunk.new_start && line < hunk.new_lines().end + CONTEXT_LINES;
+/// <https://docs.gitlab.com/api/discussions/#create-a-new-thread-in-the-merge-request-diff>
+fn position(remark: &Remark, judged: &Judged, refs: &DiffRefs) -> Option<Value> {
+    let file = remark.file_in_diff(judged)?;
     let mut position = json!({
         "position_type": "text",
         "base_sha": refs.base_sha,
@@ -101,10 +123,10 @@ fn position(finding: &Finding, change: &Change, refs: &DiffRefs) -> Option<Value
         "head_sha": refs.head_sha,
         "old_path": file.old_path.as_ref().unwrap_or(&file.path),
         "new_path": file.path,
-        "new_line": line,
+        "new_line": remark.first_line,
     });
-    if let Some(unchanged) = file.old_line(line) {
+    if let Some(unchanged) = file.old_line(remark.first_line) {
         position["old_line"] = unchanged.into();
     }
-    file.hunks.iter().any(shows).then_some(position)
+    Some(position)
 }

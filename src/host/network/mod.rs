@@ -20,7 +20,7 @@ use tokio::runtime::Runtime;
 /// <https://docs.github.com/en/rest/using-the-rest-api/using-pagination-in-the-rest-api>
 /// <https://docs.gitlab.com/api/rest/#offset-based-pagination>
 pub const PAGE_SIZE: usize = 100;
-const MAX_PAGES: usize = 100;
+pub const MAX_PAGES: usize = 100;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
 /// For all of a run's waits and time-outs together.
 const DEFAULT_MAX_WAIT: Duration = Duration::from_secs(90);
@@ -34,6 +34,12 @@ pub struct Connection {
     pub runtime: Runtime,
     address: Reply<String>,
     timeout: Duration,
+}
+
+impl Failure {
+    pub fn too_many_pages() -> Self {
+        Self::new(format!("the list is longer than the limit of {} items", MAX_PAGES * PAGE_SIZE))
+    }
 }
 
 impl Connection {
@@ -98,7 +104,7 @@ pub fn read_pages<T>(
             _ => return Ok(items),
         }
     }
-    Err(Failure::new(format!("the list is longer than the limit of {} items", MAX_PAGES * PAGE_SIZE)))
+    Err(Failure::too_many_pages())
 }
 
 /// A name as one piece of a path or a query.

@@ -37,6 +37,7 @@ impl Project<'_> {
                 ("patchgate-tests", example!("forks/patchgate-tests.yml")),
                 ("patchgate-review", example!("forks/patchgate-review.yml")),
                 ("patchgate-gate", example!("forks/patchgate-gate.yml")),
+                ("patchgate-sweep", example!("forks/patchgate-sweep.yml")),
             ],
         };
         let Toolchain { action, on_github, commands, .. } = &self.toolchain;
@@ -57,14 +58,14 @@ impl Project<'_> {
     }
 
     fn fit(&self, example: &str, steps: &[String]) -> String {
-        let command = self.tests.map_or(NO_COMMAND.to_owned(), |tests| scalar(&tests.command));
         let (mut fitted, mut lines) = (Vec::new(), example.lines().peekable());
         while let Some(line) = lines.next() {
             if let Some(indent) = line.strip_suffix(TOOLCHAIN_STARTS) {
                 lines.peeking_take_while(|line| !line.contains("patchgate")).for_each(drop);
                 fitted.extend((!steps.is_empty()).then(|| line.to_owned()));
                 fitted.extend(steps.iter().map(|step| format!("{indent}{step}")));
-            } else if let Some(start) = line.strip_suffix(EXAMPLE_COMMAND) {
+            } else if let Some((start, end)) = line.split_once(EXAMPLE_COMMAND) {
+                let command = self.tests.map_or(NO_COMMAND.to_owned(), |tests| scalar(&format!("{}{end}", tests.command)));
                 fitted.push(format!("{start}{command}"));
             } else if let Some(start) = line.strip_suffix("[main]") {
                 fitted.push(format!("{start}[{}]", serde_json::Value::from(self.branch)));

@@ -179,6 +179,22 @@ fn reviews_and_labels_are_read_live_through_every_page() {
 }
 
 #[test]
+fn unresolved_threads_are_counted_through_every_page_but_not_our_own() {
+    on_both(&requiring("pr.unresolved_threads == 0"), |world| {
+        let start = |user: &str, body: &str, resolved_by: Option<&str>| {
+            let (user, body, resolved_by) = (user.into(), body.into(), resolved_by.map(Into::into));
+            world.edit(|pull| pull.comments.push(Comment { user, body, resolved_by, position: Some(json!({})), ..Comment::default() }));
+        };
+        let ours = "<!-- patchgate:thread 1 2 -->\nLook here.";
+        (0..101).for_each(|_| start("writer", "Why?", Some("author")));
+        start(world.pick(mock::ACTIONS_BOT, PROJECT_BOT), ours, None);
+        world.job().args(&["--no-post"]).run().exits(0);
+        start("writer", ours, None);
+        world.job().args(&["--no-post"]).run().exits(1);
+    });
+}
+
+#[test]
 fn roles_and_teams_are_asked_of_the_host() {
     on_both(&requiring("approvals.by('@acme/dba') && approvals.by('maintain')"), |world| {
         for (user, status) in [("writer", 1), ("dba", 1), ("maintainer", 0)] {

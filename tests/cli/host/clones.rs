@@ -45,13 +45,11 @@ fn a_partial_clone_scores_like_a_whole_one() {
 }
 
 #[test]
-fn a_sparse_index_names_the_command_that_undoes_it() {
+fn a_sparse_index_is_read() {
     let world = World::new(Host::GitHub, NO_TODO);
     let job = world.job();
     job.git(&["sparse-checkout", "set", "--cone", "--sparse-index", "docs"]);
-    job.run().exits(2).logs("git sparse-checkout reapply --no-sparse-index");
-    job.git(&["sparse-checkout", "reapply", "--no-sparse-index"]);
-    job.run().exits(0);
+    assert_eq!(job.decision(0)["change"]["files"], 1);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `check` in CI, against mocks of GitHub and GitLab.
 
+mod actions;
 mod annotations;
 mod approvals;
 mod clones;

@@ -95,6 +95,10 @@ impl Reply {
         Self::json(status, &json!({"message": message}))
     }
 
+    pub fn file(body: Vec<u8>) -> Self {
+        Self { status: 200, headers: Vec::new(), body }
+    }
+
     pub fn empty() -> Self {
         Self { status: 204, headers: Vec::new(), body: Vec::new() }
     }

@@ -117,6 +117,7 @@ impl Shared {
         }
         match request.segments()[..] {
             ["_mock", "state", ref pointer @ ..] => control::answer(&mut state, request, pointer),
+            ["_storage", id] => github::stored_artifact(&state, id),
             [_, name, ..] if name.ends_with(".git") => git::serve(state, request),
             ["api", "v4", ref route @ ..] => gitlab::answer(&mut state, request, route),
             ["api", "graphql"] if request.header("private-token").is_some() => {

@@ -47,6 +47,8 @@ pub struct State {
     pub gives_patch_ids: bool,
     /// Whether it answers requests that are addressed to another server, as a proxy seems to.
     pub is_proxy: bool,
+    /// Workflow runs, or pipelines, oldest first.
+    pub runs: Vec<Run>,
     pub faults: Vec<Fault>,
     /// A request is being held back.
     pub holding: bool,
@@ -84,6 +86,12 @@ pub struct Pull {
     pub body: String,
     pub author: String,
     pub labels: Vec<String>,
+    /// Who added which label, oldest first.
+    pub labelled: Vec<Labelling>,
+    /// Each user or `org/team` that was ever asked for a review.
+    pub asked: Vec<String>,
+    /// Those of them whose request is open.
+    pub awaited: Vec<String>,
     pub draft: bool,
     pub open: bool,
     pub fork: bool,
@@ -144,9 +152,35 @@ pub struct Comment {
     pub reacted_at: Option<u64>,
     pub user: String,
     pub body: String,
-    /// Where a GitLab thread stands in the diff.
+    /// Where a thread stands in the diff, in the host's own terms.
     pub position: Option<Value>,
+    /// The id of the comment that began its thread.
+    pub reply_to: Option<u64>,
     pub resolved_by: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Labelling {
+    pub label: String,
+    pub by: String,
+}
+
+/// A run with one job, and the one file that it kept. Its id is its place in the list, from 1.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Run {
+    /// In the host's own words, such as `push`.
+    pub event: String,
+    /// The name of the branch, or of the tag.
+    pub branch: String,
+    pub is_tag: bool,
+    pub fork: bool,
+    pub commit: String,
+    /// GitHub's artifact, or GitLab's job.
+    pub name: String,
+    pub file: PathBuf,
+    pub expired: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -224,6 +258,7 @@ impl Default for State {
             dates_approvals: true,
             gives_patch_ids: true,
             is_proxy: false,
+            runs: Vec::new(),
             faults: Vec::new(),
             holding: false,
             requests: Vec::new(),
@@ -240,6 +275,9 @@ impl Default for Pull {
             body: String::new(),
             author: "author".into(),
             labels: Vec::new(),
+            labelled: Vec::new(),
+            asked: Vec::new(),
+            awaited: Vec::new(),
             draft: false,
             open: true,
             fork: false,
@@ -272,6 +310,7 @@ impl Default for Comment {
             user: "writer".into(),
             body: String::new(),
             position: None,
+            reply_to: None,
             resolved_by: None,
         }
     }
@@ -311,6 +350,25 @@ impl Pull {
         }
     }
 
+    pub fn add_label(&mut self, label: &str, by: &str) {
+        self.labels.push(label.into());
+        self.labelled.push(Labelling { label: label.into(), by: by.into() });
+    }
+
+    pub(super) fn ask(&mut self, who: &str) {
+        self.asked.push(who.into());
+        self.awaited.push(who.into());
+    }
+
+    /// The comments that are not on a line of the diff.
+    pub(super) fn plain_comments(&self) -> impl Iterator<Item = &Comment> {
+        self.comments.iter().filter(|comment| comment.position.is_none())
+    }
+
+    pub(super) fn line_comments(&self) -> impl Iterator<Item = &Comment> {
+        self.comments.iter().filter(|comment| comment.position.is_some())
+    }
+
     pub(super) fn force_pushes_to_target(&self) -> impl Iterator<Item = &TargetTip> {
         self.targets.iter().filter(|tip| tip.forced_over.is_some())
     }
@@ -324,6 +382,15 @@ impl State {
     /// Both hosts ignore the case of a login.
     pub(super) fn user(&self, login: &str) -> Option<&User> {
         self.users.get(&login.to_lowercase())
+    }
+
+    pub(super) fn run(&self, id: &str) -> Option<&Run> {
+        self.runs.get(id.parse::<usize>().ok()?.checked_sub(1)?)
+    }
+
+    /// Newest first, with their ids.
+    pub(super) fn numbered_runs(&self) -> impl Iterator<Item = (usize, &Run)> {
+        self.runs.iter().enumerate().map(|(index, run)| (index + 1, run)).rev()
     }
 
     pub(super) fn has_team(&self, team: &str) -> bool {
@@ -352,7 +419,7 @@ impl State {
     }
 
     pub(super) fn log(&mut self, request: &Request, reply: &Reply) {
-        if request.path.starts_with("/_mock") || request.path.contains(".git/") {
+        if request.path.starts_with("/_mock") || request.path.contains(".git/") || request.path.starts_with("/_storage") {
             return;
         }
         let token = ["authorization", "private-token", "job-token"].into_iter().find_map(|name| request.header(name));

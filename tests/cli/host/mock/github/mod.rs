@@ -1,8 +1,10 @@
 //! GitHub's routes, permissions and rate limits.
 
+mod artifacts;
 mod views;
 mod writes;
 
+pub use artifacts::stored as stored_artifact;
 use chrono::{TimeDelta, Utc};
 use serde_json::{Value, json};
 pub use views::pull as pull_json;
@@ -56,10 +58,15 @@ fn read(state: &mut State, request: &Request, route: &[&str], token: &Token) -> 
         }
         ["pulls", number] => Reply::json(200, &views::pull(state, pull(number)?)),
         ["pulls", number, "reviews"] => list(views::reviews(state, pull(number)?)),
+        ["pulls", number, "comments"] => {
+            let pull = pull(number)?;
+            list(pull.line_comments().map(|comment| views::line_comment(state, pull, comment)).collect())
+        }
+        ["actions", route @ ..] => artifacts::answer(state, request, route)?,
         ["pulls", number, "commits"] => list(views::commits(state, pull(number)?)),
         ["issues", number, "timeline"] => list(views::timeline(state, pull(number)?)),
         ["issues", number, "comments"] => {
-            list(pull(number)?.comments.iter().map(|comment| views::comment(state, comment)).collect())
+            list(pull(number)?.plain_comments().map(|comment| views::comment(state, comment)).collect())
         }
         ["collaborators", ..] if token.user.is_empty() => Reply::error(401, "Requires authentication"),
         ["collaborators"] => {
@@ -112,6 +119,9 @@ fn graphql(state: &mut State, request: &Request, token: &Token) -> Reply {
         let mut texts = reviews.chain(comments.map(|comment| (comment.at, comment.edited_at.is_some())));
         let found = texts.find(|(at, _)| variables["id"] == views::node(*at));
         json!({"node": found.map(|(at, edited)| json!({"lastEditedAt": edited.then(|| timestamp(at + 1))}))})
+    } else if query.contains("reviewThreads") {
+        let pull = state.pulls.iter().find(|pull| variables["pull"] == pull.number).unwrap();
+        json!({"repository": {"pullRequest": {"reviewThreads": views::threads(pull, &token.user, &variables["after"])}}})
     } else if query.contains("beforeCommit") {
         let mut pushes = state.pulls.iter().flat_map(|pull| pull.force_pushes_to_target());
         let found = pushes.find(|push| variables["id"] == views::node(push.at));

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::super::{Comment, Pull, Review, State, TargetTip, timestamp};
+use super::super::{Comment, Pull, Review, State, TargetTip, git, timestamp};
 
 const MOST_COMMITS: usize = 250;
 const UNUSED_LINK: &str = "http://localhost/";
@@ -43,7 +43,8 @@ pub fn pull_in_list(state: &State, pull: &Pull) -> Value {
 
 pub fn pull(state: &State, pull: &Pull) -> Value {
     let mut whole = pull_in_list(state, pull);
-    whole["comments"] = pull.comments.len().into();
+    whole["comments"] = pull.plain_comments().count().into();
+    whole["review_comments"] = pull.line_comments().count().into();
     whole
 }
 
@@ -90,8 +91,37 @@ pub fn comment(state: &State, comment: &Comment) -> Value {
     })
 }
 
+/// A push that changes its line makes it outdated, and it then has none.
+pub fn line_comment(state: &State, pull: &Pull, written: &Comment) -> Value {
+    let position = written.position.clone().unwrap();
+    let text_at = |commit: &str| {
+        let file = git::ask(state, &["show", &format!("{commit}:{}", position["path"].as_str()?)])?;
+        Some(file.lines().nth(position["line"].as_u64()? as usize - 1)?.to_owned())
+    };
+    let mut comment = comment(state, written);
+    if position["commit_id"].as_str().is_some_and(|commit| text_at(commit) == text_at(&pull.head)) {
+        comment["line"] = position["line"].clone();
+    }
+    if let Some(first) = written.reply_to {
+        comment["in_reply_to_id"] = first.into();
+    }
+    comment
+}
+
+/// A page of GraphQL's `reviewThreads`. A cursor is the number of threads before it.
+pub fn threads(pull: &Pull, viewer: &str, after: &Value) -> Value {
+    let start = after.as_str().map_or(0, |cursor| cursor.parse().unwrap());
+    let mut rest = pull.line_comments().filter(|comment| comment.reply_to.is_none()).skip(start);
+    let thread = |first: &Comment| {
+        let comment = json!({"body": first.body, "viewerDidAuthor": first.user == viewer});
+        json!({"isResolved": first.resolved_by.is_some(), "comments": {"nodes": [comment]}})
+    };
+    let nodes = rest.by_ref().take(100).map(thread).collect_vec();
+    json!({"nodes": nodes, "pageInfo": {"hasNextPage": rest.next().is_some(), "endCursor": (start + 100).to_string()}})
+}
+
 pub fn timeline(state: &State, pull: &Pull) -> Vec<Value> {
-    let comments = pull.comments.iter().map(|written| {
+    let comments = pull.plain_comments().map(|written| {
         let mut event = comment(state, written);
         event["event"] = "commented".into();
         (written.at, event)
@@ -102,7 +132,15 @@ pub fn timeline(state: &State, pull: &Pull) -> Vec<Value> {
     let resets = pull.force_pushes_to_target().map(|&TargetTip { at, .. }| {
         (at, json!({"event": "base_ref_force_pushed", "node_id": node(at), "created_at": timestamp(at)}))
     });
-    comments.chain(pushes).chain(retargets).chain(resets).sorted_by_key(|(at, _)| *at).map(|(_, event)| event).collect()
+    let labels = pull.labelled.iter().map(|added| {
+        json!({"event": "labeled", "actor": user(state, &added.by), "label": {"name": added.label}})
+    });
+    let requests = pull.asked.iter().map(|who| match who.split_once('/') {
+        Some((_, slug)) => json!({"event": "review_requested", "requested_team": {"slug": slug}}),
+        None => json!({"event": "review_requested", "requested_reviewer": user(state, who)}),
+    });
+    let dated = comments.chain(pushes).chain(retargets).chain(resets).sorted_by_key(|(at, _)| *at);
+    dated.map(|(_, event)| event).chain(labels).chain(requests).collect()
 }
 
 pub fn status(posted: &Value) -> Value {

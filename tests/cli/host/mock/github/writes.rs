@@ -1,9 +1,9 @@
 //! What can be posted to GitHub, and its limits.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::super::http::{Reply, Request};
-use super::super::{Comment, State, Token, tick};
+use super::super::http::{Reply, Request, decoded};
+use super::super::{Comment, Pull, State, Token, git, tick};
 use super::{NOT_ACCESSIBLE, views};
 
 const COMMENT_CHARS: usize = 65_536;
@@ -19,6 +19,7 @@ pub fn answer(state: &mut State, request: &Request, route: &[&str], token: &Toke
     let (scope, problem) = match route {
         ["statuses", sha] => ("statuses", status_problem(state, sha, &body)),
         ["check-runs"] => ("checks", check_run_problem(&body)),
+        [.., "labels" | "requested_reviewers"] => ("pull-requests", None),
         _ if request.method == "DELETE" => ("pull-requests", None),
         _ => ("pull-requests", first([(!(1..=COMMENT_CHARS).contains(&chars(&body["body"])), "the body's length")])),
     };
@@ -48,15 +49,39 @@ pub fn answer(state: &mut State, request: &Request, route: &[&str], token: &Toke
             state.pulls[pull].comments.push(comment.clone());
             Reply::json(201, &views::comment(state, &comment))
         }
+        ("POST", ["pulls", number, "comments"]) => {
+            let pull = state.pull_index(number)?;
+            if !is_in_diff(state, &state.pulls[pull], &body) {
+                return Some(state.violation(request, 422, "the line must be part of the diff"));
+            }
+            let comment = Comment { user: token.user.clone(), body: text, position: Some(body), ..Comment::default() };
+            state.pulls[pull].comments.push(comment.clone());
+            Reply::json(201, &views::comment(state, &comment))
+        }
+        ("POST", ["issues", number, "labels"]) => {
+            let pull = state.pull_index(number)?;
+            for label in body["labels"].as_array()? {
+                state.pulls[pull].add_label(label.as_str()?, &token.user);
+            }
+            Reply::json(200, &json!([]))
+        }
+        ("DELETE", ["issues", number, "labels", label]) => {
+            let pull = state.pull_index(number)?;
+            state.pulls[pull].labels.retain(|name| !name.eq_ignore_ascii_case(&decoded(label)));
+            Reply::json(200, &json!([]))
+        }
+        ("POST", ["pulls", number, "requested_reviewers"]) => {
+            request_reviews(state, request, state.pull_index(number)?, token)?
+        }
         // Write access is enough to edit or delete anyone's comment.
-        ("PATCH", ["issues", "comments", id]) => {
+        ("PATCH", ["issues" | "pulls", "comments", id]) => {
             let mut comments = state.pulls.iter_mut().flat_map(|pull| &mut pull.comments);
             let comment = comments.find(|comment| comment.at.to_string() == *id)?;
             (comment.body, comment.edited_at) = (text, Some(tick()));
             let comment = comment.clone();
             Reply::json(200, &views::comment(state, &comment))
         }
-        ("DELETE", ["issues", "comments", id]) => {
+        ("DELETE", ["issues" | "pulls", "comments", id]) => {
             let is_it = |comment: &Comment| comment.at.to_string() == *id;
             let pull = state.pulls.iter_mut().find(|pull| pull.comments.iter().any(is_it))?;
             pull.comments.retain(|comment| !is_it(comment));
@@ -64,6 +89,30 @@ pub fn answer(state: &mut State, request: &Request, route: &[&str], token: &Toke
         }
         _ => state.violation(request, 404, "no such route"),
     })
+}
+
+fn request_reviews(state: &mut State, request: &Request, pull: usize, token: &Token) -> Option<Reply> {
+    let body = request.json();
+    let users = body["reviewers"].as_array()?.iter().map(|user| text(user).to_owned());
+    let teams = body["team_reviewers"].as_array()?.iter().map(|slug| format!("acme/{}", text(slug)));
+    for who in users.chain(teams) {
+        if who.eq_ignore_ascii_case(&state.pulls[pull].author) {
+            return Some(state.violation(request, 422, "Review cannot be requested from pull request author."));
+        }
+        let is_collaborator = state.user(&who).is_some_and(|user| !user.role.is_empty());
+        let is_visible_team = state.has_team(&who) && token.has("members");
+        if !is_collaborator && !is_visible_team {
+            return Some(Reply::error(422, "Reviews may only be requested from collaborators."));
+        }
+        state.pulls[pull].ask(&who);
+    }
+    Some(Reply::json(201, &views::pull_in_list(state, &state.pulls[pull])))
+}
+
+fn is_in_diff(state: &State, pull: &Pull, comment: &Value) -> bool {
+    let range = format!("{}...{}", pull.base, text(&comment["commit_id"]));
+    let diff = git::ask(state, &["diff", &range, "--", text(&comment["path"])]).unwrap_or_default();
+    git::shown_lines(&diff).iter().any(|(_, new)| new.is_some() && *new == comment["line"].as_u64())
 }
 
 fn status_problem(state: &State, sha: &str, status: &Value) -> Option<&'static str> {

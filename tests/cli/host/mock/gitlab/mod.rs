@@ -60,6 +60,21 @@ fn read(state: &mut State, request: &Request, route: &[&str], token: &Token) -> 
             let (login, user) = account(id).filter(|(_, user)| !user.hidden)?;
             one(views::member(state, login, &user.role)?)
         }
+        ["projects", PROJECT, "pipelines"] => {
+            let fits = |name: &str, value: &String| request.query.get(name).is_none_or(|wanted| wanted == value);
+            let runs = state.numbered_runs().filter(|(_, run)| {
+                !run.fork && fits("ref", &run.branch) && fits("source", &run.event) && fits("sha", &run.commit)
+            });
+            list(runs.map(|(id, run)| json!({"id": id, "sha": run.commit, "source": run.event})).collect())
+        }
+        // A job has the id of its pipeline.
+        ["projects", PROJECT, "pipelines", id, "jobs"] => {
+            let run = state.run(id)?;
+            list(vec![json!({"id": id.parse::<u64>().ok()?, "name": run.name, "tag": run.is_tag})])
+        }
+        ["projects", PROJECT, "jobs", id, "artifacts", "patchgate.record"] => {
+            Reply::file(std::fs::read(&state.run(id).filter(|run| !run.expired)?.file).ok()?)
+        }
         ["projects", PROJECT, "repository", "commits", id] => one(json!({"id": git::commit(state, id)?})),
         ["projects", PROJECT, "merge_requests", number, route @ ..] => {
             let pull = &state.pulls[state.pull_index(number)?];
@@ -67,8 +82,9 @@ fn read(state: &mut State, request: &Request, route: &[&str], token: &Token) -> 
                 [] => one(views::merge_request(state, pull)),
                 ["approvals"] => one(views::approvals(state, pull)),
                 ["reviewers"] => list(views::reviewers(state, pull)),
+                ["resource_label_events"] => list(views::label_events(state, pull)),
                 ["versions"] => list(views::versions(state, pull)),
-                ["discussions"] => list(views::notes(state, pull).into_iter().map(views::discussion).collect()),
+                ["discussions"] => list(views::discussions(state, pull)),
                 ["notes"] if request.query.get("sort").is_some_and(|order| order == "asc") => {
                     list(views::notes(state, pull))
                 }

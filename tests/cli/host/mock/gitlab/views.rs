@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::super::{Comment, Pull, Review, State, git, timestamp};
+use super::super::{Comment, Labelling, Pull, Review, State, git, timestamp};
 
 pub fn user(state: &State, login: &str) -> Value {
     let id = state.users.keys().position(|known| known.eq_ignore_ascii_case(login)).map_or(0, |index| index + 1);
@@ -33,6 +33,7 @@ pub fn diff_refs(state: &State, pull: &Pull) -> Value {
 }
 
 pub fn merge_request(state: &State, pull: &Pull) -> Value {
+    let reviewers = verdicts(pull).map(|review| &review.user).chain(&pull.awaited);
     json!({
         "iid": pull.number,
         "title": pull.title,
@@ -46,7 +47,7 @@ pub fn merge_request(state: &State, pull: &Pull) -> Value {
         "target_branch": pull.base,
         "source_project_id": if pull.fork { 2 } else { 1 },
         "target_project_id": 1,
-        "reviewers": verdicts(pull).map(|review| user(state, &review.user)).collect_vec(),
+        "reviewers": reviewers.unique().map(|login| user(state, login)).collect_vec(),
         "diff_refs": diff_refs(state, pull),
     })
 }
@@ -119,6 +120,8 @@ pub fn notes(state: &State, pull: &Pull) -> Vec<Value> {
         pull.pushes.iter().skip(1).map(|push| (push.at, &push.by, "added 1 commit\n\n<ul><li>a commit</li></ul>")),
         pull.retargets.iter().map(|&at| (at, &pull.author, "changed target branch from `one` to `another`")),
     );
+    let requests = pull.asked.iter().map(|who| format!("requested review from @{who}")).collect_vec();
+    let actions = actions.chain(requests.iter().map(|text| (0, &pull.author, text.as_str())));
     let records = actions.map(|(at, user, body)| {
         let mut record = note(state, &Comment { at, user: user.clone(), body: body.into(), ..Comment::default() });
         record["system"] = true.into();
@@ -126,6 +129,23 @@ pub fn notes(state: &State, pull: &Pull) -> Vec<Value> {
     });
     let written = pull.comments.iter().map(|comment| note(state, comment));
     records.chain(written).sorted_by_key(|note| note["id"].as_u64()).collect()
+}
+
+pub fn label_events(state: &State, pull: &Pull) -> Vec<Value> {
+    let event = |added: &Labelling| json!({"action": "add", "user": user(state, &added.by), "label": {"name": added.label}});
+    pull.labelled.iter().map(event).collect()
+}
+
+pub fn discussions(state: &State, pull: &Pull) -> Vec<Value> {
+    let is_reply = |note: &Value| pull.comments.iter().any(|reply| note["id"] == reply.at && reply.reply_to.is_some());
+    let with_replies = |first: Value| {
+        let replies = pull.comments.iter().filter(|reply| reply.reply_to == first["id"].as_u64());
+        let replies = replies.map(|reply| note(state, reply)).collect_vec();
+        let mut thread = discussion(first);
+        thread["notes"].as_array_mut().unwrap().extend(replies);
+        thread
+    };
+    notes(state, pull).into_iter().filter(|note| !is_reply(note)).map(with_replies).collect()
 }
 
 pub fn discussion(note: Value) -> Value {

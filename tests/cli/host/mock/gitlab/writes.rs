@@ -10,6 +10,9 @@ const NOTE_CHARS: usize = 1_000_000;
 
 pub fn answer(state: &mut State, request: &Request, pull: usize, route: &[&str], user: &str) -> Option<Reply> {
     let body = request.json();
+    if route.is_empty() {
+        return update(state, request, pull, user);
+    }
     let text = body["body"].as_str().unwrap_or_default().to_owned();
     if text.chars().count() > NOTE_CHARS {
         return Some(state.violation(request, 400, "the note is too long"));
@@ -50,6 +53,26 @@ pub fn answer(state: &mut State, request: &Request, pull: usize, route: &[&str],
     };
     let note = views::note(state, &state.pulls[pull].comments[index]);
     Some(Reply::json(status, &if route[0] == "notes" { note } else { views::discussion(note) }))
+}
+
+/// The labels and the reviewers of the merge request itself.
+fn update(state: &mut State, request: &Request, index: usize, user: &str) -> Option<Reply> {
+    let body = request.json();
+    let names = |field: &str| body[field].as_str().unwrap_or_default().split_terminator(',');
+    let login = |id: &Value| state.users.keys().nth(id.as_u64()? as usize - 1).cloned();
+    let reviewers: Option<Vec<String>> = body["reviewer_ids"].as_array().map(|ids| ids.iter().filter_map(login).collect());
+    let pull = &mut state.pulls[index];
+    names("add_labels").for_each(|label| pull.add_label(label, user));
+    pull.labels.retain(|label| !names("remove_labels").any(|name| name == label));
+    if let Some(reviewers) = reviewers {
+        pull.awaited.retain(|who| reviewers.contains(who));
+        for who in reviewers {
+            if !pull.awaited.contains(&who) && pull.reviews.iter().all(|review| review.user != who) {
+                pull.ask(&who);
+            }
+        }
+    }
+    Some(Reply::json(200, &views::merge_request(state, &state.pulls[index])))
 }
 
 /// An added line has only a new number, and an unchanged one needs both.
