@@ -79,7 +79,9 @@ fn suggestion(judged: &Judged, suspect: &Suspect, platform: Platform) -> Option<
     // The tests may have run on a merge, whose lines are not the head's.
     let file_at_head = judged.outcome.sources.get(&suspect.path)?;
     let lines_at_head = file_at_head.lines().take(fix.end_line as usize).skip(fix.line.checked_sub(1)? as usize);
-    if !lines_at_head.eq(fix.replaces.trim_end_matches('\r').lines()) || !lines.iter().all(|line| can_be_posted(line, platform)) {
+    if !lines_at_head.eq(fix.replaces.trim_end_matches('\r').lines())
+        || !lines.iter().all(|line| can_be_posted(line, platform))
+    {
         return None;
     }
     let text = lines.join("\n");
@@ -96,13 +98,16 @@ fn suggestion(judged: &Judged, suspect: &Suspect, platform: Platform) -> Option<
         path: suspect.path.clone(),
         first_line: fix.line,
         last_line: fix.end_line,
-        markdown: format!("**patchgate:** With this edit, all the tests passed.\n\n{fence}suggestion{span}\n{text}\n{fence}"),
+        markdown: format!(
+            "**patchgate:** With this edit, all the tests passed.\n\n{fence}suggestion{span}\n{text}\n{fence}"
+        ),
     })
 }
 
 /// A suggestion is committed as it is, so what would need escaping is not offered at all.
 fn can_be_posted(line: &str, platform: Platform) -> bool {
-    let hides_something = line.chars().any(|character| character != '\t' && inert(&character.to_string()) != character.to_string());
+    let hides_something =
+        line.chars().any(|character| character != '\t' && inert(&character.to_string()) != character.to_string());
     // Older GitLabs end a code block at any fence, and would then run such a line as a quick action.
     let may_be_quick_action = platform == Platform::GitLab && line.starts_with('/');
     !hides_something && !may_be_quick_action && redact(line) == line

@@ -32,9 +32,8 @@ impl Repository {
         if missing.is_empty() {
             return Ok(());
         }
-        let add = async |crab: &Octocrab| {
-            crab.issues(&self.owner, &self.name).add_labels(pull.data.number, &missing).await
-        };
+        let add =
+            async |crab: &Octocrab| crab.issues(&self.owner, &self.name).add_labels(pull.data.number, &missing).await;
         let added = self.api.patience().retrying(|_| self.api.write(add));
         added.map(drop).map_err(|failure| failure.explain("add labels", WRITE_PULLS))
     }
@@ -51,9 +50,8 @@ impl Repository {
         if added_by.login != self.account().map_err(|failure| failure.explain("tell whose the token is", READ_PULLS))? {
             return Ok(());
         }
-        let remove = async |crab: &Octocrab| {
-            crab.issues(&self.owner, &self.name).remove_label(pull.data.number, label).await
-        };
+        let remove =
+            async |crab: &Octocrab| crab.issues(&self.owner, &self.name).remove_label(pull.data.number, label).await;
         let removed = self.api.patience().retrying(|_| none_if_missing(self.api.write(remove)));
         removed.map(drop).map_err(|failure| failure.explain(format_args!("remove the label {label}"), WRITE_PULLS))
     }

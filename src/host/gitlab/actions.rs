@@ -49,13 +49,16 @@ impl Actor<'_> {
     fn set_labels(&self, live: &MergeData, actions: &Actions) -> Known<()> {
         let (unfit, to_add): (Vec<&String>, Vec<&String>) =
             actions.labels.iter().filter(|label| !live.labels.contains(label)).partition(|label| label.contains(','));
-        let to_remove = self.added_by_us(actions.ended_labels.iter().filter(|label| live.labels.contains(label)).collect())?;
+        let to_remove =
+            self.added_by_us(actions.ended_labels.iter().filter(|label| live.labels.contains(label)).collect())?;
         if !to_add.is_empty() || !to_remove.is_empty() {
             let change = json!({"add_labels": to_add.iter().join(","), "remove_labels": to_remove.iter().join(",")});
             self.update(&change, "change the labels")?;
         }
         match unfit.first() {
-            Some(label) => Err(Unknown::because(format!("cannot add the label `{label}`: on GitLab it may hold no comma"))),
+            Some(label) => {
+                Err(Unknown::because(format!("cannot add the label `{label}`: on GitLab it may hold no comma")))
+            }
             None => Ok(()),
         }
     }
@@ -64,7 +67,8 @@ impl Actor<'_> {
         if labels.is_empty() {
             return Ok(labels);
         }
-        let read = || Ok((self.api.list(&format!("{}/resource_label_events", self.request.route))?, self.api.account()?));
+        let read =
+            || Ok((self.api.list(&format!("{}/resource_label_events", self.request.route))?, self.api.account()?));
         let (events, own): (Vec<LabelEvent>, &User) =
             read().map_err(|failure: Failure| failure.explain("read who added the labels", READ_TOKEN))?;
         labels.retain(|name| {
@@ -78,7 +82,9 @@ impl Actor<'_> {
 
     /// Nobody, once any of those whom `who` stands for has been asked or has approved.
     fn whom_to_ask(&self, live: &MergeData, who: &str) -> Known<Vec<User>> {
-        let is_involved = |name: &str| Known::Ok(live.reviewers.iter().flatten().any(|user| user.is(name)) || self.was_involved(name)?);
+        let is_involved = |name: &str| {
+            Known::Ok(live.reviewers.iter().flatten().any(|user| user.is(name)) || self.was_involved(name)?)
+        };
         if is_involved(who)? {
             return Ok(Vec::new());
         }

@@ -98,7 +98,8 @@ impl GitLab {
             (Err(failure), _) => vec![failure.explain("post the note", WRITE_TOKEN).0],
             (Ok(Ending::Current), Some(judged)) => {
                 let failure = threads::update(&discussions, &entry.leg.job, judged).err();
-                let mut warnings = Vec::from_iter(failure.map(|failure| failure.explain("update the threads", WRITE_TOKEN).0));
+                let mut warnings =
+                    Vec::from_iter(failure.map(|failure| failure.explain("update the threads", WRITE_TOKEN).0));
                 let actor = Actor { api: &self.api, members: &self.members, request: &request };
                 warnings.extend(actor.act(&judged.outcome.actions));
                 warnings

@@ -79,7 +79,8 @@ impl Store for Artifacts {
 
     fn read(&self, commit: &str) -> Known<Option<Vec<u8>>> {
         for pipeline in self.pipelines.borrow().iter().filter(|pipeline| pipeline.sha == commit) {
-            let record = self.record_of(pipeline.id).map_err(|failure| failure.explain("download the record", READ_TOKEN))?;
+            let record =
+                self.record_of(pipeline.id).map_err(|failure| failure.explain("download the record", READ_TOKEN))?;
             if record.is_some() {
                 return Ok(record);
             }

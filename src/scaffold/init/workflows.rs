@@ -65,7 +65,8 @@ impl Project<'_> {
                 fitted.extend((!steps.is_empty()).then(|| line.to_owned()));
                 fitted.extend(steps.iter().map(|step| format!("{indent}{step}")));
             } else if let Some((start, end)) = line.split_once(EXAMPLE_COMMAND) {
-                let command = self.tests.map_or(NO_COMMAND.to_owned(), |tests| scalar(&format!("{}{end}", tests.command)));
+                let command =
+                    self.tests.map_or(NO_COMMAND.to_owned(), |tests| scalar(&format!("{}{end}", tests.command)));
                 fitted.push(format!("{start}{command}"));
             } else if let Some(start) = line.strip_suffix("[main]") {
                 fitted.push(format!("{start}[{}]", serde_json::Value::from(self.branch)));

@@ -81,7 +81,13 @@ fn nobody_is_asked_twice_or_about_their_own_change_or_after_approving() {
 #[test]
 fn failing_to_act_stops_nothing_else_and_changes_no_verdict() {
     on_both(&asking("'@acme/dba', '@nobody', '@writer'"), |world| {
-        world.job().run().exits(0).logs("acme/dba").logs(world.pick("members: read", "one of the group's members")).logs("nobody");
+        world
+            .job()
+            .run()
+            .exits(0)
+            .logs("acme/dba")
+            .logs(world.pick("members: read", "one of the group's members"))
+            .logs("nobody");
         assert_eq!(world.pull().asked, ["writer"]);
         world.assert_status("success");
     });

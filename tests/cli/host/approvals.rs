@@ -183,7 +183,9 @@ fn unresolved_threads_are_counted_through_every_page_but_not_our_own() {
     on_both(&requiring("pr.unresolved_threads == 0"), |world| {
         let start = |user: &str, body: &str, resolved_by: Option<&str>| {
             let (user, body, resolved_by) = (user.into(), body.into(), resolved_by.map(Into::into));
-            world.edit(|pull| pull.comments.push(Comment { user, body, resolved_by, position: Some(json!({})), ..Comment::default() }));
+            world.edit(|pull| {
+                pull.comments.push(Comment { user, body, resolved_by, position: Some(json!({})), ..Comment::default() })
+            });
         };
         let ours = "<!-- patchgate:thread 1 2 -->\nLook here.";
         (0..101).for_each(|_| start("writer", "Why?", Some("author")));

@@ -204,7 +204,10 @@ fn on_gitlab_an_existing_pipeline_is_left_to_the_user() {
     let fresh = project("git@gitlab.example:acme/shop.git", &[("go.mod", "")]);
     fresh.run(&["init"]).exits(0).prints("PATCHGATE_TOKEN");
     let job = &yaml(&fresh, ".gitlab-ci.yml")["test"];
-    assert_eq!((&job["image"], &job["script"][0]), (&"golang:1".into(), &"patchgate collect -- go test ./... || leave_to_patchgate".into()));
+    assert_eq!(
+        (&job["image"], &job["script"][0]),
+        (&"golang:1".into(), &"patchgate collect -- go test ./... || leave_to_patchgate".into())
+    );
     assert!(text(&fresh, ".gitlab/patchgate.yml").contains(&format!("default: \"{}\"", env!("CARGO_PKG_VERSION"))));
     fresh.run(&["init"]).exits(0).prints("Nothing was written");
 

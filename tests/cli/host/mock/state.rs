@@ -419,7 +419,8 @@ impl State {
     }
 
     pub(super) fn log(&mut self, request: &Request, reply: &Reply) {
-        if request.path.starts_with("/_mock") || request.path.contains(".git/") || request.path.starts_with("/_storage") {
+        if request.path.starts_with("/_mock") || request.path.contains(".git/") || request.path.starts_with("/_storage")
+        {
             return;
         }
         let token = ["authorization", "private-token", "job-token"].into_iter().find_map(|name| request.header(name));

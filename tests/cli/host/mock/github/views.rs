@@ -132,9 +132,10 @@ pub fn timeline(state: &State, pull: &Pull) -> Vec<Value> {
     let resets = pull.force_pushes_to_target().map(|&TargetTip { at, .. }| {
         (at, json!({"event": "base_ref_force_pushed", "node_id": node(at), "created_at": timestamp(at)}))
     });
-    let labels = pull.labelled.iter().map(|added| {
-        json!({"event": "labeled", "actor": user(state, &added.by), "label": {"name": added.label}})
-    });
+    let labels = pull
+        .labelled
+        .iter()
+        .map(|added| json!({"event": "labeled", "actor": user(state, &added.by), "label": {"name": added.label}}));
     let requests = pull.asked.iter().map(|who| match who.split_once('/') {
         Some((_, slug)) => json!({"event": "review_requested", "requested_team": {"slug": slug}}),
         None => json!({"event": "review_requested", "requested_reviewer": user(state, who)}),

@@ -132,7 +132,8 @@ pub fn notes(state: &State, pull: &Pull) -> Vec<Value> {
 }
 
 pub fn label_events(state: &State, pull: &Pull) -> Vec<Value> {
-    let event = |added: &Labelling| json!({"action": "add", "user": user(state, &added.by), "label": {"name": added.label}});
+    let event =
+        |added: &Labelling| json!({"action": "add", "user": user(state, &added.by), "label": {"name": added.label}});
     pull.labelled.iter().map(event).collect()
 }
 

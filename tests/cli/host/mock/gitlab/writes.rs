@@ -60,7 +60,8 @@ fn update(state: &mut State, request: &Request, index: usize, user: &str) -> Opt
     let body = request.json();
     let names = |field: &str| body[field].as_str().unwrap_or_default().split_terminator(',');
     let login = |id: &Value| state.users.keys().nth(id.as_u64()? as usize - 1).cloned();
-    let reviewers: Option<Vec<String>> = body["reviewer_ids"].as_array().map(|ids| ids.iter().filter_map(login).collect());
+    let reviewers: Option<Vec<String>> =
+        body["reviewer_ids"].as_array().map(|ids| ids.iter().filter_map(login).collect());
     let pull = &mut state.pulls[index];
     names("add_labels").for_each(|label| pull.add_label(label, user));
     pull.labels.retain(|label| !names("remove_labels").any(|name| name == label));
