@@ -9,6 +9,10 @@ use super::edits::{Edit, Side, diff_options, join_renames};
 use super::snapshot::is_new_code;
 use super::{Change, Commit, Content, FileChange, Hunk, Lines, Repo, Revision, Status, hunks, kinds};
 
+/// Comparing takes several times a file's size, so the equal ends of a larger one are cut off first. A smaller one
+/// keeps them, for its hunks to slide to where git puts them.
+const LARGE_BYTES: usize = 1 << 20;
+
 impl Repo {
     /// What `head` changes since its merge base with `base`.
     #[tracing::instrument(name = "diff", skip_all)]
@@ -134,21 +138,44 @@ fn describe(edit: &Edit, kinds: &FileKinds) -> Option<FileChange> {
 
 /// Lines are compared as bytes, so that an edit shows even where it is not UTF-8.
 fn compare(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+    let Shared { start, end } = if old.len() > LARGE_BYTES { Shared::by(old, new) } else { Shared::default() };
+    let first = 1 + old[..start].iter().filter(|&&byte| byte == b'\n').count() as u32;
+    let (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
     if old.is_empty() || new.is_empty() {
-        let lines = |bytes: &[u8]| bytes.split_inclusive(|&byte| byte == b'\n').map(text::readable).collect();
-        let whole = Hunk { old_start: 1, new_start: 1, deleted: lines(old), added: lines(new) };
+        let texts = |bytes| lines(bytes).map(text::readable).collect();
+        let whole = Hunk { old_start: first, new_start: first, deleted: texts(old), added: texts(new) };
         return Vec::from_iter((old != new).then_some(whole));
     }
     let input = InternedInput::new(old, new);
-    let lines = |side: &[Token], start: u32, count: u32| -> Lines {
-        let tokens = &side[start as usize - 1..][..count as usize];
+    let texts = |side: &[Token], start: u32, count: u32| -> Lines {
+        let tokens = &side[(start - first) as usize..][..count as usize];
         tokens.iter().map(|&token| text::readable(input.interner[token])).collect()
     };
     let with_texts = |Hunk { old_start, new_start, deleted, added }| Hunk {
         old_start,
         new_start,
-        deleted: lines(&input.before, old_start, deleted),
-        added: lines(&input.after, new_start, added),
+        deleted: texts(&input.before, old_start, deleted),
+        added: texts(&input.after, new_start, added),
     };
-    hunks::between(&input, 1).into_iter().map(with_texts).collect()
+    hunks::between(&input, first).into_iter().map(with_texts).collect()
+}
+
+/// The bytes of the whole lines that two texts have in common at each end.
+#[derive(Default)]
+struct Shared {
+    start: usize,
+    end: usize,
+}
+
+impl Shared {
+    fn by(old: &[u8], new: &[u8]) -> Self {
+        let equal_length = |(old, new): (&[u8], &[u8])| (old == new).then_some(old.len());
+        let start = lines(old).zip(lines(new)).map_while(equal_length).sum();
+        let end = lines(&old[start..]).rev().zip(lines(&new[start..]).rev()).map_while(equal_length).sum();
+        Self { start, end }
+    }
+}
+
+fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    bytes.split_inclusive(|&byte| byte == b'\n')
 }

@@ -8,7 +8,7 @@ use patchgate_core::{FileKinds, Kind, Language, Precedent, Result, paths};
 use patchgate_syntax::imports::Targets;
 use rayon::prelude::*;
 use regex::Regex;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Change, Repo, Revision, Snapshot, Status, parse_id};
 
@@ -19,7 +19,7 @@ pub(crate) fn review(repo: &Repo, change: &mut Change, kinds: &FileKinds) -> Res
     let (trusted_tree, trusted_files) = (repo.tree(trusted)?, Snapshot::new(repo, Revision::Commit(trusted))?);
     let head = Snapshot::new(repo, change.head)?;
     let is_trusted = |path: &str| trusted_tree.get_path(Path::new(path)).is_ok();
-    let mut known_endings = rustc_hash::FxHashMap::default();
+    let mut known_endings = FxHashMap::default();
     for file in change.files.iter_mut().filter(|file| matches!(file.kind, Kind::Vendored | Kind::Generated)) {
         file.kind = kinds.given_precedents(&file.path, |precedent| match precedent {
             Precedent::Folder(folder) => is_trusted(folder),

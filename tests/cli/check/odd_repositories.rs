@@ -125,3 +125,16 @@ fn a_filtered_file_is_compared_as_git_would_store_it() {
     project.write("a.dat", "one\ntwo\n");
     assert_eq!(decision(&project, &[], 0)["change"]["added"], 1);
 }
+
+#[test]
+fn the_lines_of_a_large_file_keep_their_numbers() {
+    let rows = |edited: &[usize]| -> String {
+        (1..=60_000)
+            .map(|row| format!("{row},{}\n", if edited.contains(&row) { "new" } else { "as it always was" }))
+            .collect()
+    };
+    let project = gated(&requiring("change.added_lines.map(l, l.number) == [7, 50000] && change.deleted == 2"));
+    project.switch("main").write("rows.csv", rows(&[])).commit("Add rows");
+    project.branch("later").write("rows.csv", rows(&[7, 50_000]));
+    decision(&project, &[], 0);
+}

@@ -110,6 +110,10 @@ fn in_an_unlisted_file_only_what_can_run_counts() {
         ("a.rs", "pub mod b;\n#[derive(Debug)]\npub struct A {\n    n: u32,\n}\nconst N: u32 = 1;\n", "0/0"),
         ("a.h", "#pragma once\n#define RATE 5\nint rate(void);\n", "0/0"),
         ("A.java", "interface A {\n  int RATE = 5;\n  int rate();\n}\n", "0/0"),
+        ("A.java", "class A {\n  static {\n    run();\n  }\n}\n", "0/1 [[3,3]]"),
+        ("A.cs", "namespace S;\ninterface A\n{\n    int Rate();\n}\nenum B { C }\n", "0/0"),
+        ("A.cs", "class A\n{\n    int Rate => 5;\n}\n", "0/1 [[3,3]]"),
+        ("A.kt", "const val RATE = 5\ninterface A {\n    fun rate(): Int\n}\nfun rate() = 5\n", "0/1 [[5,5]]"),
         ("a.py", "\"\"\"About.\"\"\"\nfrom .b import (\n    c,\n)\n", "0/0"),
         ("a.vue", "<template>\n  <b>Hi</b>\n</template>\n<script>\npay();\n</script>\n", "0/1 [[5,5]]"),
     ] {
@@ -127,6 +131,19 @@ fn a_tools_settings_do_not_count_but_a_namesake_in_the_product_does() {
     for path in ["src/app.config.ts", "shop/setup.py"] {
         assert_eq!(unlisted(&manifests, path, "run()\n"), "0/1 [[1,1]]", "{path}");
     }
+}
+
+#[test]
+fn examples_do_not_count_once_the_default_branch_has_their_folder() {
+    assert_eq!(unlisted(&[("examples/old.py", "")], "examples/new.py", "run()\n"), "0/0");
+    assert_eq!(unlisted(&[], "examples/new.py", "run()\n"), "0/1 [[1,1]]");
+    assert_eq!(unlisted(&[("com/example/old.py", "")], "com/example/new.py", "run()\n"), "0/1 [[1,1]]");
+}
+
+#[test]
+fn a_bundlers_query_is_no_part_of_a_path() {
+    let component = "<script>\npay();\n</script>\n";
+    assert_eq!(patch(&[], &[("A.vue", component)], &lcov("/ci/A.vue?vue&type=script", &[2])), "1/1");
 }
 
 #[test]

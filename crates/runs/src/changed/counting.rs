@@ -90,15 +90,23 @@ impl<'a> Source<'a> {
         let has_body = |&function: &usize| !outline.functions()[function].body.is_empty();
         // In a compiled language, what stands outside every function is a constant, and no tool counts it.
         let is_compiled = matches!(self.language.map(Language::family), Some(C | CSharp | Go | Java | Rust));
+        let in_initializer = || outline.ancestors(id).any(|id| outline.statements()[id].kind == StatementKind::Label);
         match statement.kind {
+            _ if statement.is_unparsed => true,
             _ if statement.is_erased => false,
             StatementKind::Import | StatementKind::Declaration | StatementKind::Label => false,
             StatementKind::Definition => {
                 let is_first_line = number == statement.first_line;
-                (is_first_line && statement.functions.iter().any(has_body)) || has_inline_body(outline, id, self)
+                (is_first_line && statement.functions.iter().any(has_body)) || self.has_inline_body(statement, id)
             }
-            _ => !is_compiled || statement.function.is_some() || !statement.functions.is_empty(),
+            _ => !is_compiled || statement.function.is_some() || !statement.functions.is_empty() || in_initializer(),
         }
+    }
+
+    /// Whether a definition's body is an expression, as in `const double = (n) => 2 * n`, and so has no statements.
+    fn has_inline_body(&self, head: &Statement, id: StatementId) -> bool {
+        let has_arrow = (head.first_line..=head.last_line).any(|line| self.text(line).contains("=>"));
+        !head.functions.is_empty() && head.end == id && has_arrow
     }
 
     /// Of a component, only the script can be told to run.
@@ -154,13 +162,6 @@ impl<'a> Source<'a> {
         let is_left_out_on_purpose = self.texts.iter().any(|text| text.contains("_EXCL_"));
         is_said(&["template", "inline"]) && !is_said(&["constexpr", "consteval"]) && !is_left_out_on_purpose
     }
-}
-
-/// Whether a definition's body is an expression, as in `const double = (n) => 2 * n`, and so has no statements.
-fn has_inline_body(outline: &Outline, id: StatementId, source: &Source) -> bool {
-    let statement: &Statement = &outline.statements()[id];
-    let has_arrow = (statement.first_line..=statement.last_line).any(|line| source.text(line).contains("=>"));
-    !statement.functions.is_empty() && statement.end == id && has_arrow
 }
 
 /// Most tools list one line of a statement. Its other lines follow the nearest listed one, the earlier first.

@@ -164,7 +164,7 @@ impl ChangedCoverage {
                 (None, Some(language)) if !SELDOM_MEASURED.contains(&language) => Listing::Unmeasured(language),
                 (None, _) => continue,
             };
-            if tooling::is_no_product(&file.path, listed, sources)
+            if tooling::is_no_product(&file.path, listed, sources, trusted)
                 || trusted_settings.omit(&file.path, listed.is_some())
             {
                 continue;

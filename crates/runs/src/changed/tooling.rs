@@ -10,7 +10,7 @@ use crate::Line;
 
 /// Wherever they lie.
 const NEVER_PRODUCT: &[&str] = &[
-    r"\.(d\.[cm]?ts|pyi|mli)$",
+    r"\.((test-)?d\.[cm]?ts|pyi|mli)$",
     r"(^|/)(babel|commitlint|cypress|eslint|jest|karma|playwright|postcss|prettier|rollup|stylelint|tailwind|tsdown|tsup|vite|vitest|webpack)([.-][a-z0-9-]+)*\.(config|conf|setup|workspace)(\.[a-z0-9-]+)*\.[cm]?[jt]s$",
     r"(^|/)(\.[a-z-]+rc|\.pnpmfile|[gG]ulpfile|Gruntfile|dangerfile|setupTests)\.[cm]?[jt]s$",
     r"(^|/)(noxfile\.py|conanfile\.py|Package\.swift|build\.zig|mix\.exs|\.php-cs-fixer(\.dist)?\.php)$",
@@ -31,15 +31,38 @@ const BESIDE_MANIFEST: &[(&str, &[&str])] = &[
 
 const PYTHON_MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
 
+/// Folders of programs that show or exercise the product.
+const SIDE_FOLDERS: &str = "_example _examples bench benches benchmark benchmarks example examples fuzz samples";
+
+/// A folder with one of these holds a project.
+pub(super) const MANIFESTS: &[&str] =
+    &["package.json", "pyproject.toml", "setup.py", "composer.json", "pom.xml", "Cargo.toml", "go.mod", "Gemfile"];
+
 /// `listed` has the file's lines, if a report lists it.
-pub(super) fn is_no_product(path: &str, listed: Option<&[Line]>, sources: &Snapshot) -> bool {
+pub(super) fn is_no_product(path: &str, listed: Option<&[Line]>, sources: &Snapshot, trusted: &Snapshot) -> bool {
     static NEVER: LazyLock<RegexSet> = LazyLock::new(|| RegexSet::new(NEVER_PRODUCT).expect("the patterns are valid"));
     if NEVER.is_match(path) {
         return true;
     }
     // The tests load no tool's settings, so a file that they ran only looks like one.
-    let ran = listed.is_some_and(|lines| lines.iter().any(|line| line.ran));
-    !ran && (path.starts_with(".github/") || lies_beside_manifest(path, sources) || is_ignored_by_go(path, sources))
+    if listed.is_some_and(|lines| lines.iter().any(|line| line.ran)) {
+        return false;
+    }
+    path.starts_with(".github/")
+        || lies_beside_manifest(path, sources)
+        || lies_in_side_folder(path, trusted)
+        || is_ignored_by_go(path, sources)
+}
+
+/// A new folder exempts nothing, and neither does one deep in the product, such as Java's `com/example`.
+fn lies_in_side_folder(path: &str, trusted: &Snapshot) -> bool {
+    let has = |path: &str| trusted.has_entry(path).unwrap_or(false);
+    let is_project = |folder: &str| folder.is_empty() || MANIFESTS.iter().any(|name| has(&paths::join(folder, name)));
+    paths::folders_around(path).any(|folder| {
+        SIDE_FOLDERS.split(' ').any(|name| name == paths::name(folder))
+            && has(folder)
+            && is_project(paths::folder(folder))
+    })
 }
 
 fn lies_beside_manifest(path: &str, sources: &Snapshot) -> bool {

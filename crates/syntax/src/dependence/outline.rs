@@ -88,6 +88,8 @@ pub struct Statement {
     pub asserts: bool,
     /// It only describes types, and leaves nothing to run.
     pub is_erased: bool,
+    /// The grammar could not read it, so its kind and its function may be wrong.
+    pub is_unparsed: bool,
     /// The function that it runs in. A function's head is outside the function.
     pub function: Option<FunctionId>,
     /// The statement that it is nested in.

@@ -13,10 +13,10 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 use tools::{Effect, TOOLS, Tool};
 
+use super::tooling::MANIFESTS;
+
 /// Comments by which a file takes itself out of a report.
-const IGNORE_FILE_COMMENTS: &[&str] = &["istanbul ignore file", "v8 ignore file", "//coverage:ignore file"];
-/// A folder with one of these holds a project of its own.
-const MANIFESTS: &[&str] = &["package.json", "pyproject.toml", "setup.py", "composer.json", "pom.xml"];
+const IGNORE_FILE_COMMENTS: &[&str] = &["istanbul ignore file", "v8 ignore file"];
 
 /// The coverage settings of one revision.
 pub(super) struct Settings<'a> {

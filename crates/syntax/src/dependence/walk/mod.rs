@@ -19,6 +19,7 @@ struct Within {
     /// The head of the class, unless a function lies between.
     class: Option<StatementId>,
     is_erased: bool,
+    is_unparsed: bool,
 }
 
 /// The latest statements that may have cut the flow short. Each is guarded in turn by the one before it.
@@ -98,6 +99,7 @@ impl<'a> Walk<'a> {
         let is_statement = marks.has(Mark::Clause) || (is_body && (!marks.has(Mark::Block) || marks.has(Mark::Label)));
         let mut open = Open { within: parent.within, is_statement, cuts_before: self.cuts, ..Open::default() };
         open.within.is_erased |= marks.has(Mark::Erased);
+        open.within.is_unparsed |= node.is_error();
         if is_statement {
             open.within.statement = Some(self.open_statement(node, marks, parent));
         }

@@ -38,6 +38,7 @@ impl Walk<'_> {
             first_line: line,
             last_line: line,
             is_erased: parent.within.is_erased || marks.has(Mark::Erased),
+            is_unparsed: parent.within.is_unparsed || node.is_error(),
             function,
             parent: around,
             end: id,
