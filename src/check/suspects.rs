@@ -49,6 +49,9 @@ fn renumber(repo: &Repo, target: &Target, kinds: &FileKinds, ranking: &mut Ranki
     let merged_in = repo.changed_files(Some(repo.commit_at(target.head)?), tested, kinds)?;
     for suspect in &mut ranking.suspects {
         let Some(file) = merged_in.iter().find(|file| file.path == suspect.path) else { continue };
+        suspect.fix = suspect.fix.take().and_then(|fix| {
+            Some(locate::Fix { line: file.old_line(fix.line)?, end_line: file.old_line(fix.end_line)?, ..fix })
+        });
         match file.old_line(suspect.line) {
             Some(line) => {
                 (suspect.path, suspect.line) = (file.old_path.clone().unwrap_or_else(|| file.path.clone()), line)

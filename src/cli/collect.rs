@@ -3,14 +3,15 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use patchgate_collect as collect;
-use patchgate_collect::{Request, Runner};
-use patchgate_core::Result;
+use patchgate_collect::{Base, Request, Runner};
+use patchgate_core::{Known, Result, ci};
+use patchgate_git::Repo;
 use patchgate_runs::manifest::Shard;
 
 use super::output;
-use crate::render;
+use crate::{host, render};
 
-/// Run a test command so that it leaves per-test coverage
+/// Run a test command, record its verdicts and coverage, and look into its failures
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -29,9 +30,15 @@ pub struct Args {
     /// Stop the command after this long, name the tests that were running, and exit 124
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=604_800))]
     timeout: Option<u64>,
-    /// After a failure, the most time to spend on running tests again for their coverage; 0 for none
-    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u64).range(..=86_400))]
-    budget: u64,
+    /// After a failure, the most time to spend on running tests again; 0 for none [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(..=86_400))]
+    budget: Option<u64>,
+    /// After a failure, also run small edits that nobody wrote, to find a fix [default: in CI]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    try_edits: Option<bool>,
+    /// The branch on which failing tests are tried [default: from the CI, or the default branch]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
     #[arg(long, hide = true)]
     hook: Option<String>,
     /// The usual test command
@@ -51,7 +58,7 @@ Exit status: the test command's, or 2 if it could not be started or recorded.";
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let Self { runner, shard, suite, job, timeout, budget, hook, command: mut arguments } = self;
+        let Self { runner, shard, suite, job, timeout, budget, try_edits, base, hook, command: mut arguments } = self;
         let program = arguments.remove(0);
         if let Some(hook) = hook {
             return collect::run_hook(&hook, &program, &arguments).map(collect::exit_like);
@@ -64,11 +71,21 @@ impl Args {
             job,
             shard,
             timeout: timeout.map(Duration::from_secs),
-            budget: Duration::from_secs(budget),
+            budget: budget.map(Duration::from_secs),
+ may_invent: try_edits.unwrap_or_else(ci::is_job),
+ find_base: Box::new(move |repo| find_base(repo, base.as_deref())),
         };
         let collected = collect::collect(&request, &output::note)?;
         render::collect::warnings(&collected).iter().for_each(|warning| output::warn(warning));
+        render::collect::findings(&collected).iter().for_each(|finding| output::note(finding));
         output::note(&render::collect::summary(&collected));
         Ok(collect::exit_like(collected.status))
+    }
+}
+
+fn find_base(repo: &Repo, named: Option<&str>) -> Known<Base> {
+    match named {
+        Some(name) => Ok(Base { commit: repo.resolve(name)?, name: name.to_owned() }),
+        None => host::base(repo).map(|base| Base { commit: base.commit, name: base.name }),
     }
 }

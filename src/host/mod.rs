@@ -66,7 +66,6 @@ pub fn detect(options: &Options) -> Result<Option<Host>> {
 }
 
 /// The commit to compare the checked-out code with, in CI or outside it. Reopen `repo` to see what was fetched.
-#[allow(dead_code)]
 pub fn base(repo: &Repo) -> Known<Base> {
     let Some(Host(backend)) = detect(&Options::default())? else { return Ok(base::on_a_laptop(repo)?) };
     let upstream = backend.upstream();

@@ -3,6 +3,7 @@
 pub mod backtest;
 pub mod code_quality;
 pub mod collect;
+mod failures;
 pub mod findings;
 pub mod headline;
 pub mod html;

@@ -7,10 +7,9 @@ use indicatif::HumanCount;
 use itertools::Itertools;
 use patchgate_core::terminal::inert;
 use patchgate_core::words::{clip, count};
-use patchgate_locate::{Ranking, Suspect};
+use patchgate_locate::Ranking;
 
 const SOURCE_CHARS: usize = 90;
-const SHORT_SOURCE_CHARS: usize = 60;
 const NAME_CHARS: usize = 110;
 const TESTS_NAMED: usize = 3;
 
@@ -19,16 +18,6 @@ const DIM: Style = Style::new().dimmed();
 const RED: Style = AnsiColor::Red.on_default().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 const CYAN: Style = AnsiColor::Cyan.on_default().bold();
-
-/// The best `most` suspects, safe to print: a line for the place and the source, and one for the reasons.
-pub fn top_lines(ranking: &Ranking, most: usize) -> Vec<String> {
-    let lines = |(suspect, rank): (&Suspect, usize)| {
-        let source = suspect.source.as_deref().map(|source| format!("   {}", clip(source, SHORT_SOURCE_CHARS)));
-        let place = format!("{rank}. {}:{}{}", suspect.path, suspect.line, source.unwrap_or_default());
-        [inert(&place), format!("   {}", inert(&suspect.reasons.join("; ")))]
-    };
-    ranking.suspects.iter().take(most).zip(1..).flat_map(lines).collect()
-}
 
 /// Each cause with its tests and its suspects, then the notes.
 pub fn text(ranking: &Ranking) -> String {

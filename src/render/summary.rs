@@ -32,6 +32,8 @@ pub fn headline(outcome: &Outcome) -> Standing {
     let is_held_back =
         |rule: &&RuleResult| rule.advisory && rule.level == Level::Block && rule.status != RuleStatus::Waived;
     let held_back = worth_showing(&outcome.rules).into_iter().filter(is_held_back).count();
+    let new_failures = outcome.failures.iter().filter(|test| !test.failure.attribution.excused).count();
+    let is_about_new_failures = |rule: &RuleResult| rule.source.text.ends_with("tests.new_failures == 0");
     let (tone, mark, label, text) = match (outcome.verdict, &outcome.overridden) {
         (_, Some(given)) => (Tone::Caution, "!", "overridden", format!("{} let it pass: {}", given.by, given.reason)),
         (Verdict::Pass, _) if outcome.policies.is_empty() => {
@@ -42,6 +44,9 @@ pub fn headline(outcome: &Outcome) -> Standing {
         }
         (Verdict::Pass, _) => {
             (Tone::Good, "✓", "passed", format!("{} checked, none blocks", count(outcome.rules.len(), "rule")))
+        }
+        (Verdict::Blocked, _) if new_failures > 0 && outcome.blockers().all(is_about_new_failures) => {
+            (Tone::Bad, "✗", "blocked", count(new_failures, "new failure"))
         }
         (Verdict::Blocked, _) => (Tone::Bad, "✗", "blocked", format!("{} failed", blockers(RuleStatus::Failed))),
         (Verdict::Undecided, _) => {
@@ -93,14 +98,9 @@ pub fn tests(tests: &TestSummary) -> String {
     }
 }
 
-/// The tests that deserve a mention, under what happened to them.
-pub fn notable_tests(tests: &TestSummary) -> Vec<(&'static str, &[String])> {
-    let groups = [
-        ("failed", &tests.failing[..]),
-        ("failed outside any test", &tests.suite_errors),
-        ("passed on a retry", &tests.flaky),
-        ("failed in quarantine", &tests.quarantined),
-    ];
+/// The tests that did not simply pass and yet count as no failure, under what happened to them.
+pub fn other_notable_tests(tests: &TestSummary) -> Vec<(&'static str, &[String])> {
+    let groups = [("passed on a retry", &tests.flaky[..]), ("failed in quarantine", &tests.quarantined)];
     groups.into_iter().filter(|(_, names)| !names.is_empty()).collect()
 }
 

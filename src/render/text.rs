@@ -3,17 +3,20 @@
 use anstyle::{AnsiColor, Style};
 use patchgate_core::Known;
 use patchgate_core::terminal::inert;
-use patchgate_core::words::{clip, some_of};
+use patchgate_core::words::{clip, count, some_of};
+use patchgate_core::secrets::redact;
 use patchgate_policy::{Level, RuleResult, RuleStatus};
 use patchgate_risk::{Risk, RiskLevel};
 
-use super::ranking::top_lines;
+use super::failures::{self, Group};
+use patchgate_locate::Suspect;
 use super::summary::{self, Tone};
 use crate::outcome::{Outcome, Preview};
 
 const MOST_LISTED: usize = 5;
-const MOST_SUSPECTS: usize = 3;
+const TESTS_NAMED: usize = 3;
 const MOST_RISKY_FILES: usize = 3;
+const LONGEST_SOURCE: usize = 70;
 const LONGEST_LINE: usize = 600;
 
 const BOLD: Style = Style::new().bold();
@@ -33,6 +36,7 @@ pub fn outcome(outcome: &Outcome) -> String {
     let headline = summary::headline(outcome);
     let label = format!("{} {}:", headline.mark, headline.label);
     page.line(style(headline.tone), &label, &format!("{}   ({})", headline.text, summary::change(outcome)));
+    page.failures(outcome);
     summary::worth_showing(&outcome.rules).into_iter().for_each(|rule| page.rule(rule, outcome.advisory));
     page.gap();
     page.tests(outcome);
@@ -66,6 +70,43 @@ impl Page {
     fn gap(&mut self) {
         if !self.0.ends_with("\n\n") {
             self.0.push('\n');
+        }
+    }
+
+    fn failures(&mut self, outcome: &Outcome) {
+        let groups = failures::groups(outcome);
+        let (excused, counted): (Vec<&Group>, Vec<&Group>) = groups.iter().partition(|group| group.is_excused());
+        for group in counted.iter().take(MOST_LISTED) {
+            self.gap();
+            self.failure_heading(style(Tone::Bad), "✗", group);
+            group.said.iter().for_each(|line| self.indented(&redact(line)));
+            if !group.suspects.is_empty() && !group.has_confident_suspect() {
+                self.line(DIM, "    the evidence is too weak to name a line; these rank highest:", "");
+            }
+            group.suspects.iter().for_each(|suspect| self.suspect(suspect));
+            group.first.failure.command.iter().for_each(|command| self.line(BOLD, "    to run it:", command));
+        }
+        self.gap();
+        let left_out: usize = counted.iter().skip(MOST_LISTED).map(|group| 1 + group.others.len()).sum();
+        if left_out > 0 {
+            self.line(style(Tone::Bad), "✗", &format!("and {}", count(left_out, "more failure")));
+        }
+        excused.iter().for_each(|group| self.failure_heading(DIM, "·", group));
+    }
+
+    fn failure_heading(&mut self, style: Style, mark: &str, group: &Group) {
+        let others = group.others_in_words().map(|others| format!(" {others}")).unwrap_or_default();
+        let label = format!("{mark} {}{others}", clip(&group.first.name, LONGEST_LINE));
+        self.line(style, &label, format!("  {}", group.origin()).trim_end());
+    }
+
+    fn suspect(&mut self, suspect: &Suspect) {
+        let source = clip(suspect.source.as_deref().unwrap_or_default(), LONGEST_SOURCE);
+        self.line(BOLD, &format!("    {}:{}", suspect.path, suspect.line), format!("  {source}").trim_end());
+        self.indented(&format!("    {}", suspect.reasons.join("; ")));
+        if let Some(fix) = &suspect.fix {
+            self.line(AnsiColor::Red.on_default(), &format!("        - {}", fix.replaces.trim()), "");
+            self.line(AnsiColor::Green.on_default(), &format!("        + {}", fix.text.trim()), "");
         }
     }
 
@@ -107,16 +148,10 @@ impl Page {
             Err(unknown) => return self.line(BOLD, "tests:", &format!("unknown: {unknown}")),
         };
         self.line(BOLD, "tests:", &summary::tests(tests));
-        for (what, names) in summary::notable_tests(tests) {
-            self.indented(&format!("{what}: {}", some_of(names, MOST_SUSPECTS)));
+        for (what, names) in summary::other_notable_tests(tests) {
+            self.indented(&format!("{what}: {}", some_of(names, TESTS_NAMED)));
         }
-        let ranking = &outcome.ranking;
-        let last_confident = ranking.suspects.iter().rposition(|suspect| suspect.confident).map_or(0, |at| at + 1);
-        if !ranking.suspects.is_empty() {
-            self.line(BOLD, "most suspicious:", "");
-            top_lines(ranking, last_confident.max(MOST_SUSPECTS)).iter().for_each(|line| self.indented(line));
-        }
-        ranking.notes.iter().for_each(|note| self.indented(note));
+        outcome.ranking.notes.iter().for_each(|note| self.indented(note));
         if let Some(patch) = outcome.coverage.patch {
             self.line(BOLD, "coverage:", &format!("{}% of the changed lines", patch.floor()));
         }

@@ -12,4 +12,5 @@ mod rspec;
 mod shop;
 #[path = "../cli/support/mod.rs"]
 mod support;
+mod trials_with_pytest;
 mod vitest;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use patchgate_core::ci::{self, variable};
 use patchgate_core::{Context, Result, files};
+use patchgate_core::paths::relative;
 use patchgate_git::Repo;
 use patchgate_runs::Judged;
 use patchgate_runs::manifest::{Content, Manifest, REPORTS_FOLDER};
@@ -99,14 +100,6 @@ impl RunFolder {
     pub fn has_junit(&self) -> bool {
         let mut entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
         entries.any(|entry| entry.file_name().to_string_lossy().starts_with("junit"))
-    }
-}
-
-/// `path` from `root`, with forward slashes; unchanged if it is not under `root`.
-pub fn relative(root: &Path, path: &Path) -> String {
-    match path.strip_prefix(root) {
-        Ok(inside) => inside.iter().map(|part| part.to_string_lossy()).join("/"),
-        Err(_) => path.to_string_lossy().into_owned(),
     }
 }
 

@@ -7,8 +7,13 @@ use patchgate_core::{Context, Result};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use crate::process::{kill_descendants, poll};
-use crate::rig::Completion;
 use crate::{signals, sweeper};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Completion {
+    InTime,
+    TimedOut,
+}
 
 /// A process and all that it starts. Dropping it kills them.
 pub struct Group {

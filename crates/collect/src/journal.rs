@@ -8,7 +8,7 @@ use patchgate_core::{Error, Result};
 use patchgate_runs::{Failure, SuiteError, TestCase, TestId, TestStatus};
 
 use crate::events::{Begin, Event, Verdict};
-use crate::folder::relative;
+use patchgate_core::paths::relative;
 use crate::invocation::Invocation;
 use crate::session::{self, Session};
 

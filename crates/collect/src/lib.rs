@@ -3,6 +3,7 @@
 //! Each runner that fits the project offers a hook, through the environment so that it passes through wrappers. A
 //! runner that starts announces itself in a journal. The journal becomes one JUnit file, and the lines LCOV files.
 
+mod aftermath;
 mod command;
 mod events;
 mod execute;
@@ -25,6 +26,7 @@ mod session;
 mod signals;
 mod solo;
 mod sweeper;
+mod trials;
 mod verdicts;
 mod watch;
 
@@ -34,7 +36,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::Instant;
 
+use aftermath::{Aftermath, Learned};
 use command::Script;
+use patchgate_runs::trials::Trials;
 use folder::{Ending, RunFolder};
 use itertools::Itertools;
 use journal::Journal;
@@ -42,7 +46,7 @@ use launch::Launch;
 use patchgate_core::{Context, Error, Result, files};
 pub use process::exit_like;
 use project::Project;
-pub use request::Request;
+pub use request::{Base, Request};
 use runner::{AfterRun, ShimCall};
 pub use runner::{Ecosystem, Runner};
 pub use runners::{RUNNERS, runner_named};
@@ -57,6 +61,11 @@ pub struct Collected {
     pub folder: PathBuf,
     pub has_verdicts: bool,
     pub tests_with_lines: usize,
+    pub trials: Trials,
+    /// Why the run is not whole, where the command's own output would not say.
+    pub cut_short: Option<String>,
+    /// The tests that started and never ended.
+    pub unfinished: Vec<String>,
     /// What is missing, and how to supply it.
     pub warnings: Vec<String>,
 }
@@ -78,8 +87,10 @@ pub fn collect(request: &Request, tell: &dyn Fn(&str)) -> Result<Collected> {
         launch.set("PATCHGATE_KEEP", "1");
     }
     let unprepared = prepare(&offered, &session, &mut launch);
+    let start = Instant::now();
     let (exit, error_lines) =
         tracing::info_span!("tests").in_scope(|| execute::execute(launch.command(), request.timeout))?;
+    let run_time = start.elapsed();
 
     // The command may have cleared the temporary folder. Its status still stands, and its tests are unknown.
     let read_journal = || Journal::read(&session).unwrap_or_else(|error| Journal::lost(&error));
@@ -102,26 +113,11 @@ pub fn collect(request: &Request, tell: &dyn Fn(&str)) -> Result<Collected> {
         error_lines: if exit.status.success() || journal.has_failures() { String::new() } else { error_lines },
     })?;
 
-    let mut tests_with_lines = 0;
-    if signals::interruption().is_none() {
-        let keep_lines = !exit.status.success() || journal.has_failures() || request.shard.is_some();
-        let deadline = Instant::now() + request.budget;
-        let after = AfterRun { session: &session, journal: &journal, keep_lines, deadline, tell };
-        let _span = tracing::info_span!("coverage").entered();
-        for runner in &offered {
-            session.attempt(runner.write_coverage(&after));
-        }
-        if verdicts
-            .failures
-            .iter()
-            .any(|failed| failed.case.failure.is_some() && !failed.unit.unfinished.contains(&failed.id))
-        {
-            offered.iter().for_each(|runner| _ = session.attempt(runner.measure_tests(&after)));
-        }
-        if keep_lines {
-            tests_with_lines = session.attempt(lines::write_by_test(&session, &journal)).unwrap_or(0);
-        }
-    }
+    let keep_lines = !exit.status.success() || journal.has_failures() || request.shard.is_some();
+    let after = AfterRun { session: &session, journal: &journal, keep_lines, deadline: Instant::now() + request.budget(), tell };
+    let aftermath = Aftermath { request, after: &after, runners: &offered, failures: &verdicts.failures, run_time, timed_out: exit.timeout.is_some() };
+    let learned = if exit.signal.is_none() { aftermath.learn() } else { Learned::default() };
+
     let mut warnings = read_journal().notes;
     // A hook that could not be offered matters only if its runner may have been used.
     let named = script.runners().chain(request.runner).map(Runner::name).collect_vec();
@@ -133,7 +129,10 @@ pub fn collect(request: &Request, tell: &dyn Fn(&str)) -> Result<Collected> {
         offered,
         folder: folder.name(),
         has_verdicts: folder.has_junit(),
-        tests_with_lines,
+        tests_with_lines: learned.tests_with_lines,
+        trials: learned.trials,
+        cut_short: verdicts.run.cut_short.clone().filter(|_| exit.timeout.is_some() || exit.status.success()),
+        unfinished: journal.units.iter().flat_map(|unit| &unit.unfinished).map(ToString::to_string).collect(),
         warnings: warnings.into_iter().unique().collect(),
     })
 }

@@ -8,7 +8,7 @@ use patchgate_core::words::count;
 use patchgate_core::{Context, Result, files};
 use serde::{Deserialize, Serialize};
 
-use super::folder::relative;
+use patchgate_core::paths::relative;
 use super::journal::Journal;
 use super::junit::one_line;
 use super::rig::{Completion, Rig, Site, Trial};

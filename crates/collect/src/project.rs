@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use patchgate_git::Repo;
 use walkdir::WalkDir;
 
-use crate::folder::relative;
+use patchgate_core::paths::relative;
 
 /// Where git does not know the files, a look near the top is enough.
 const DEPTH_WITHOUT_GIT: usize = 3;

@@ -8,6 +8,7 @@ use patchgate_core::Result;
 use patchgate_runs::TestCase;
 use serde::Serialize;
 
+pub use crate::group::Completion;
 use crate::invocation::Invocation;
 use crate::journal::Unit;
 use crate::session::Session;
@@ -19,12 +20,6 @@ pub trait Rig {
     /// Runs the tests unseen, and records events and lines in `trial.session` as the first run did. Code that does not
     /// build or load is an error event. Whatever is still running at the deadline is killed.
     fn run(&mut self, trial: &Trial) -> Result<Completion>;
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Completion {
-    InTime,
-    TimedOut,
 }
 
 /// Whose tests a rig runs, and where.

@@ -111,6 +111,7 @@ fn name_hung_tests(run: &mut TestRun, failures: &[Failed], limit: Duration) {
 /// Whether each runner that failed did so for its tests, and the command only passed that on.
 fn explains(journal: &Journal, script: &Script, status: i32) -> bool {
     let red = journal.units.iter().filter(|unit| unit.status != Some(0)).collect_vec();
-    let all_have_a_cause = red.iter().all(|unit| unit.status.is_some() && unit.has_failures());
+    let was_retried = |unit: &Unit| unit.cases().any(|case| case.status == TestStatus::Flaky);
+    let all_have_a_cause = red.iter().all(|unit| unit.status.is_some() && (unit.has_failures() || was_retried(unit)));
     all_have_a_cause && (red.iter().any(|unit| unit.status == Some(status)) || script.own_statuses.contains(&status))
 }

@@ -1,5 +1,9 @@
 //! Paths within a repository, which have `/` between their parts on every system.
 
+use std::path::Path;
+
+use itertools::Itertools;
+
 /// The folder that holds `path`; empty at the top.
 pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
@@ -13,6 +17,14 @@ pub fn name(path: &str) -> &str {
 /// The folders around `path`, from its own up to the top.
 pub fn folders_around(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder(path)), |inner| (!inner.is_empty()).then(|| folder(inner)))
+}
+
+/// `path` from `root`, with forward slashes; unchanged if it is not under `root`.
+pub fn relative(root: &Path, path: &Path) -> String {
+    match path.strip_prefix(root) {
+        Ok(inside) => inside.iter().map(|part| part.to_string_lossy()).join("/"),
+        Err(_) => path.to_string_lossy().into_owned(),
+    }
 }
 
 /// Where `relative` leads from `folder`, without `.` or `..`.

@@ -22,6 +22,7 @@ mod options;
 mod overlap;
 mod paper;
 mod places;
+pub mod pieces;
 mod program;
 mod ranking;
 mod reasons;
@@ -31,6 +32,7 @@ mod source;
 mod spectrum;
 mod stack;
 mod test_code;
+mod trials;
 mod words;
 
 use itertools::Itertools;
@@ -61,6 +63,14 @@ pub struct Inputs<'a> {
 /// Ranks the lines that may have made tests fail. With no failure, the ranking is empty.
 #[tracing::instrument(skip_all)]
 pub fn locate(inputs: &Inputs, options: &Options) -> Result<Ranking> {
+    if inputs.tests.tried.is_empty() || options.preset == Preset::Paper {
+        return rank_by_reports(inputs, options);
+    }
+    let all = rank_by_reports(inputs, &Options { top: 0, ..options.clone() })?;
+    Ok(trials::fuse(all, inputs, options.most()))
+}
+
+fn rank_by_reports(inputs: &Inputs, options: &Options) -> Result<Ranking> {
     let program = Program::new(inputs);
     let mut failures = failure::failures(inputs.tests, &program)?;
     if failures.is_empty() {

@@ -156,9 +156,10 @@ impl<'a> Loader<'a> {
     fn apply_trials(&mut self, found: &mut Found) -> Vec<Tried> {
         let mut tried = Vec::new();
         for run in &found.runs {
-            let trials = Trials::read(&run.folder)
+            let mut trials = Trials::read(&run.folder)
                 .inspect_err(|error| found.warnings.push(error.to_string()))
                 .unwrap_or_default();
+            trials.keep_about(|commit| self.site.judged.as_ref().is_none_or(|judged| judged.may_have_base(commit)));
             for file in found.results.iter().filter(|file| file.run.as_ref() == Some(&run.folder)) {
                 self.shelf.get_mut(file).into_iter().for_each(|results| trials.explain(&mut results.cases));
             }

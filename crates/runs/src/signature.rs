@@ -99,6 +99,17 @@ impl Signature {
     }
 }
 
+/// What a failure says, for a person: the lines of its assertion or error.
+pub fn gist(failure: &Failure) -> Vec<&str> {
+    let is_filler = |line: &&str| ["", "Failed", "failed", "FAILED"].contains(line) || line.starts_with("Traceback (") || line.starts_with("=== ");
+    let of_message = failure.message.lines().map(str::trim).filter(|line| !is_filler(line)).collect_vec();
+    let of_text = telling_lines(&failure.text).into_iter().map(str::trim).filter(|line| !is_filler(line));
+    let is_news = |line: &&str| !of_message.iter().any(|said| line.contains(said) || said.contains(line));
+    // A message of one line is often only the start of the text.
+    let more = of_text.filter(is_news).take_while(|_| of_message.len() <= 1).collect_vec();
+    [of_message, more].concat()
+}
+
 static PLACE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"([\w./\\@+-]+\.[A-Za-z][A-Za-z+]{0,5})(?:", line |:line |:)(\d+)(?::\d+)?"#;
     Regex::new(pattern).expect("the pattern is valid")

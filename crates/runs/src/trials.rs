@@ -7,7 +7,7 @@ use patchgate_core::files::{self, MIB};
 use patchgate_core::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{Attribution, TestCase, TestId};
+use crate::{Attribution, Origin, TestCase, TestId};
 
 const MAX_BYTES: u64 = 64 * MIB;
 
@@ -100,6 +100,18 @@ impl Trials {
 
     pub fn write(&self, folder: &Path) -> Result<()> {
         files::write_atomically(&folder.join(Self::FILE), &serde_json::to_vec_pretty(self).context(Self::FILE)?)
+    }
+
+    /// Forgets the origins that were found against a commit for which `is_base` does not hold.
+    pub(crate) fn keep_about(&mut self, is_base: impl Fn(&str) -> bool) {
+        let mut answers = HashMap::new();
+        for attribution in self.failures.iter_mut().map(|failure| &mut failure.attribution) {
+            let Some(commit) = attribution.tried_against.clone() else { continue };
+            if !*answers.entry(commit).or_insert_with_key(|commit| is_base(commit)) {
+                let evidence = "was tried against another base; run `patchgate collect` again, with the same --base";
+                *attribution = Attribution::counted(Origin::Unknown, evidence);
+            }
+        }
     }
 
     /// Gives the failures among this run's own cases their origins and commands.

@@ -3,6 +3,7 @@
 mod complexity;
 pub mod dependence;
 pub mod diff;
+pub mod edits;
 pub mod imports;
 pub mod lexer;
 pub mod lines;

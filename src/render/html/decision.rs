@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::chart::{Axis, Chart, Series};
 use super::excerpts::excerpts;
 use super::page;
+use crate::render::failures::{self, Group};
 use crate::outcome::{Outcome, Sources};
 use crate::render::summary;
 
@@ -24,7 +25,7 @@ pub fn outcome(outcome: &Outcome) -> Result<String> {
     let notable = outcome
         .tests
         .iter()
-        .flat_map(summary::notable_tests)
+        .flat_map(summary::other_notable_tests)
         .map(|(what, names)| (what, some_of(names, MOST_NAMED_TESTS)));
     let unknown = |why| format!("unknown: {why}");
     let values = json!({
@@ -36,6 +37,7 @@ pub fn outcome(outcome: &Outcome) -> Result<String> {
         "tests": outcome.tests.as_ref().map_or_else(unknown, summary::tests),
         "notable_tests": notable.collect_vec(),
         "patch_coverage": outcome.coverage.patch.map(|percent| percent as u8),
+        "failures": failures::groups(outcome).iter().map(failure).collect::<Vec<_>>(),
         "ranking": shaded(&outcome.ranking, &outcome.sources),
         "risk_summary": outcome.risk.as_ref().map_or_else(unknown, summary::risk),
         "risk": outcome.risk.as_ref().ok(),
@@ -50,6 +52,11 @@ pub fn outcome(outcome: &Outcome) -> Result<String> {
 
 pub fn ranking(ranking: &Ranking, sources: &Sources) -> Result<String> {
     page("locate.html", &json!({ "ranking": shaded(ranking, sources) }))
+}
+
+fn failure(group: &Group) -> Value {
+    let command = &group.first.failure.command;
+    json!({"name": group.first.name, "others": group.others_in_words(), "origin": group.origin(), "said": group.said, "command": command})
 }
 
 fn shaded(ranking: &Ranking, sources: &Sources) -> Value {

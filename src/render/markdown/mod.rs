@@ -1,6 +1,7 @@
 //! An outcome as Markdown: the comment, the check run, the job summary and `--format markdown`.
 
 mod escape;
+mod failures;
 mod sections;
 
 pub use escape::{code, prose};
@@ -57,9 +58,10 @@ pub fn within(outcome: &Outcome, links: &Links, bytes: usize) -> String {
         let blocks = [
             heading.clone(),
             page.overridden(),
+            page.own_failures(),
             page.rules(),
+ page.excused_failures(),
             page.warnings(),
-            page.suspects(),
             page.risk(),
             page.preview(),
         ];

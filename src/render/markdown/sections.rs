@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use patchgate_core::words::{count, some_of};
 use patchgate_git::short;
-use patchgate_locate::Suspect;
 use patchgate_policy::{Level, RuleResult, RuleStatus, Verdict};
 use patchgate_risk::{FileRisk, RiskLevel};
 
@@ -11,13 +10,11 @@ use super::{Detail, Links, code, prose};
 use crate::outcome::Outcome;
 use crate::render::summary;
 
-const NAMED_TESTS: usize = 2;
-const REASONS: usize = 3;
-const SUSPECTS: usize = 3;
+pub(super) const REASONS: usize = 3;
 const RISKY_FILES: usize = 3;
 const FOLDED_ITEMS: usize = 20;
 /// A line break within a list item.
-const BREAK: &str = "<br>";
+pub(super) const BREAK: &str = "<br>";
 
 pub(super) struct Page<'a> {
     pub outcome: &'a Outcome,
@@ -79,44 +76,6 @@ impl Page<'_> {
         let values = rule.values.iter().take(self.detail.items);
         let values = values.map(|(name, value)| code(&format!("{name} = {value}"))).join(", ");
         lines_of([code(&rule.source.text), values], ", with ")
-    }
-
-    pub fn suspects(&self) -> String {
-        let ranking = &self.outcome.ranking;
-        let named = |names: &[String]| some_of(&names.iter().map(|name| code(name)).collect_vec(), NAMED_TESTS);
-        let failed = match &self.outcome.tests {
-            Ok(tests) if !tests.failing.is_empty() => {
-                let ran = tests.passed + tests.flaky.len() + tests.failing.len() + tests.quarantined.len();
-                format!("**{} of {} failed:** {}", tests.failing.len(), count(ran, "test"), named(&tests.failing))
-            }
-            Ok(tests) if !tests.suite_errors.is_empty() => {
-                format!(
-                    "**{} failed to run:** {}",
-                    count(tests.suite_errors.len(), "test suite"),
-                    named(&tests.suite_errors)
-                )
-            }
-            _ if ranking.suspects.is_empty() => return String::new(),
-            _ => "**Tests failed.**".into(),
-        };
-        let confident = ranking.suspects.iter().filter(|suspect| suspect.confident).collect_vec();
-        let (lead_in, shown) = match (confident.len(), ranking.suspects.len()) {
-            (0, 0) => (ranking.notes.first().map(|note| prose(&sentence(note))).unwrap_or_default(), confident),
-            (0, _) => (
-                "The evidence is too weak to name a line, but these rank highest:".into(),
-                ranking.suspects.iter().take(SUSPECTS).collect(),
-            ),
-            _ => ("**Most suspicious:**".into(), confident),
-        };
-        let ranked = shown.into_iter().take(self.detail.items).zip(1..);
-        let ranked = ranked.map(|(suspect, rank)| format!("{rank}. {}", self.suspect(suspect))).join("\n");
-        lines_of([failed, lead_in, ranked], "\n\n")
-    }
-
-    fn suspect(&self, suspect: &Suspect) -> String {
-        let source = suspect.source.as_deref().map(code).unwrap_or_default();
-        let place = lines_of([self.link(&suspect.path, Some(suspect.line)), source], " ");
-        lines_of([place, prose(&sentence(&suspect.reasons.iter().take(REASONS).join("; ")))], BREAK)
     }
 
     pub fn risk(&self) -> String {
@@ -197,7 +156,7 @@ impl Page<'_> {
         format!("{} {status}{why}", code(&rule.id))
     }
 
-    fn link(&self, path: &str, line: Option<u32>) -> String {
+    pub(super) fn link(&self, path: &str, line: Option<u32>) -> String {
         self.links.to(&self.outcome.change.head, path, line)
     }
 }
@@ -206,7 +165,7 @@ fn needs_attention(rule: &RuleResult) -> bool {
     !matches!(rule.status, RuleStatus::Passed | RuleStatus::Skipped)
 }
 
-fn lines_of<const N: usize>(parts: [String; N], between: &str) -> String {
+pub(super) fn lines_of<const N: usize>(parts: [String; N], between: &str) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).join(between)
 }
 
@@ -220,7 +179,7 @@ fn titled<T>(title: &str, items: &[T], show: impl Fn(&T) -> String) -> String {
 }
 
 /// `text` with a capital and a full stop, unless it begins with a name from the code.
-fn sentence(text: &str) -> String {
+pub(super) fn sentence(text: &str) -> String {
     let mut sentence = text.trim_end_matches('.').to_owned();
     if sentence.split(' ').next().is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_lowercase())) {
         sentence.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);

@@ -8,7 +8,7 @@ use patchgate_core::{Context, Result};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
-use crate::folder::relative;
+use patchgate_core::paths::relative;
 use crate::lines::Counts;
 use crate::process;
 

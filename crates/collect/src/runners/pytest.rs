@@ -9,7 +9,7 @@ use patchgate_runs::TestCase;
 use super::python::{self, PythonRig};
 use super::support::{command_by_file, has_any, mentions};
 use super::unittest::Unittest;
-use crate::folder::relative;
+use patchgate_core::paths::relative;
 use crate::journal::Unit;
 use crate::launch::Launch;
 use crate::replay::Replay;

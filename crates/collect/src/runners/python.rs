@@ -11,7 +11,7 @@ use patchgate_git::Repo;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use crate::folder::relative;
+use patchgate_core::paths::relative;
 use crate::launch::{Launch, PATH_SEPARATOR};
 use crate::project::Project;
 use crate::replay::Replay;

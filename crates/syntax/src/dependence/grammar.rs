@@ -15,7 +15,7 @@ use super::marks::Marks;
 const MAX_DEPTH: u32 = 400;
 
 /// A language's parser, and its query, which is compiled on first use.
-pub(super) struct Grammar {
+pub(crate) struct Grammar {
     language: fn() -> tree_sitter::Language,
     query_files: &'static [&'static str],
     /// With the marks of each capture.
@@ -66,7 +66,7 @@ impl Grammar {
     }
 
     /// The marks of each captured node, by its id.
-    pub fn mark(&self, tree: &Tree, text: &str) -> Option<FxHashMap<usize, Marks>> {
+    pub(super) fn mark(&self, tree: &Tree, text: &str) -> Option<FxHashMap<usize, Marks>> {
         let (query, captures) = self.compiled.get_or_init(|| self.compile());
         let mut marks = FxHashMap::<usize, Marks>::default();
         let mut budget = Budget::for_text(text);

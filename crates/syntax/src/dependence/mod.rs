@@ -4,7 +4,7 @@
 //! knows no language, turns the marked tree into an [`Outline`].
 
 mod aliases;
-mod grammar;
+pub(crate) mod grammar;
 mod marks;
 mod names;
 mod outline;

@@ -1,0 +1,163 @@
+//! Runs one trial after another, and says what each showed.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use patchgate_core::{Error, Result};
+use patchgate_git::Repo;
+use patchgate_runs::signature::Signature;
+use patchgate_runs::{Failure, TestCase, TestId, TestStatus};
+
+use super::copy::{Overlay, ProjectCopy};
+use crate::journal::{Journal, Unit};
+use crate::lines::TestLines;
+use crate::rig::{Completion, Rig, Site, Trial};
+use crate::runners::runner_named;
+use crate::session::{self, Session};
+use crate::signals;
+
+pub struct Lab<'a> {
+    session: &'a Session,
+    repo: &'a Repo,
+    copy_root: &'a Path,
+    /// By unit, and by whether they run in the copy. Before `copy`, so that their processes end first.
+    rigs: HashMap<(&'a str, bool), Running<'a>>,
+    /// Made when first needed.
+    copy: Option<ProjectCopy>,
+    pub deadline: Instant,
+}
+
+struct Running<'a> {
+    rig: Box<dyn Rig + 'a>,
+    /// How many of the copy's edits it has been told of.
+    edits_seen: usize,
+}
+
+/// What to run, and on which code.
+#[derive(Clone, Copy)]
+pub struct Experiment<'a, 'e> {
+    pub unit: &'a Unit,
+    /// None for all.
+    pub tests: Option<&'e [TestCase]>,
+    /// What to change in the copy, or none to run in the checkout.
+    pub overlay: Option<&'e Overlay>,
+    pub with_lines: bool,
+    pub stop_at_failure: bool,
+    pub limit: Duration,
+}
+
+/// What a trial showed.
+pub struct Observation {
+    pub journal: Journal,
+    pub lines: Vec<TestLines>,
+    pub timed_out: bool,
+    pub took: Duration,
+    /// The copy's path and the checkout's, which failures may quote.
+    roots: [String; 2],
+}
+
+/// What became of one test.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Seen {
+    Passed,
+    Failed(Signature),
+    /// It was skipped, or did not build, load, exist or end in time.
+    Nothing,
+}
+
+impl<'a> Lab<'a> {
+    pub fn new(session: &'a Session, repo: &'a Repo, copy_root: &'a Path, deadline: Instant) -> Self {
+        Self { session, repo, copy_root, rigs: HashMap::new(), copy: None, deadline }
+    }
+
+    pub fn time_left(&self) -> Duration {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        if signals::interruption().is_some() { Duration::ZERO } else { left }
+    }
+
+    pub fn copy(&mut self) -> Result<&mut ProjectCopy> {
+        let copy = match self.copy.take() {
+            Some(copy) => copy,
+            None => ProjectCopy::make(self.repo, &self.session.root, self.copy_root, self.deadline)?,
+        };
+        Ok(self.copy.insert(copy))
+    }
+
+    pub fn run(&mut self, experiment: Experiment<'a, '_>) -> Result<Observation> {
+        let Experiment { unit, tests, overlay, with_lines, stop_at_failure, limit } = experiment;
+        if self.time_left().is_zero() {
+            return Err(Error::new("--budget ran out"));
+        }
+        if let Some(overlay) = overlay {
+            self.copy()?.apply(overlay)?;
+        }
+        let checkout = self.session.root.as_path();
+        let site = Site { session: self.session, unit, root: if overlay.is_some() { self.copy_root } else { checkout } };
+        let running = match self.rigs.entry((&unit.id, overlay.is_some())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(slot) => {
+                let runner = runner_named(&unit.runner).ok_or_else(|| Error::new("its runner cannot run it again"))?;
+                slot.insert(Running { rig: runner.rig(site)?, edits_seen: 0 })
+            }
+        };
+        let all_edits = self.copy.as_ref().filter(|_| overlay.is_some()).map_or(&[][..], |copy| &copy.edited);
+        let edited = &all_edits[std::mem::replace(&mut running.edits_seen, all_edits.len())..];
+
+        let (session, _work) = self.session.for_trial(site.root)?;
+        let started = Instant::now();
+        let deadline = self.deadline.min(started + limit);
+        let trial = Trial { tests, with_lines, stop_at_failure, edited, checkout, session: &session, deadline };
+        let timed_out = running.rig.run(&trial)? == Completion::TimedOut;
+        let took = started.elapsed();
+        let journal = Journal::read(&session)?;
+        let (ran, failed) = (journal.cases().count(), journal.units.iter().flat_map(Unit::failures).count());
+        let error = journal.errors().next().map(|error| &error.failure.text);
+        tracing::debug!(in_copy = overlay.is_some(), ?edited, ran, failed, error, timed_out, ?took, "trial");
+        Ok(Observation {
+            journal,
+            lines: session::records(&session.work.join("lines"))?.collect::<Result<_>>()?,
+            timed_out,
+            took,
+            roots: [site.root, checkout].map(|root| root.display().to_string()),
+        })
+    }
+}
+
+impl<'a, 'e> Experiment<'a, 'e> {
+    /// These tests, in the checkout.
+    pub fn again(unit: &'a Unit, tests: &'e [TestCase], limit: Duration) -> Self {
+        Self { unit, tests: Some(tests), overlay: None, with_lines: false, stop_at_failure: false, limit }
+    }
+
+    /// The same in the copy, with this overlay.
+    pub fn on(self, overlay: &'e Overlay) -> Self {
+        Self { overlay: Some(overlay), ..self }
+    }
+}
+
+impl Observation {
+    pub fn of(&self, test: &TestId) -> Seen {
+        let was_stopped = self.timed_out && self.journal.units.iter().any(|unit| unit.unfinished.contains(test));
+        let Some(case) = self.journal.case(test).filter(|_| !was_stopped) else { return Seen::Nothing };
+        match (case.status, case.failure.as_deref()) {
+            (TestStatus::Passed, _) => Seen::Passed,
+            (TestStatus::Failed, Some(failure)) => {
+                let as_in_checkout = |text: &str| text.replace(&self.roots[0], &self.roots[1]);
+                let (message, text) = (as_in_checkout(&failure.message), as_in_checkout(&failure.text));
+                Seen::Failed(Signature::of(&Failure { message, text, ..failure.clone() }))
+            }
+            _ => Seen::Nothing,
+        }
+    }
+
+    /// A file that the trial took from outside the copy, if any.
+    pub fn leak(&self) -> Option<&str> {
+        self.journal.units.iter().flat_map(|unit| &unit.leaks).next().map(String::as_str)
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.journal.errors().next().is_some()
+    }
+}
