@@ -72,8 +72,8 @@ impl Args {
             shard,
             timeout: timeout.map(Duration::from_secs),
             budget: budget.map(Duration::from_secs),
- may_invent: try_edits.unwrap_or_else(ci::is_job),
- find_base: Box::new(move |repo| find_base(repo, base.as_deref())),
+            may_invent: try_edits.unwrap_or_else(ci::is_job),
+            find_base: Box::new(move |repo| find_base(repo, base.as_deref())),
         };
         let collected = collect::collect(&request, &output::note)?;
         render::collect::warnings(&collected).iter().for_each(|warning| output::warn(warning));

@@ -69,11 +69,17 @@ pub fn groups(outcome: &Outcome) -> Vec<Group<'_>> {
         let first = tests[0].1;
         // Of a compiler's many words, the ranking has found those that matter.
         let summary = cause.filter(|_| first.outside_tests).map(|at| outcome.ranking.causes[at].summary.as_str());
-        let said = summary.map_or_else(|| gist(&first.failure).into_iter().take(LINES_OF_ERROR).collect(), |it| vec![it]);
+        let said =
+            summary.map_or_else(|| gist(&first.failure).into_iter().take(LINES_OF_ERROR).collect(), |it| vec![it]);
         let new_cause = cause.filter(|at| !shown_causes.contains(at));
         shown_causes.extend(new_cause);
         let suspects = new_cause.map(|at| best_suspects(outcome, at)).unwrap_or_default();
-        groups.push(Group { first, others: tests[1..].iter().map(|(_, test)| test.name.as_str()).collect(), said, suspects });
+        groups.push(Group {
+            first,
+            others: tests[1..].iter().map(|(_, test)| test.name.as_str()).collect(),
+            said,
+            suspects,
+        });
     }
     groups
 }

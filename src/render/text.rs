@@ -2,16 +2,16 @@
 
 use anstyle::{AnsiColor, Style};
 use patchgate_core::Known;
+use patchgate_core::secrets::redact;
 use patchgate_core::terminal::inert;
 use patchgate_core::words::{clip, count, some_of};
-use patchgate_core::secrets::redact;
 use patchgate_policy::{Level, RuleResult, RuleStatus};
 use patchgate_risk::{Risk, RiskLevel};
 
 use super::failures::{self, Group};
-use patchgate_locate::Suspect;
 use super::summary::{self, Tone};
 use crate::outcome::{Outcome, Preview};
+use patchgate_locate::Suspect;
 
 const MOST_LISTED: usize = 5;
 const TESTS_NAMED: usize = 3;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use patchgate_core::ci::{self, variable};
-use patchgate_core::{Context, Result, files};
 use patchgate_core::paths::relative;
+use patchgate_core::{Context, Result, files};
 use patchgate_git::Repo;
 use patchgate_runs::Judged;
 use patchgate_runs::manifest::{Content, Manifest, REPORTS_FOLDER};

@@ -8,9 +8,9 @@ use patchgate_core::{Error, Result};
 use patchgate_runs::{Failure, SuiteError, TestCase, TestId, TestStatus};
 
 use crate::events::{Begin, Event, Verdict};
-use patchgate_core::paths::relative;
 use crate::invocation::Invocation;
 use crate::session::{self, Session};
+use patchgate_core::paths::relative;
 
 #[derive(Default)]
 pub struct Journal {

@@ -38,12 +38,12 @@ use std::time::Instant;
 
 use aftermath::{Aftermath, Learned};
 use command::Script;
-use patchgate_runs::trials::Trials;
 use folder::{Ending, RunFolder};
 use itertools::Itertools;
 use journal::Journal;
 use launch::Launch;
 use patchgate_core::{Context, Error, Result, files};
+use patchgate_runs::trials::Trials;
 pub use process::exit_like;
 use project::Project;
 pub use request::{Base, Request};
@@ -114,8 +114,21 @@ pub fn collect(request: &Request, tell: &dyn Fn(&str)) -> Result<Collected> {
     })?;
 
     let keep_lines = !exit.status.success() || journal.has_failures() || request.shard.is_some();
-    let after = AfterRun { session: &session, journal: &journal, keep_lines, deadline: Instant::now() + request.budget(), tell };
-    let aftermath = Aftermath { request, after: &after, runners: &offered, failures: &verdicts.failures, run_time, timed_out: exit.timeout.is_some() };
+    let after = AfterRun {
+        session: &session,
+        journal: &journal,
+        keep_lines,
+        deadline: Instant::now() + request.budget(),
+        tell,
+    };
+    let aftermath = Aftermath {
+        request,
+        after: &after,
+        runners: &offered,
+        failures: &verdicts.failures,
+        run_time,
+        timed_out: exit.timeout.is_some(),
+    };
     let learned = if exit.signal.is_none() { aftermath.learn() } else { Learned::default() };
 
     let mut warnings = read_journal().notes;

@@ -8,11 +8,11 @@ use patchgate_core::words::count;
 use patchgate_core::{Context, Result, files};
 use serde::{Deserialize, Serialize};
 
-use patchgate_core::paths::relative;
 use super::journal::Journal;
 use super::junit::one_line;
 use super::rig::{Completion, Rig, Site, Trial};
 use super::session::{self, Session};
+use patchgate_core::paths::relative;
 use patchgate_runs::{TestId, TestStatus};
 use std::time::Instant;
 

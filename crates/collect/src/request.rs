@@ -39,8 +39,8 @@ const DEFAULT_BUDGET: Duration = Duration::from_secs(300);
 
 impl Request {
     pub fn budget(&self) -> Duration {
- self.budget.unwrap_or(DEFAULT_BUDGET)
- }
+        self.budget.unwrap_or(DEFAULT_BUDGET)
+    }
 
     /// The program and its arguments.
     pub fn words(&self) -> Vec<String> {

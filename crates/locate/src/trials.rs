@@ -42,7 +42,8 @@ pub fn fuse(mut ranking: Ranking, inputs: &Inputs, most: usize) -> Ranking {
     for tried in inputs.tests.tried.iter().unique_by(|tried| (&tried.path, tried.line)) {
         // The failure may have been excused or put in quarantine since.
         let Some(cause) = ranking.causes.iter().position(|cause| cause.tests.contains(&tried.test)) else { continue };
-        let known = ranking.suspects.iter().position(|suspect| suspect.path == tried.path && suspect.line == tried.line);
+        let known =
+            ranking.suspects.iter().position(|suspect| suspect.path == tried.path && suspect.line == tried.line);
         let Some(at) = known.or_else(|| add_suspect(&mut ranking, tried, cause, inputs)) else { continue };
         gains.resize(ranking.suspects.len(), 0.0);
         let fix = tried.fix.clone().filter(|fix| is_one_small_edit(fix, tried, inputs));
@@ -55,7 +56,12 @@ pub fn fuse(mut ranking: Ranking, inputs: &Inputs, most: usize) -> Ranking {
         rescore(own.map(|(suspect, gain)| (suspect, *gain)).collect());
     }
     ranking.suspects.sort_by(|a, b| b.score.total_cmp(&a.score));
-    ranking.suspects.iter_mut().filter(|suspect| suspect.confident).skip(MAX_CONFIDENT).for_each(|it| it.confident = false);
+    ranking
+        .suspects
+        .iter_mut()
+        .filter(|suspect| suspect.confident)
+        .skip(MAX_CONFIDENT)
+        .for_each(|it| it.confident = false);
     let ranked = ranking.suspects.into_iter().enumerate();
     ranking.suspects = ranked.filter(|(at, suspect)| *at < most || suspect.confident).map(|(_, it)| it).collect();
     ranking
@@ -127,7 +133,10 @@ fn describe(suspect: &mut Suspect, tried: &Tried, fix: Option<Fix>) {
         format!("with line {}{others} as on {}, {tests_pass}", tried.line, clip(&revert.base, LONGEST_WORDS))
     });
     let edited = match &fix {
-        Some(fix) => Some(format!("with `{}` here, all {} pass", fix.text.trim(), count(fix.passed, "test")).replace("all 1 test pass", "the test passes")),
+        Some(fix) => Some(
+            format!("with `{}` here, all {} pass", fix.text.trim(), count(fix.passed, "test"))
+                .replace("all 1 test pass", "the test passes"),
+        ),
         None => tried.edit.as_ref().map(|edit| format!("with {}, {tests_pass}", clip(edit, LONGEST_WORDS))),
     };
     suspect.trial = reverted.as_ref().map(|_| TrialKind::Revert).or(edited.as_ref().map(|_| TrialKind::Edit));
@@ -147,5 +156,7 @@ fn is_one_small_edit(fix: &Fix, tried: &Tried, inputs: &Inputs) -> bool {
     let pieces = changed.map(|file| pieces::of(file, Some(editor.outline()))).unwrap_or_default();
     let earlier = pieces::earlier_statement(text, editor.outline(), &pieces, tried.line);
     let mut offers = editor.edits(tried.line, &earlier).into_iter().filter_map(|edit| editor.as_offer(&edit));
-    offers.any(|line| (line.number, line.number, &line.before, &line.after) == (fix.line, fix.end_line, &fix.replaces, &fix.text))
+    offers.any(|line| {
+        (line.number, line.number, &line.before, &line.after) == (fix.line, fix.end_line, &fix.replaces, &fix.text)
+    })
 }

@@ -59,7 +59,8 @@ impl Judged {
     pub(crate) fn may_have_base(&self, commit: &str) -> bool {
         let heads = self.repo.commit_at(self.revision).into_iter().chain(self.merging.head);
         let mut pairs = heads.flat_map(|head| self.merging.targets.iter().map(move |target| (head, *target)));
-        let is_base = |(head, target)| self.repo.raw().merge_base(head, target).is_ok_and(|base| base.to_string() == commit);
+        let is_base =
+            |(head, target)| self.repo.raw().merge_base(head, target).is_ok_and(|base| base.to_string() == commit);
         self.merging.targets.is_empty() || pairs.any(is_base)
     }
 

@@ -101,7 +101,9 @@ impl Signature {
 
 /// What a failure says, for a person: the lines of its assertion or error.
 pub fn gist(failure: &Failure) -> Vec<&str> {
-    let is_filler = |line: &&str| ["", "Failed", "failed", "FAILED"].contains(line) || line.starts_with("Traceback (") || line.starts_with("=== ");
+    let is_filler = |line: &&str| {
+        ["", "Failed", "failed", "FAILED"].contains(line) || line.starts_with("Traceback (") || line.starts_with("=== ")
+    };
     let of_message = failure.message.lines().map(str::trim).filter(|line| !is_filler(line)).collect_vec();
     let of_text = telling_lines(&failure.text).into_iter().map(str::trim).filter(|line| !is_filler(line));
     let is_news = |line: &&str| !of_message.iter().any(|said| line.contains(said) || said.contains(line));

@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use super::chart::{Axis, Chart, Series};
 use super::excerpts::excerpts;
 use super::page;
-use crate::render::failures::{self, Group};
 use crate::outcome::{Outcome, Sources};
+use crate::render::failures::{self, Group};
 use crate::render::summary;
 
 const MOST_SUSPECTS: usize = 30;

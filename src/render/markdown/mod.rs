@@ -60,7 +60,7 @@ pub fn within(outcome: &Outcome, links: &Links, bytes: usize) -> String {
             page.overridden(),
             page.own_failures(),
             page.rules(),
- page.excused_failures(),
+            page.excused_failures(),
             page.warnings(),
             page.risk(),
             page.preview(),

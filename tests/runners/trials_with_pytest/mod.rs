@@ -46,5 +46,8 @@ fn judged(project: &Project, flags: &[&str]) -> Value {
 fn origins(outcome: &Value) -> String {
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let failure = |it: &Value| format!("{}, {}: {}", text(&it["name"]), text(&it["origin"]), text(&it["evidence"]));
-    [text(&outcome["verdict"])].into_iter().chain(outcome["failures"].as_array().unwrap().iter().map(failure)).join("\n")
+    [text(&outcome["verdict"])]
+        .into_iter()
+        .chain(outcome["failures"].as_array().unwrap().iter().map(failure))
+        .join("\n")
 }

@@ -3,7 +3,8 @@ use insta::assert_snapshot;
 use super::{ADD, TEST_ADD, branch_of, collect, judged, origins};
 use crate::support::{Project, Run};
 
-const RED: (&str, &str) = ("tests/test_old.py", "from app.calc import add\n\ndef test_old():\n    assert add(1, 1) == 5\n");
+const RED: (&str, &str) =
+    ("tests/test_old.py", "from app.calc import add\n\ndef test_old():\n    assert add(1, 1) == 5\n");
 const HARMLESS: &str = "# Sums.\ndef add(a, b):\n    return b + a\n";
 
 /// A test that fails on its first run, and then on every `period`th.
@@ -41,7 +42,9 @@ fn a_red_main_is_excused_and_the_changes_own_failure_is_not() {
 fn another_failure_a_new_test_and_a_rewritten_one_are_the_changes() {
     let rewritten = ("tests/test_two.py", "def test_two():\n    n = 1\n    assert n == 2\n");
     let project = branch_of(&[RED, rewritten]);
-    project.write("app/calc.py", "def add(a, b):\n    return 3\n").write(rewritten.0, rewritten.1.replace("= 1", "= 3 - 2"));
+    project
+        .write("app/calc.py", "def add(a, b):\n    return 3\n")
+        .write(rewritten.0, rewritten.1.replace("= 1", "= 3 - 2"));
     project.write("tests/test_calc.py", format!("{TEST_ADD}\ndef test_more():\n    assert False\n"));
     project.write("tests/test_new.py", "def test_new():\n    assert False\n");
     assert_snapshot!(origins(&judged(&project, &[])), @r"
@@ -57,7 +60,10 @@ fn another_failure_a_new_test_and_a_rewritten_one_are_the_changes() {
 #[ignore = "needs pytest"]
 fn a_test_that_needs_its_neighbour_is_not_excused_for_failing_alone() {
     let tests = "from app import plugins\n\ndef test_load():\n    plugins.load()\n\ndef test_use():\n    assert plugins.LOADED\n";
-    let project = branch_of(&[("app/plugins.py", "LOADED = []\ndef load():\n    LOADED.append(1)\n"), ("tests/test_p.py", tests)]);
+    let project = branch_of(&[
+        ("app/plugins.py", "LOADED = []\ndef load():\n    LOADED.append(1)\n"),
+        ("tests/test_p.py", tests),
+    ]);
     project.write("app/plugins.py", "LOADED = []\ndef load():\n    LOADED.clear()\n");
     assert_snapshot!(origins(&judged(&project, &[])), @r"
     blocked

@@ -29,7 +29,10 @@ fn marked(outcome: &Value, trial: &str) -> Vec<u64> {
 fn the_one_statement_that_broke_the_test_is_found_by_reverting() {
     let before = "def fee(n):\n    base = n * 2\n    extra = 5\n    total = base + extra\n    return total\n";
     let after = "def fee(n):\n    base = max(n + n, 0)\n    extra = (\n        6\n    )\n    total = sum([base, extra])\n    return total\n";
-    let project = branch_of(&[("app/fee.py", before), ("tests/test_fee.py", "from app.fee import fee\ndef test_fee():\n    assert fee(3) == 11\n")]);
+    let project = branch_of(&[
+        ("app/fee.py", before),
+        ("tests/test_fee.py", "from app.fee import fee\ndef test_fee():\n    assert fee(3) == 11\n"),
+    ]);
     project.write("app/fee.py", after);
     let outcome = judged(&project, &[]);
     assert_eq!(marked(&outcome, "revert"), [3]);
@@ -39,7 +42,9 @@ fn the_one_statement_that_broke_the_test_is_found_by_reverting() {
 #[test]
 #[ignore = "needs pytest"]
 fn statements_that_must_be_reverted_together_are_all_marked() {
-    let source = |low: u32, high: u32, note: &str| format!("def bounds():\n    low = {low}\n    note = '{note}'\n    high = {high}\n    return low, high\n");
+    let source = |low: u32, high: u32, note: &str| {
+        format!("def bounds():\n    low = {low}\n    note = '{note}'\n    high = {high}\n    return low, high\n")
+    };
     let test = "from app.b import bounds\ndef test_bounds():\n    assert bounds() == (1, 9)\n";
     let project = branch_of(&[("app/b.py", &source(1, 9, "old")), ("tests/test_b.py", test)]);
     project.write("app/b.py", source(3, 7, "new"));
@@ -62,7 +67,10 @@ fn invented_edits_run_only_when_asked_for_and_give_a_fix() {
 #[ignore = "needs pytest"]
 fn an_edit_that_breaks_another_test_is_no_fix() {
     let project = new_code_with_a_slip();
-    project.write("tests/test_also.py", "from app.ship import shipping\ndef test_also():\n    assert shipping(100) == 5\n");
+    project.write(
+        "tests/test_also.py",
+        "from app.ship import shipping\ndef test_also():\n    assert shipping(100) == 5\n",
+    );
     let outcome = judged(&project, &["--try-edits"]);
     assert!(marked(&outcome, "edit").contains(&2));
     assert!(outcome["suspects"].as_array().unwrap().iter().all(|suspect| suspect["fix"].is_null()));
@@ -73,10 +81,15 @@ fn an_edit_that_breaks_another_test_is_no_fix() {
 fn the_gate_drops_a_fix_that_is_not_one_of_its_own_small_edits() {
     let project = new_code_with_a_slip();
     assert_eq!(judged(&project, &["--try-edits"])["suspects"][0]["fix"]["line"], 2);
-    let mut folders = fs::read_dir(project.root().join("patchgate-reports")).unwrap().map(|entry| entry.unwrap().path());
+    let mut folders =
+        fs::read_dir(project.root().join("patchgate-reports")).unwrap().map(|entry| entry.unwrap().path());
     let path = folders.find(|folder| folder.is_dir()).unwrap().join("trials.json");
     let honest: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-    let forgeries = [("text", json!("    if True:")), ("text", json!("    if total >= 100:\n        run('x')")), ("end_line", json!(4))];
+    let forgeries = [
+        ("text", json!("    if True:")),
+        ("text", json!("    if total >= 100:\n        run('x')")),
+        ("end_line", json!(4)),
+    ];
     for (field, value) in forgeries {
         let mut forged = honest.clone();
         let mut statements = forged["statements"].as_array_mut().unwrap().iter_mut();
@@ -92,13 +105,16 @@ fn the_gate_drops_a_fix_that_is_not_one_of_its_own_small_edits() {
 fn a_kill_during_a_trial_leaves_the_project_the_verdict_and_no_process() {
     let project = branch_of(&[]);
     let (beat, scratch) = (project.outside("beat"), project.outside("tmp"));
-    let endless = format!("import time\ndef add(a, b):\n    while True:\n        open({beat:?}, 'a').write('x')\n        time.sleep(0.02)\n");
+    let endless = format!(
+        "import time\ndef add(a, b):\n    while True:\n        open({beat:?}, 'a').write('x')\n        time.sleep(0.02)\n"
+    );
     project.switch("main").write("app/calc.py", endless).commit("Hang on main");
     project.branch("later").write("app/calc.py", "def add(a, b):\n    return a - b\n");
     let before = project.git(&["diff"]);
     fs::create_dir(&scratch).unwrap();
 
-    let mut running = collect(&project, &[]).env("TMPDIR", &scratch).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut running =
+        collect(&project, &[]).env("TMPDIR", &scratch).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     while !beat.exists() {
         assert!(running.try_wait().unwrap().is_none(), "main's code was never tried");
         thread::sleep(Duration::from_millis(20));
@@ -106,7 +122,8 @@ fn a_kill_during_a_trial_leaves_the_project_the_verdict_and_no_process() {
     running.kill().unwrap();
     running.wait().unwrap();
 
-    let is_ours = |entry: std::io::Result<fs::DirEntry>| entry.unwrap().file_name().to_string_lossy().starts_with("patchgate-");
+    let is_ours =
+        |entry: std::io::Result<fs::DirEntry>| entry.unwrap().file_name().to_string_lossy().starts_with("patchgate-");
     let is_swept = |_| {
         thread::sleep(Duration::from_millis(100));
         !fs::read_dir(&scratch).unwrap().any(is_ours)

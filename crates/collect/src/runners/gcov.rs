@@ -8,9 +8,9 @@ use patchgate_core::{Context, Result};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
-use patchgate_core::paths::relative;
 use crate::lines::Counts;
 use crate::process;
+use patchgate_core::paths::relative;
 
 #[derive(Deserialize)]
 struct Object {

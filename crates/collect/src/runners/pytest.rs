@@ -9,13 +9,13 @@ use patchgate_runs::TestCase;
 use super::python::{self, PythonRig};
 use super::support::{command_by_file, has_any, mentions};
 use super::unittest::Unittest;
-use patchgate_core::paths::relative;
 use crate::journal::Unit;
 use crate::launch::Launch;
 use crate::replay::Replay;
 use crate::rig::{Rig, Site};
 use crate::runner::{Ecosystem, Runner};
 use crate::session::Session;
+use patchgate_core::paths::relative;
 
 pub struct Pytest;
 

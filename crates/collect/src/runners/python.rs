@@ -11,12 +11,12 @@ use patchgate_git::Repo;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use patchgate_core::paths::relative;
 use crate::launch::{Launch, PATH_SEPARATOR};
 use crate::project::Project;
 use crate::replay::Replay;
 use crate::rig::{Completion, Rig, Site, Trial};
 use crate::session::Session;
+use patchgate_core::paths::relative;
 
 pub const REMEDY: &str = "let PYTHONPATH and the PATCHGATE_* variables reach it, and start Python without -E or -I";
 

@@ -45,8 +45,10 @@ impl<'a> EditSearch<'a, '_> {
     pub fn search(&self, probe: &mut Probe<'a, '_>, suspects: &[&Suspect]) -> Result<()> {
         let paths = suspects.iter().map(|suspect| suspect.path.as_str()).unique();
         let read = |path| Some((path, String::from_utf8(self.subject.sources.read(path).ok()??).ok()?));
-        let texts: BTreeMap<&str, String> = paths.filter(|path| self.subject.kinds.of(path) == Kind::Source).filter_map(read).collect();
-        let editors: BTreeMap<&str, Editor> = texts.iter().filter_map(|(path, text)| Some((*path, Editor::new(path, text)?))).collect();
+        let texts: BTreeMap<&str, String> =
+            paths.filter(|path| self.subject.kinds.of(path) == Kind::Source).filter_map(read).collect();
+        let editors: BTreeMap<&str, Editor> =
+            texts.iter().filter_map(|(path, text)| Some((*path, Editor::new(path, text)?))).collect();
         let mut targets = Vec::new();
         for &suspect in suspects {
             if let Some(editor) = editors.get(suspect.path.as_str()) {
@@ -67,10 +69,17 @@ impl<'a> EditSearch<'a, '_> {
             let overlay = Overlay::from([(path.clone(), Some(text.into_bytes()))]);
             match (probe.effect_of(&overlay)?, target.editor.as_offer(&edit)) {
                 (None, _) => {}
-                (Some(Effect::Passed), None) if edit.kind >= EditKind::ForceCondition => _ = probe.note(path, *line, Effect::PassedWithout),
-                (Some(Effect::Passed), None) => _ = probe.note(path, *line, Effect::Passed).edit.get_or_insert_with(|| "a small edit here".into()),
+                (Some(Effect::Passed), None) if edit.kind >= EditKind::ForceCondition => {
+                    _ = probe.note(path, *line, Effect::PassedWithout)
+                }
+                (Some(Effect::Passed), None) => {
+                    _ = probe.note(path, *line, Effect::Passed).edit.get_or_insert_with(|| "a small edit here".into())
+                }
                 (Some(Effect::Passed), Some(EditedLine { number, before, after })) => {
-                    probe.note(path, *line, Effect::Passed).edit.get_or_insert_with(|| format!("`{}` here", after.trim()));
+                    probe
+                        .note(path, *line, Effect::Passed)
+                        .edit
+                        .get_or_insert_with(|| format!("`{}` here", after.trim()));
                     if let Some(passed) = self.whole_suite(probe, &overlay, &mut suite)? {
                         let fix = Fix { line: number, end_line: number, text: after, replaces: before, passed };
                         probe.note(path, *line, Effect::Passed).fix = Some(fix);
@@ -91,17 +100,24 @@ impl<'a> EditSearch<'a, '_> {
         if !self.may_invent {
             edits.retain(|edit| editor.as_offer(edit).is_some_and(|line| line.after == earlier));
         }
-        let (blunt, mut fine): (Vec<Edit>, Vec<Edit>) = edits.into_iter().partition(|edit| edit.kind >= EditKind::ForceCondition);
+        let (blunt, mut fine): (Vec<Edit>, Vec<Edit>) =
+            edits.into_iter().partition(|edit| edit.kind >= EditKind::ForceCondition);
         let restored = fine.iter().take(RESTORED_FIRST).take_while(|edit| edit.kind == EditKind::Restore).count();
         fine.splice(restored..restored, blunt);
         fine.into()
     }
 
     /// How many tests pass with the overlay, if all do.
-    fn whole_suite(&self, probe: &mut Probe<'a, '_>, overlay: &Overlay, check: &mut SuiteCheck<'a>) -> Result<Option<usize>> {
+    fn whole_suite(
+        &self,
+        probe: &mut Probe<'a, '_>,
+        overlay: &Overlay,
+        check: &mut SuiteCheck<'a>,
+    ) -> Result<Option<usize>> {
         // Tests that an earlier edit broke are the likeliest to break again, and are quick to run.
         for (unit, test) in &check.broken {
-            let seen = probe.lab.run(Experiment::again(unit, std::slice::from_ref(test), self.suite_limit).on(overlay))?;
+            let seen =
+                probe.lab.run(Experiment::again(unit, std::slice::from_ref(test), self.suite_limit).on(overlay))?;
             if seen.of(&test.id) != Seen::Passed {
                 return Ok(None);
             }
@@ -112,14 +128,20 @@ impl<'a> EditSearch<'a, '_> {
         check.runs += 1;
         let mut passed = 0;
         for unit in self.journal.units.iter().sorted_by_key(|unit| !unit.has_failures()) {
-            let all = Experiment { tests: None, stop_at_failure: self.excused.is_empty(), ..Experiment::again(unit, &[], self.suite_limit) };
+            let all = Experiment {
+                tests: None,
+                stop_at_failure: self.excused.is_empty(),
+                ..Experiment::again(unit, &[], self.suite_limit)
+            };
             let seen = probe.lab.run(all.on(overlay))?;
-            let must_pass = unit.cases().filter(|test| test.status != TestStatus::Skipped && !self.excused.contains(&test.id));
+            let must_pass =
+                unit.cases().filter(|test| test.status != TestStatus::Skipped && !self.excused.contains(&test.id));
             let unmet = must_pass.filter(|test| seen.of(&test.id) != Seen::Passed).collect_vec();
             let failed = unmet.iter().find(|test| seen.of(&test.id) != Seen::Nothing);
             check.broken.extend(failed.map(|test| (unit, (*test).clone())));
             // After fail-fast, the trial runs tests that the run did not.
-            let others_failed = seen.journal.units.iter().flat_map(Unit::failures).any(|test| !self.excused.contains(&test.id));
+            let others_failed =
+                seen.journal.units.iter().flat_map(Unit::failures).any(|test| !self.excused.contains(&test.id));
             if !unmet.is_empty() || others_failed || seen.has_errors() || seen.timed_out {
                 return Ok(None);
             }

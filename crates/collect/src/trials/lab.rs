@@ -94,7 +94,8 @@ impl<'a> Lab<'a> {
             self.copy()?.apply(overlay)?;
         }
         let checkout = self.session.root.as_path();
-        let site = Site { session: self.session, unit, root: if overlay.is_some() { self.copy_root } else { checkout } };
+        let site =
+            Site { session: self.session, unit, root: if overlay.is_some() { self.copy_root } else { checkout } };
         let running = match self.rigs.entry((&unit.id, overlay.is_some())) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(slot) => {

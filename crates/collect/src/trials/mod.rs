@@ -28,13 +28,13 @@ use patchgate_runs::{Attribution, Origin, TestCase, TestId};
 use reruns::{Behaviour, Failing};
 use subject::Subject;
 
-use patchgate_core::paths::relative;
 use crate::journal::Unit;
 use crate::request::{Base, Request};
 use crate::runner::AfterRun;
 use crate::runners::runner_named;
 use crate::session::Session;
 use crate::verdicts::Failed;
+use patchgate_core::paths::relative;
 
 /// Failing tests that are run again. Of more, a few of each cause are chosen, and the others' origin stays unknown.
 const MAX_SAMPLED: usize = 200;
@@ -91,7 +91,12 @@ pub fn commands(failures: &[Failed], root: &Path) -> Trials {
 }
 
 impl<'a> Inquiry<'a> {
-    pub fn new(workshop: &'a Workshop, after: &'a AfterRun<'a>, failures: &'a [Failed<'a>], run_time: Duration) -> Self {
+    pub fn new(
+        workshop: &'a Workshop,
+        after: &'a AfterRun<'a>,
+        failures: &'a [Failed<'a>],
+        run_time: Duration,
+    ) -> Self {
         let lab = Lab::new(after.session, &workshop.repo, &workshop.copy_root, after.deadline);
         let trials = commands(failures, &after.session.root);
         Self { after, failures, subject: &workshop.subject, lab, run_time, repeatable: Vec::new(), trials }
@@ -106,7 +111,8 @@ impl<'a> Inquiry<'a> {
         let sampled = sample(self.failures);
         let mut by_unit: HashMap<&str, HashMap<TestId, Attribution>> = HashMap::new();
         for unit in self.after.journal.units.iter().filter(|unit| !unit.runner.is_empty()) {
-            let tests = unit.failures().filter(|case| sampled.contains(&(unit.id.as_str(), &case.id))).cloned().collect_vec();
+            let tests =
+                unit.failures().filter(|case| sampled.contains(&(unit.id.as_str(), &case.id))).cloned().collect_vec();
             let verdicts = by_unit.entry(&unit.id).or_default();
             if let Err(error) = self.hear(unit, &tests, verdicts) {
                 for test in &tests {
@@ -120,7 +126,8 @@ impl<'a> Inquiry<'a> {
             let found = by_unit.get(failed.unit.id.as_str()).and_then(|verdicts| verdicts.get(&failed.case.id));
             (&failed.id, found.cloned().unwrap_or_default())
         });
-        let mut gravest = each.into_grouping_map().min_by_key(|_, attribution| (attribution.excused, attribution.origin));
+        let mut gravest =
+            each.into_grouping_map().min_by_key(|_, attribution| (attribution.excused, attribution.origin));
         for explained in &mut self.trials.failures {
             explained.attribution = gravest.remove(&explained.id).unwrap_or_default();
         }
@@ -140,10 +147,12 @@ impl<'a> Inquiry<'a> {
             verdicts.insert(test.case.id.clone(), attribution);
         }
         let Ok(subject) = self.subject else { return Ok(()) };
-        let mut hearing = origins::Hearing { lab: &mut self.lab, unit, subject, run_time: self.run_time, limit, verdicts };
+        let mut hearing =
+            origins::Hearing { lab: &mut self.lab, unit, subject, run_time: self.run_time, limit, verdicts };
         let repeated: HashSet<TestId> = hearing.hear(&failing)?.into_iter().map(|test| test.case.id.clone()).collect();
         for test in failing.into_iter().filter(|test| repeated.contains(&test.case.id)) {
-            let in_run = self.failures.iter().find(|failed| failed.unit.id == unit.id && failed.case.id == test.case.id);
+            let in_run =
+                self.failures.iter().find(|failed| failed.unit.id == unit.id && failed.case.id == test.case.id);
             self.repeatable.extend(in_run.map(|failed| (failed.id.to_string(), unit, test)));
         }
         Ok(())
@@ -161,7 +170,11 @@ impl<'a> Inquiry<'a> {
             return Ok(());
         }
         let ranking = self.rank(subject)?;
-        (self.after.tell)(if request.may_invent { "trying reverts and small edits, in a copy" } else { "trying reverts, in a copy" });
+        (self.after.tell)(if request.may_invent {
+            "trying reverts and small edits, in a copy"
+        } else {
+            "trying reverts, in a copy"
+        });
         if request.budget.is_none() {
             self.lab.deadline = self.lab.deadline.min(Instant::now() + self.run_time.max(LEAST_SEARCH_TIME));
         }
@@ -170,10 +183,17 @@ impl<'a> Inquiry<'a> {
         let not_the_changes = self.trials.failures.iter().filter(|failure| !failure.attribution.may_accuse());
         let excused = not_the_changes.map(|failure| failure.id.clone()).collect();
         let limit = self.limit();
-        let editing = edits::EditSearch { subject, journal: self.after.journal, excused: &excused, may_invent: request.may_invent, suite_limit: limit };
+        let editing = edits::EditSearch {
+            subject,
+            journal: self.after.journal,
+            excused: &excused,
+            may_invent: request.may_invent,
+            suite_limit: limit,
+        };
         for (at, cause) in ranking.causes.iter().enumerate().take(MAX_CAUSES) {
             let Some((name, unit, watched)) = watched_for(cause, &self.repeatable) else { continue };
-            let suspects: Vec<&Suspect> = ranking.suspects.iter().filter(|it| it.cause == at).take(SUSPECTS_PER_CAUSE).collect();
+            let suspects: Vec<&Suspect> =
+                ranking.suspects.iter().filter(|it| it.cause == at).take(SUSPECTS_PER_CAUSE).collect();
             let mut probe = probe::Probe::new(&mut self.lab, unit, watched, name, limit);
             // Running out of time only ends the search. What was seen until then stands.
             let searched = reverter.search(&mut probe, &suspects).and_then(|()| editing.search(&mut probe, &suspects));
@@ -190,24 +210,33 @@ impl<'a> Inquiry<'a> {
     fn rank(&self, subject: &Subject) -> Result<Ranking> {
         let folder = &self.after.session.folder;
         let name = |path: &Path| vec![path.display().to_string()];
-        let own = patchgate_runs::Request { junit: name(&folder.join("junit.xml")), coverage: name(folder), ..Default::default() };
+        let own = patchgate_runs::Request {
+            junit: name(&folder.join("junit.xml")),
+            coverage: name(folder),
+            ..Default::default()
+        };
         let mut reports = patchgate_runs::load(&own, Some(&subject.sources))?;
         let tests = reports.tests.as_mut().map_err(Error::new)?;
         self.trials.explain(&mut tests.cases);
-        let (coverage, change) = (reports.coverage.as_ref().ok(), Some(&subject.change).filter(|it| !it.files.is_empty()));
+        let (coverage, change) =
+            (reports.coverage.as_ref().ok(), Some(&subject.change).filter(|it| !it.files.is_empty()));
         let inputs = Inputs { tests, coverage, sources: Some(&subject.sources), change, kinds: &subject.kinds };
         patchgate_locate::locate(&inputs, &Options { top: MAX_CAUSES * SUSPECTS_PER_CAUSE, ..Options::default() })
     }
 }
 
 /// A few of a cause's tests, all of one unit, the quickest first.
-fn watched_for<'a, 'f>(cause: &Cause, repeatable: &'f [(String, &'a Unit, Failing)]) -> Option<(String, &'a Unit, Vec<&'f Failing>)> {
+fn watched_for<'a, 'f>(
+    cause: &Cause,
+    repeatable: &'f [(String, &'a Unit, Failing)],
+) -> Option<(String, &'a Unit, Vec<&'f Failing>)> {
     let own = repeatable.iter().filter(|(name, ..)| cause.tests.contains(name));
     let seconds = |test: &Failing| test.case.seconds.unwrap_or(0.0).round() as u64;
     let own = own.sorted_by_key(|(_, _, test)| (test.behaviour != Behaviour::FailsAlone, seconds(test))).collect_vec();
     let (name, unit, first) = own.first()?;
     // Tests of one file or class load together.
-    let alike = own.iter().filter(|(_, other, test)| other.id == unit.id && test.case.id.classname == first.case.id.classname);
+    let alike =
+        own.iter().filter(|(_, other, test)| other.id == unit.id && test.case.id.classname == first.case.id.classname);
     Some((name.clone(), unit, alike.map(|(_, _, test)| test).take(TESTS_PER_CAUSE).collect()))
 }
 

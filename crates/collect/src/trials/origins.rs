@@ -44,7 +44,9 @@ impl Hearing<'_, '_> {
         let mut in_reach = Vec::new();
         for test in flaky {
             if may_reach(self.subject, &test.case, &test.signatures[0], test.ran.as_ref()) {
-                let evidence = format!("passed when run again, but this change may reach it, and it was not seen to be flaky on {base}");
+                let evidence = format!(
+                    "passed when run again, but this change may reach it, and it was not seen to be flaky on {base}"
+                );
                 self.rule(test, Attribution::counted(Origin::Flaky, evidence));
                 in_reach.push(test);
             } else {
@@ -80,9 +82,7 @@ impl Hearing<'_, '_> {
         if tests.is_empty() {
             return Ok(Vec::new());
         }
-        let repeats = |seen: &Observation, test: &Failing| {
-            matches!(seen.of(&test.case.id), Seen::Failed(failure) if test.is_like(&failure, |place| Some(place.line)))
-        };
+        let repeats = |seen: &Observation, test: &Failing| matches!(seen.of(&test.case.id), Seen::Failed(failure) if test.is_like(&failure, |place| Some(place.line)));
         let mut seen = self.run(tests, &Overlay::new())?;
         if !tests.iter().any(|test| repeats(&seen, test)) && !seen.timed_out && self.lab.copy()?.add_outputs()? {
             seen = self.run(tests, &Overlay::new())?;
@@ -90,7 +90,10 @@ impl Hearing<'_, '_> {
         let (repeated, others): (Vec<_>, Vec<_>) = tests.iter().partition(|test| repeats(&seen, test));
         let base = &self.subject.base_name;
         for test in others {
-            self.doubt(test, format!("was not tried on {base}: it does not fail the same way in a copy of the project"));
+            self.doubt(
+                test,
+                format!("was not tried on {base}: it does not fail the same way in a copy of the project"),
+            );
         }
         Ok(repeated)
     }
@@ -98,7 +101,8 @@ impl Hearing<'_, '_> {
     /// Returns the tests that fail there in the same way.
     fn try_on_base<'f>(&mut self, tests: &[&'f Failing]) -> Result<Vec<&'f Failing>> {
         let base = &self.subject.base_name;
-        let (new, old): (Vec<&Failing>, Vec<_>) = tests.iter().partition(|test| self.subject.is_in_new_file(&test.case));
+        let (new, old): (Vec<&Failing>, Vec<_>) =
+            tests.iter().partition(|test| self.subject.is_in_new_file(&test.case));
         new.into_iter().for_each(|test| self.rule(test, Attribution::counted(Origin::Change, "is new")));
         if old.is_empty() {
             return Ok(old);
@@ -129,7 +133,10 @@ impl Hearing<'_, '_> {
             Seen::Failed(_) => match seen.leak() {
                 None => return true,
                 Some(path) => {
-                    self.doubt(test, format!("could not be tried on {base}: the trial still loaded this change's {path}"));
+                    self.doubt(
+                        test,
+                        format!("could not be tried on {base}: the trial still loaded this change's {path}"),
+                    );
                     return false;
                 }
             },
@@ -150,14 +157,17 @@ impl Hearing<'_, '_> {
             None => self.lab.copy()?.has_outputs().then(|| "files that were built from this change".to_owned()),
         };
         if let Some(of_the_head) = of_the_head {
-            tests.iter().for_each(|test| self.doubt(test, format!("fails on {base}'s code too, but with {of_the_head}")));
+            tests
+                .iter()
+                .for_each(|test| self.doubt(test, format!("fails on {base}'s code too, but with {of_the_head}")));
             return Ok(Vec::new());
         }
 
         let changed = subject.telling_files().filter(|file| file.kind == Kind::Source).map(|file| file.path.as_str());
         let changed = changed.collect_vec();
         let (mut trusted, unmoved) = self.split_by_poison(tests, &changed)?;
-        let runs_changed = |test: &&Failing| test.ran.iter().any(|ran| changed.iter().any(|path| !ran.of(path).is_empty()));
+        let runs_changed =
+            |test: &&Failing| test.ran.iter().any(|ran| changed.iter().any(|path| !ran.of(path).is_empty()));
         let (mut blind, unmoved): (Vec<_>, Vec<_>) = unmoved.into_iter().partition(runs_changed);
         if runner_named(&self.unit.runner).is_some_and(|runner| runner.reports_leaks()) {
             trusted.extend(unmoved);
@@ -175,7 +185,11 @@ impl Hearing<'_, '_> {
     }
 
     /// The tests that notice when these files of the copy are ruined, and those that do not.
-    fn split_by_poison<'f>(&mut self, tests: Vec<&'f Failing>, paths: &[&str]) -> Result<(Vec<&'f Failing>, Vec<&'f Failing>)> {
+    fn split_by_poison<'f>(
+        &mut self,
+        tests: Vec<&'f Failing>,
+        paths: &[&str],
+    ) -> Result<(Vec<&'f Failing>, Vec<&'f Failing>)> {
         if tests.is_empty() || paths.is_empty() {
             return Ok((Vec::new(), tests));
         }
@@ -217,14 +231,17 @@ impl Hearing<'_, '_> {
     /// A flake that the change may reach is excused if it is seen to fail in the same way on the base.
     fn try_flakes_on_base(&mut self, mut waiting: Vec<&Failing>) -> Result<()> {
         let subject = self.subject;
-        waiting.retain(|test| !subject.is_in_new_file(&test.case) && !subject.rewrites(&test.case, &test.signatures[0]));
+        waiting
+            .retain(|test| !subject.is_in_new_file(&test.case) && !subject.rewrites(&test.case, &test.signatures[0]));
         let mut caught = Vec::new();
         // Twice the rounds of a re-run, since here the rarer outcome is the one that is needed.
         let (mut rounds, mut spent) = (0, Duration::ZERO);
         while !waiting.is_empty() && may_repeat(rounds / 2, spent / 2) {
             let seen = self.run(&waiting, &subject.to_base)?;
             let fails_alike = |test: &mut &Failing| match seen.of(&test.case.id) {
-                Seen::Failed(failure) => seen.leak().is_none() && test.is_like(&failure, |place| subject.line_on_base(place)),
+                Seen::Failed(failure) => {
+                    seen.leak().is_none() && test.is_like(&failure, |place| subject.line_on_base(place))
+                }
                 _ => false,
             };
             caught.extend(waiting.extract_if(.., fails_alike));
@@ -242,6 +259,7 @@ impl Hearing<'_, '_> {
 pub fn selection(unit: &Unit, tests: &[&Failing]) -> Vec<TestCase> {
     let needy = tests.iter().filter(|test| test.behaviour == Behaviour::FailsAfterOthers);
     let before = with_predecessors(unit, needy.map(|test| &test.case.id));
-    let wanted: std::collections::HashSet<_> = before.iter().chain(tests.iter().map(|test| &test.case)).map(|it| &it.id).collect();
+    let wanted: std::collections::HashSet<_> =
+        before.iter().chain(tests.iter().map(|test| &test.case)).map(|it| &it.id).collect();
     unit.cases().filter(|case| wanted.contains(&case.id)).cloned().collect()
 }

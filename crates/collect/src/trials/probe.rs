@@ -34,14 +34,31 @@ pub struct Probe<'a, 'p> {
 }
 
 impl<'a, 'p> Probe<'a, 'p> {
-    pub fn new(lab: &'p mut Lab<'a>, unit: &'a Unit, watched: Vec<&'p Failing>, test_name: String, limit: Duration) -> Self {
-        Self { lab, unit, watched, test_name, first_limit: limit, slowest: None, is_cold: false, trials: 0, tried: BTreeMap::new() }
+    pub fn new(
+        lab: &'p mut Lab<'a>,
+        unit: &'a Unit,
+        watched: Vec<&'p Failing>,
+        test_name: String,
+        limit: Duration,
+    ) -> Self {
+        Self {
+            lab,
+            unit,
+            watched,
+            test_name,
+            first_limit: limit,
+            slowest: None,
+            is_cold: false,
+            trials: 0,
+            tried: BTreeMap::new(),
+        }
     }
 
     /// What the overlay does to the failing tests. None if they did not get to run, or ran other code.
     pub fn effect_of(&mut self, overlay: &Overlay) -> Result<Option<Effect>> {
         let seen = self.run(overlay)?;
-        let is_alike = |(seen, test): (&Seen, &&Failing)| matches!(seen, Seen::Failed(failure) if test.is_like(failure, |_| None));
+        let is_alike =
+            |(seen, test): (&Seen, &&Failing)| matches!(seen, Seen::Failed(failure) if test.is_like(failure, |_| None));
         Ok(if seen.iter().all(|seen| *seen == Seen::Passed) {
             Some(Effect::Passed)
         } else if seen.iter().zip(&self.watched).all(is_alike) {

@@ -67,9 +67,12 @@ fn reaches(subject: &Subject, file: &FileChange, ran: &Ran) -> bool {
     let functions = outline.functions();
     // A constant, a type or an import acts on lines that do not show it.
     let is_top_level = |line: u32| !functions.iter().any(|it| (it.first_line..=it.last_line).contains(&line));
-    let writes_top_level = file.added_lines().any(|(line, _)| outline.statement_at(line).is_some() && is_top_level(line));
+    let writes_top_level =
+        file.added_lines().any(|(line, _)| outline.statement_at(line).is_some() && is_top_level(line));
     let deletes_top_level = file.hunks.iter().any(|hunk| !hunk.deleted.is_empty() && is_top_level(hunk.new_start));
     let was_called = |first: u32, last: u32| lines.range((first + 1).min(last)..=last).next().is_some();
-    let in_function = functions.iter().any(|it| touches(file, it.first_line, it.last_line) && was_called(it.first_line, it.last_line));
+    let in_function = functions
+        .iter()
+        .any(|it| touches(file, it.first_line, it.last_line) && was_called(it.first_line, it.last_line));
     writes_top_level || deletes_top_level || in_function
 }

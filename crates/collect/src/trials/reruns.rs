@@ -47,7 +47,8 @@ impl Failing {
         let first = &self.signatures[0];
         let differs_only_in_noise = |second: &Signature| {
             let (first_words, second_words, other_words) = (words(first), words(second), words(other));
-            let is_noise_or_same = |((first, second), other): ((&&str, &&str), &&str)| first != second || first == other;
+            let is_noise_or_same =
+                |((first, second), other): ((&&str, &&str), &&str)| first != second || first == other;
             first_words.len() == second_words.len()
                 && first_words.len() == other_words.len()
                 && first_words.iter().zip(&second_words).zip(&other_words).all(is_noise_or_same)
@@ -66,9 +67,20 @@ pub fn may_repeat(rounds: u32, spent: Duration) -> bool {
 }
 
 /// `tests` are in the order in which they ran.
-pub fn rerun<'a>(lab: &mut Lab<'a>, unit: &'a Unit, tests: &[TestCase], root: &Path, limit: Duration) -> Result<Vec<Failing>> {
+pub fn rerun<'a>(
+    lab: &mut Lab<'a>,
+    unit: &'a Unit,
+    tests: &[TestCase],
+    root: &Path,
+    limit: Duration,
+) -> Result<Vec<Failing>> {
     let first_failure = |case: &TestCase| Signature::of(case.failure.as_deref().unwrap_or(&Failure::default()));
-    let start = |case: &TestCase| Failing { case: case.clone(), behaviour: Behaviour::Unrepeated, signatures: vec![first_failure(case)], ran: None };
+    let start = |case: &TestCase| Failing {
+        case: case.clone(),
+        behaviour: Behaviour::Unrepeated,
+        signatures: vec![first_failure(case)],
+        ran: None,
+    };
     let mut failing = tests.iter().map(start).collect_vec();
 
     let (mut rounds, mut spent) = (0, Duration::ZERO);
@@ -125,8 +137,10 @@ fn note(test: &mut Failing, observation: &Observation, root: &Path) -> Seen {
 pub fn with_predecessors<'t>(unit: &Unit, tests: impl Iterator<Item = &'t TestId>) -> Vec<TestCase> {
     let wanted: HashSet<&TestId> = tests.collect();
     let numbered = || unit.tests.iter().enumerate();
-    let last_of_lane: HashMap<&str, usize> =
-        numbered().filter(|(_, test)| wanted.contains(&test.case.id)).map(|(at, test)| (test.lane.as_str(), at)).collect();
+    let last_of_lane: HashMap<&str, usize> = numbered()
+        .filter(|(_, test)| wanted.contains(&test.case.id))
+        .map(|(at, test)| (test.lane.as_str(), at))
+        .collect();
     let before = numbered().filter(|(at, test)| last_of_lane.get(test.lane.as_str()).is_some_and(|last| at <= last));
     before.map(|(_, test)| test.case.clone()).collect()
 }

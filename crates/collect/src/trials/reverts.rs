@@ -38,16 +38,20 @@ struct Part<'s> {
 pub fn revertible_texts(subject: &Subject) -> BTreeMap<String, String> {
     let edited = subject.telling_files().filter(|file| matches!(file.status, Status::Modified | Status::Renamed));
     let own = edited.filter(|file| matches!(file.kind, Kind::Source | Kind::Other) && !is_setup(file));
-    own.filter_map(|file| Some((file.path.clone(), String::from_utf8(subject.sources.read(&file.path).ok()??).ok()?))).collect()
+    own.filter_map(|file| Some((file.path.clone(), String::from_utf8(subject.sources.read(&file.path).ok()??).ok()?)))
+        .collect()
 }
 
 impl<'s> Reverter<'s> {
     pub fn new(subject: &'s Subject, texts: &'s BTreeMap<String, String>) -> Self {
-        let editors: BTreeMap<_, _> = texts.iter().filter_map(|(path, text)| Some((path.as_str(), Editor::new(path, text)?))).collect();
+        let editors: BTreeMap<_, _> =
+            texts.iter().filter_map(|(path, text)| Some((path.as_str(), Editor::new(path, text)?))).collect();
         let mut parts = Vec::new();
         for file in texts.keys().filter_map(|path| subject.change.file(path)) {
             let outline = editors.get(file.path.as_str()).map(Editor::outline);
-            let in_product = pieces::of(file, outline).into_iter().filter(|piece| !outline.is_some_and(|it| it.is_test_code(piece.line)));
+            let in_product = pieces::of(file, outline)
+                .into_iter()
+                .filter(|piece| !outline.is_some_and(|it| it.is_test_code(piece.line)));
             // Deleted lines are a part of their own, although they bear the number of the statement after them.
             for ((line, _), pieces) in &in_product.chunk_by(|piece| (piece.line, piece.new_lines.end <= piece.line)) {
                 parts.push(Part { path: &file.path, line, pieces: pieces.collect() });
@@ -57,7 +61,8 @@ impl<'s> Reverter<'s> {
     }
 
     pub fn search(&self, probe: &mut Probe, suspects: &[&Suspect]) -> Result<()> {
-        let rank = |part: &Part| suspects.iter().position(|suspect| suspect.path == part.path && suspect.line == part.line);
+        let rank =
+            |part: &Part| suspects.iter().position(|suspect| suspect.path == part.path && suspect.line == part.line);
         let ranked = (0..self.parts.len()).filter_map(|at| Some((rank(&self.parts[at])?, at))).sorted();
         for (_, at) in ranked.take(TRIED_ALONE) {
             if self.passes_without(probe, &[at])? {
@@ -81,7 +86,8 @@ impl<'s> Reverter<'s> {
         let mut shares = 2;
         'smaller: while needed.len() > 1 {
             let chunks = needed.chunks(needed.len().div_ceil(shares)).map(<[usize]>::to_vec).collect_vec();
-            let rests = chunks.iter().map(|chunk| needed.iter().copied().filter(|at| !chunk.contains(at)).collect_vec());
+            let rests =
+                chunks.iter().map(|chunk| needed.iter().copied().filter(|at| !chunk.contains(at)).collect_vec());
             for candidate in chunks.iter().cloned().chain(rests).unique().collect_vec() {
                 if probe.trials >= last_trial {
                     return Ok(needed);
@@ -114,7 +120,8 @@ impl<'s> Reverter<'s> {
         // The base's code may use files that the change removed.
         let removed = self.subject.change.files.iter().filter(|file| file.kind != Kind::Test && parts.len() > 1);
         let removed = removed.filter(|file| file.status == Status::Deleted).map(|file| &file.path);
-        let mut overlay: Overlay = removed.filter_map(|path| Some((path.clone(), self.subject.to_base.get(path)?.clone()))).collect();
+        let mut overlay: Overlay =
+            removed.filter_map(|path| Some((path.clone(), self.subject.to_base.get(path)?.clone()))).collect();
         for (path, own) in &parts.iter().map(|at| &self.parts[*at]).chunk_by(|part| part.path) {
             let own = own.flat_map(|part| &part.pieces).collect_vec();
             let text = pieces::revert(&self.texts[path], 1, own.into_iter());

@@ -73,7 +73,8 @@ impl Subject {
     pub fn rewrites(&self, test: &TestCase, failure: &Signature) -> bool {
         self.change.files.iter().filter(|file| !file.hunks.is_empty()).any(|file| {
             let is_own_file = test.file.as_deref() == Some(&file.path);
-            let lines: Vec<u32> = failure.places.iter().filter(|it| it.may_be_in(&file.path)).map(|it| it.line).collect();
+            let lines: Vec<u32> =
+                failure.places.iter().filter(|it| it.may_be_in(&file.path)).map(|it| it.line).collect();
             if !is_own_file && lines.is_empty() {
                 return false;
             }
@@ -110,7 +111,8 @@ fn is_installed(repo: &Repo, path: &str) -> bool {
 
 fn is_prose(file: &FileChange) -> bool {
     let name = file.path.rsplit('/').next().unwrap_or_default();
-    let is_for_people = [".gitignore", ".editorconfig", "CODEOWNERS"].contains(&name) || POLICY_FILE_NAMES.contains(&name);
+    let is_for_people =
+        [".gitignore", ".editorconfig", "CODEOWNERS"].contains(&name) || POLICY_FILE_NAMES.contains(&name);
     // A requirements.txt or a conf.py under docs/ is no prose, but no test run reads it either.
     file.kind == Kind::Docs || is_for_people
 }

@@ -25,7 +25,8 @@ pub fn restorations(statement: &Statement, earlier: &str) -> Vec<Edit> {
     let diff = Diff::compute(Algorithm::Myers, &input);
     let single = diff.hunks().map(|hunk| (as_indices(hunk.before), as_indices(hunk.after))).collect_vec();
     let neighbours = single.iter().tuple_windows().filter(|((_, one), (_, next))| next.start - one.end <= MAX_GAP);
-    let joined = neighbours.map(|((old, new), (next_old, next_new))| (old.start..next_old.end, new.start..next_new.end));
+    let joined =
+        neighbours.map(|((old, new), (next_old, next_new))| (old.start..next_old.end, new.start..next_new.end));
     let joined = joined.collect_vec();
 
     // What stands between the tokens on either side is replaced, so that the spacing is the base's too.

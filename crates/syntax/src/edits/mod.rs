@@ -103,7 +103,8 @@ impl<'a> Editor<'a> {
 
     /// Whether another version of the file parses, or else the grammar cannot even read this one.
     pub fn still_parses(&self, edited: &str) -> bool {
-        self.tree.root_node().has_error() || self.grammar.parse(edited).is_some_and(|tree| !tree.root_node().has_error())
+        self.tree.root_node().has_error()
+            || self.grammar.parse(edited).is_some_and(|tree| !tree.root_node().has_error())
     }
 
     /// The edit as it may be put to a person: small, within one line, and neither a deletion nor a forced condition.
@@ -130,7 +131,8 @@ impl<'a> Editor<'a> {
         let mut pending = vec![self.tree.root_node()];
         while let Some(node) = pending.pop() {
             let (first, last) = (first_line(node), last_line(node));
-            let is_inert = node.kind().contains("comment") || ["type", "type_annotation", "type_arguments", "type_parameters"].contains(&node.kind());
+            let is_inert = node.kind().contains("comment")
+                || ["type", "type_annotation", "type_arguments", "type_parameters"].contains(&node.kind());
             if is_inert || last < *lines.start() || first > *lines.end() {
                 continue;
             }
@@ -195,7 +197,9 @@ mod tests {
             ("a.rb", "def f(a, b)\n  return CALL\nend\n"),
         ] {
             let offers = offers(path, &text.replace("CALL", call), "");
-            for wanted in ["pay(a - 1, b)", "pay(a + 2, b)", "pay(b, a + 1)", "pay(a + 1, a)", "pay(a, b)", "pay(a + 1)"] {
+            for wanted in
+                ["pay(a - 1, b)", "pay(a + 2, b)", "pay(b, a + 1)", "pay(a + 1, a)", "pay(a, b)", "pay(a + 1)"]
+            {
                 assert!(offers.iter().any(|offer| offer.contains(wanted)), "{path}: no {wanted} in {offers:?}");
             }
         }
@@ -206,14 +210,18 @@ mod tests {
     #[test]
     fn each_token_of_the_base_is_restored_alone() {
         let offers = offers("a.py", "def f(n):\n    return load(n, 'utf8')\n", "    return read(n.strip(), 'utf-8')");
-        assert_eq!(offers[..3], ["return read(n, 'utf8')", "return load(n.strip(), 'utf8')", "return load(n, 'utf-8')"]);
+        assert_eq!(
+            offers[..3],
+            ["return read(n, 'utf8')", "return load(n.strip(), 'utf8')", "return load(n, 'utf-8')"]
+        );
     }
 
     #[test]
     fn deletions_forced_conditions_and_tests_are_never_offered() {
         let text = "def f(n):\n    if n > 1:\n        go(n)\n";
         let editor = Editor::new("a.py", text).unwrap();
-        let blunt = [2, 3].into_iter().flat_map(|line| editor.edits(line, "")).filter(|it| it.kind >= EditKind::ForceCondition);
+        let blunt =
+            [2, 3].into_iter().flat_map(|line| editor.edits(line, "")).filter(|it| it.kind >= EditKind::ForceCondition);
         let blunt = blunt.collect_vec();
         assert_eq!(blunt.iter().map(|edit| edit.text.as_str()).collect_vec(), ["True", "False", "pass"]);
         assert!(blunt.iter().all(|edit| editor.as_offer(edit).is_none()));

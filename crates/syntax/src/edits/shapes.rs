@@ -17,7 +17,13 @@ pub fn reshapings(statement: &Statement, root: Node) -> Vec<Edit> {
         edits.extend(off_by_one(statement, node));
         edits.extend(conditions(statement, node, is_python));
     }
-    let is_simple = [StatementKind::Assignment, StatementKind::Call, StatementKind::Throw, StatementKind::Jump, StatementKind::Return];
+    let is_simple = [
+        StatementKind::Assignment,
+        StatementKind::Call,
+        StatementKind::Throw,
+        StatementKind::Jump,
+        StatementKind::Return,
+    ];
     let whole = statement.nodes.iter().find(|node| node.is_named() && first_line(**node) == statement.line);
     if let Some(whole) = whole.filter(|_| is_simple.contains(&statement.kind)) {
         edits.push(replace(EditKind::Delete, *whole, if is_python { "pass" } else { "" }));
@@ -29,9 +35,14 @@ pub fn reshapings(statement: &Statement, root: Node) -> Vec<Edit> {
 fn operands(statement: &Statement, node: Node) -> Vec<Edit> {
     let is_binary = node.kind().contains("binary") || node.kind() == "boolean_operator";
     let sign = node.child(0).map_or("", |first| first.kind());
-    let is_comparison = node.child(1).is_some_and(|operator| ["<", "<=", ">", ">="].contains(&operator.kind()) || operator.kind().contains("=="));
+    let is_comparison = node
+        .child(1)
+        .is_some_and(|operator| ["<", "<=", ">", ">="].contains(&operator.kind()) || operator.kind().contains("=="));
     if (is_binary && !is_comparison) || (node.child_count() == 2 && ["!", "not", "-"].contains(&sign)) {
-        return node.named_children(&mut node.walk()).map(|kept| replace(EditKind::Drop, node, statement.text_of(kept))).collect();
+        return node
+            .named_children(&mut node.walk())
+            .map(|kept| replace(EditKind::Drop, node, statement.text_of(kept)))
+            .collect();
     }
     Vec::new()
 }
@@ -62,7 +73,9 @@ fn arguments(statement: &Statement, node: Node) -> Vec<Edit> {
 fn without_call(statement: &Statement, list: Node) -> Option<Edit> {
     let call = list.parent().filter(|_| is_argument_list(list))?;
     // Without its call, a statement that does nothing else is as good as deleted.
-    call.parent().filter(|parent| !["expression_statement", "block", "module", "body_statement", "program"].contains(&parent.kind()))?;
+    call.parent().filter(|parent| {
+        !["expression_statement", "block", "module", "body_statement", "program"].contains(&parent.kind())
+    })?;
     let kept = match listed(list)[..] {
         [only] => only,
         [] => {
@@ -81,7 +94,10 @@ fn off_by_one(statement: &Statement, node: Node) -> Vec<Edit> {
     let is_index = (["subscript", "index", "slice", "array_access"].iter().any(|word| parent.contains(word))
         && is_after(&["[", ":"]))
         || parent == "slice";
-    if !is_index || !node.is_named() || !statement.text_of(node).starts_with(|first: char| first.is_alphabetic() || first == '$') {
+    if !is_index
+        || !node.is_named()
+        || !statement.text_of(node).starts_with(|first: char| first.is_alphabetic() || first == '$')
+    {
         return Vec::new();
     }
     ["+", "-"].map(|sign| replace(EditKind::Add, node, format!("{} {sign} 1", statement.text_of(node)))).into()

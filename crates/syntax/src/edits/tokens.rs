@@ -78,7 +78,9 @@ pub fn swaps(statement: &Statement) -> Vec<Edit> {
     let mut edits = Vec::new();
     for &node in &statement.nodes {
         let text = statement.text_of(node);
-        if let Some((_, others)) = OPERATORS.iter().find(|(operator, _)| *operator == text).filter(|_| is_operator(node)) {
+        if let Some((_, others)) =
+            OPERATORS.iter().find(|(operator, _)| *operator == text).filter(|_| is_operator(node))
+        {
             edits.extend(others.iter().map(|other| replace(EditKind::Operator, node, *other)));
         } else if !node.is_named() || node.named_child_count() > 0 || node.kind().contains("string") {
             continue;
@@ -102,7 +104,8 @@ fn opposite(pairs: &[[&'static str; 2]], word: &str) -> Option<&'static str> {
 /// The same signs also mark splats, loops, defaults and declarations.
 fn is_operator(node: Node) -> bool {
     let parent = node.parent().map_or("", |parent| parent.kind());
-    let computes = ["binary", "operator", "assignment", "update", "range", "inc_", "dec_", "break", "continue", "unary"];
+    let computes =
+        ["binary", "operator", "assignment", "update", "range", "inc_", "dec_", "break", "continue", "unary"];
     !node.is_named() && computes.iter().any(|word| parent.contains(word)) && !parent.contains("pattern")
 }
 
@@ -119,8 +122,11 @@ pub fn other_names(statement: &Statement, scope: &[Node]) -> Vec<Edit> {
     let mut edits = Vec::new();
     for &node in choices {
         let (own_owner, own_name) = (owner(statement, node), statement.text_of(node));
-        let others = at_hand.iter().filter(|(owner, name)| *owner == own_owner && ![own_name, "self", "_"].contains(name));
-        edits.extend(others.take(NAMES_TRIED).enumerate().map(|(rank, (_, name))| (rank, replace(EditKind::Name, node, *name))));
+        let others =
+            at_hand.iter().filter(|(owner, name)| *owner == own_owner && ![own_name, "self", "_"].contains(name));
+        edits.extend(
+            others.take(NAMES_TRIED).enumerate().map(|(rank, (_, name))| (rank, replace(EditKind::Name, node, *name))),
+        );
     }
     // Each name's best replacement comes before any name's second.
     edits.into_iter().sorted_by_key(|(rank, _)| *rank).map(|(_, edit)| edit).collect()
@@ -135,7 +141,9 @@ fn is_value_name(node: Node) -> bool {
     let names = ["identifier", "variable_name", "instance_variable", "field_identifier", "property_identifier"];
     let Some(parent) = node.parent().filter(|_| names.contains(&node.kind())) else { return false };
     let is_field = |holder: Node, child: Node, field| holder.child_by_field_name(field) == Some(child);
-    let is_called = |callee: Node| callee.parent().is_some_and(|call| ["function", "method", "macro"].iter().any(|it| is_field(call, callee, it)));
+    let is_called = |callee: Node| {
+        callee.parent().is_some_and(|call| ["function", "method", "macro"].iter().any(|it| is_field(call, callee, it)))
+    };
     let is_label = ["name", "key"].iter().any(|field| is_field(parent, node, field))
         && ["keyword", "pair", "function", "method", "class"].iter().any(|word| parent.kind().contains(word));
     !(is_called(node) || is_label || (is_member(node) && is_called(parent)))
