@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use patchgate_core::Known;
 pub use patchgate_locate::{Cause, Fix, Ranking, Suspect, TrialKind};
 use patchgate_policy::{Actions, Level, RuleResult, RuleStatus, Verdict};
+pub use patchgate_records::{LostCoverage, SlowerTest};
 pub use patchgate_risk::{FileRisk, HunkRisk, Risk, RiskLevel};
 pub use patchgate_runs::{Attribution, Failure, Origin};
 use serde::Serialize;
@@ -39,6 +40,8 @@ pub struct Outcome {
     pub failures: Vec<FailedTest>,
     /// Line coverage.
     pub coverage: CoverageSummary,
+    /// What the change lost against the record of the default branch.
+    pub comparison: Known<Comparison>,
     /// Suspicious lines, numbered as at the head. Empty unless tests failed.
     pub ranking: Ranking,
     /// The text of the files with the best suspects, at the head.
@@ -56,6 +59,7 @@ pub type Sources = BTreeMap<String, String>;
 
 /// A change, in brief.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct ChangeSummary {
     /// As people know it, such as `main..feature`.
     pub name: String,
@@ -75,6 +79,7 @@ pub struct ChangeSummary {
 
 /// The tests' verdicts, in brief.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct TestSummary {
     /// Tests that passed at once.
     pub passed: usize,
@@ -104,11 +109,36 @@ pub struct FailedTest {
 
 /// Line coverage from 0 to 100, where it was measured.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct CoverageSummary {
     /// Of every executable line.
     pub total: Option<f64>,
     /// Of the executable lines that the change wrote, if there are any.
     pub patch: Option<f64>,
+    /// `total` on the base.
+    pub base: Option<f64>,
+    /// `total` less `base`, in points.
+    pub delta: Option<f64>,
+}
+
+/// What a change lost against a record of the default branch.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// What people call the default branch.
+    pub branch: String,
+    /// The id of the commit whose record it is.
+    pub commit: String,
+    /// How many commits older that is than the one that the change was tested against.
+    pub commits_older: usize,
+    /// The tests that ran there and are gone, apart from those that were moved or renamed.
+    pub removed: Vec<String>,
+    /// The tests that ran there and are now skipped.
+    pub newly_skipped: Vec<String>,
+    /// The tests that take much longer, the greatest loss first.
+    pub slower: Vec<SlowerTest>,
+    /// The files that the change did not touch and that lost coverage, the greatest loss first.
+    pub lost_coverage: Vec<LostCoverage>,
 }
 
 /// An emergency override.
@@ -122,6 +152,7 @@ pub struct Override {
 
 /// What a change's own policy would say. It decides nothing until it is merged.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Preview {
     /// The policy file's path.
     pub file: String,

@@ -18,7 +18,8 @@ pub struct Heading {
 }
 
 pub fn outcome(heading: Heading, evidence: Evidence) -> Outcome {
-    let Evidence { policy, facts, approvals, risk, results, ranking, sources, reports, proposed, warnings } = evidence;
+    let Evidence { policy, facts, approvals, risk, results, comparison, ranking, sources, reports, proposed, warnings } =
+        evidence;
     let Evaluation { mut rules, actions, .. } = tracing::info_span!("policy").in_scope(|| policy.evaluate(&facts));
     advice::add(&mut rules, &policy, &approvals, &results);
     rules.extend(proposed.as_ref().and_then(|proposed| proposed.proposal.objection()));
@@ -35,7 +36,8 @@ pub fn outcome(heading: Heading, evidence: Evidence) -> Outcome {
         risk,
         tests: tests(&results),
         failures: failures(&results.reports),
-        coverage: coverage(&results),
+        coverage: coverage(&facts, &results),
+        comparison,
         ranking,
         sources,
         reports,
@@ -58,7 +60,8 @@ pub fn stopped(heading: Heading, error: &Error) -> Outcome {
         actions: Actions::default(),
         approved_by: None,
         risk: Err(stopped.clone()),
-        tests: Err(stopped),
+        tests: Err(stopped.clone()),
+        comparison: Err(stopped),
         failures: Vec::new(),
         coverage: CoverageSummary::default(),
         ranking: Ranking::default(),
@@ -116,8 +119,13 @@ fn failures(reports: &Reports) -> Vec<FailedTest> {
     failures
 }
 
-fn coverage(results: &TestResults) -> CoverageSummary {
-    let coverage = results.coverage();
+fn coverage(facts: &Facts, results: &TestResults) -> CoverageSummary {
     let has_lines_to_cover = results.changed_lines.tally().is_ok_and(|tally| tally.coverable > 0);
-    CoverageSummary { total: coverage.total.ok(), patch: coverage.patch.ok().filter(|_| has_lines_to_cover) }
+    let known = |share: &Known<f64>| share.as_ref().ok().copied();
+    CoverageSummary {
+        total: known(&facts.coverage.total),
+        patch: known(&facts.coverage.patch).filter(|_| has_lines_to_cover),
+        base: known(&facts.coverage.base),
+        delta: known(&facts.coverage.delta),
+    }
 }

@@ -25,7 +25,7 @@ pub fn initial(change: &Change, people: &People, request: &Request) -> Result<Fa
     let head = repo.commit_at(target.head)?;
     let mut facts = Facts {
         change: facts::Change { head: head.to_string(), ..crate::facts::change(change, needs) },
-        pr: people.pull_request(),
+        pr: request.pull_request.clone().unwrap_or_else(|| people.pull_request()),
         now: Ok(facts::Now { date: request.today.to_string(), time: request.time.format("%H:%M").to_string() }),
         documents: read_fact_files(request, needs)?,
         ..Facts::default()
@@ -86,7 +86,6 @@ pub fn complete(
     crate::facts::share_risk(&mut facts.change, risk);
     facts.tests = results.tests.clone();
     facts.suites = results.suites.clone();
-    facts.coverage = results.coverage();
     facts.suspects = match (&results.tests, ranking) {
         (Err(unknown), _) | (_, Err(unknown)) => Err(unknown.clone()),
         (Ok(_), Ok(ranking)) => Ok(ranking.suspects.iter().map(crate::facts::suspect).collect()),

@@ -8,6 +8,7 @@ use patchgate_core::{Known, Result};
 use patchgate_git::{Change, Repo, Snapshot};
 use patchgate_locate::Ranking;
 use patchgate_policy::{Facts, Policy};
+use patchgate_records::Edits;
 use patchgate_risk as risk;
 
 use super::approvals::{self, Approvals};
@@ -15,8 +16,8 @@ use super::people::People;
 use super::preview::{self, Proposal};
 use super::suites::{Scene, TestResults};
 use super::trusted::Trusted;
-use super::{Request, Target, exceptions, facts, suspects, target};
-use crate::outcome::Sources;
+use super::{Request, Target, comparison, coverage, exceptions, facts, suspects, target};
+use crate::outcome::{Comparison, Sources};
 
 /// All that a decision rests on.
 pub struct Evidence {
@@ -26,6 +27,7 @@ pub struct Evidence {
     pub approvals: Known<Approvals>,
     pub risk: Known<risk::Risk>,
     pub results: TestResults,
+    pub comparison: Known<Comparison>,
     pub ranking: Ranking,
     pub sources: Sources,
     /// The reports that were read, from the repository's root.
@@ -60,12 +62,23 @@ pub fn evidence(
 
     let people = People::new(repo, target, &needs);
     let mut facts = facts::initial(change, &people, request)?;
-    let approvals = approvals::gather(&people, change, &trusted.files, &mut warnings);
+    let approvals = match request.approvals.clone() {
+        Some(facts) => Ok(Approvals { facts, missing_owners: Vec::new() }),
+        None => approvals::gather(&people, change, &trusted.files, &mut warnings),
+    };
 
     let tested_files = Snapshot::new(repo, target.tested_revision())?;
     let tested_change = target.tested_change(repo, change, &trusted.kinds)?;
     let own_part = target::own_part(&tested_change, change);
-    let scene = Scene { repo, request, target, sources: &tested_files, change: &own_part, trusted: &trusted.files };
+    let scene = Scene {
+        repo,
+        request,
+        target,
+        sources: &tested_files,
+        change: &own_part,
+        trusted: &trusted.files,
+        measures_suites: needs.reads("suites.coverage"),
+    };
     let read_tests = |policy: &Policy| TestResults::read(&scene, policy, &facts);
     let risk_repo = repo.reopen()?;
     let (risk, results) = thread::scope(|scope| {
@@ -73,11 +86,26 @@ pub fn evidence(
         let results = read_tests(&policy);
         (risk.join().unwrap_or_else(|panic| panic::resume_unwind(panic)), results)
     });
-    let results = results?;
+    let mut results = results?;
 
     // A quarantine also decides what a run's exit status means, so the reports are read again under it.
     let own_quarantine = proposal.as_ref().and_then(|proposal| proposal.with_own_quarantine(&policy));
-    let proposed_results = own_quarantine.as_ref().map(read_tests).transpose()?;
+    let mut proposed_results = own_quarantine.as_ref().map(read_tests).transpose()?;
+
+    let edits = Edits { repo, kinds: &trusted.kinds, own: change, tested: &tested_change };
+    let baseline = comparison::baseline(request, target, &results, &edits, &needs, &mut warnings);
+    let branch = comparison::branch_name(repo, target.trusted);
+    let mut comparison = comparison::compare_tests(&baseline, &mut results, &edits, &branch);
+    if let Some(results) = &mut proposed_results {
+        // Only its facts are of use.
+        let _ = comparison::compare_tests(&baseline, results, &edits, &branch);
+    }
+    let lost_coverage = coverage::add_facts(&mut facts, &needs, &scene, &results, &baseline, &edits);
+    if let (Ok(comparison), Ok(baseline)) = (&mut comparison, &baseline) {
+        comparison.lost_coverage = lost_coverage;
+        warnings.extend(comparison::idle_quarantines(&baseline.record, &policy, request.today));
+    }
+
     let proposed = proposal.map(|proposal| Proposed {
         proposal,
         results: proposed_results,
@@ -98,10 +126,10 @@ pub fn evidence(
     }
 
     warnings.extend(policy.warnings(request.today));
-    warnings.extend(people.caveat());
+    warnings.extend(people.caveat().filter(|_| request.approvals.is_none()));
     warnings.extend(results.reports.warnings.iter().unique().cloned());
     let reports = results.reports.files.iter().map(|file| from_root(repo, &file.path)).unique().collect();
-    Ok(Evidence { policy, facts, approvals, risk, results, ranking, sources, reports, proposed, warnings })
+    Ok(Evidence { policy, facts, approvals, risk, results, comparison, ranking, sources, reports, proposed, warnings })
 }
 
 fn may_be_from_fork(target: &Target) -> bool {

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use chrono::{NaiveDate, NaiveTime, Utc};
+use patchgate_policy::facts::{Approvals, PullRequest};
+use patchgate_records::Folder;
 
 /// What to judge, and by which rules. The default is the working tree of the current folder.
 #[derive(Debug, Clone)]
@@ -17,7 +19,8 @@ pub struct Request {
     pub trusted: Option<String>,
     /// Policy files that apply beside the repository's own, and outrank it.
     pub policies: Vec<PathBuf>,
-    /// Read a policy file that git tracks from the trusted revision, not from the disk.
+    /// Read a policy file that git tracks from the trusted revision, not from the disk, and take no
+    /// records from the user's data folder. Set it in CI.
     pub distrust_checkout: bool,
     /// JUnit reports, as files, folders or globs. If empty, they are discovered.
     pub junit: Vec<String>,
@@ -25,6 +28,11 @@ pub struct Request {
     pub coverage: Vec<String>,
     /// The JSON file behind each `facts.NAME`.
     pub facts: Vec<(String, PathBuf)>,
+    /// The approvals, from a caller that has its own review tool. It vouches that each is for this diff,
+    /// and not the author's. Without them, there are none.
+    pub approvals: Option<Approvals>,
+    /// The pull request, likewise. Without it, there is none yet.
+    pub pull_request: Option<PullRequest>,
     /// Say what would block, and pass.
     pub advisory: bool,
     /// Who may give an emergency override, as `@user` or `@org/team`.
@@ -37,6 +45,13 @@ pub struct Request {
     pub today: NaiveDate,
     /// The time of day in UTC, for `now.time`.
     pub time: NaiveTime,
+}
+
+impl Request {
+    /// A CI job has none unless it names one: its home folder may be restored from any branch's cache.
+    pub(crate) fn folder_of_records(&self) -> Option<Folder> {
+        self.records.as_ref().map(Folder::at).or_else(|| Folder::of_user().filter(|_| !self.distrust_checkout))
+    }
 }
 
 impl Default for Request {
@@ -52,6 +67,8 @@ impl Default for Request {
             junit: Vec::new(),
             coverage: Vec::new(),
             facts: Vec::new(),
+            approvals: None,
+            pull_request: None,
             advisory: false,
             override_by: Vec::new(),
             cache_dir: None,

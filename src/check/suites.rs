@@ -6,7 +6,7 @@ use std::path::{self, Path};
 use patchgate_core::{Known, Result, Unknown};
 use patchgate_git::{Change, Repo, Snapshot};
 use patchgate_policy::facts::Tests;
-use patchgate_policy::{Facts, Policy, Suite, facts};
+use patchgate_policy::{Facts, Policy, Suite};
 use patchgate_runs as reports;
 use patchgate_runs::{ChangedCoverage, Coverage, Loader, Merging, Reports};
 
@@ -22,6 +22,8 @@ pub struct Scene<'a> {
     /// The change, numbered as those files are.
     pub change: &'a Change,
     pub trusted: &'a Snapshot,
+    /// Each suite's own coverage is wanted too, which takes reading it again.
+    pub measures_suites: bool,
 }
 
 pub struct TestResults {
@@ -34,7 +36,7 @@ pub struct TestResults {
 
 impl TestResults {
     pub fn read(scene: &Scene, policy: &Policy, facts: &Facts) -> Result<Self> {
-        let &Scene { repo, request, target, sources, change, trusted } = scene;
+        let &Scene { repo, request, target, sources, change, trusted, measures_suites } = scene;
         let today = request.today;
         let quarantine = |test: &str| policy.quarantines(test, today);
         let mut loader = Loader::new(repo.workdir(), Some(sources), &quarantine, Some(merging(repo, target)?))?;
@@ -42,7 +44,7 @@ impl TestResults {
         let mut read = read_suites(&mut loader, repo, request, policy, &applying)?;
         let unread_failure = loader.heed_unread_failures(&mut read)?;
         let none_applies = read.is_empty();
-        let mut reports = loader.join(read, false)?;
+        let mut reports = loader.join(read, measures_suites)?;
 
         let tests = match unread_failure {
             Some(unknown) if none_applies => {
@@ -60,20 +62,6 @@ impl TestResults {
         }
         let changed_lines = changed_lines(&reports.coverage, policy, change, sources, trusted);
         Ok(Self { changed_lines, reports, tests, suites })
-    }
-
-    pub fn coverage(&self) -> facts::Coverage {
-        facts::Coverage {
-            total: self
-                .reports
-                .coverage
-                .as_ref()
-                .map_err(Unknown::clone)
-                .and_then(Coverage::total)
-                .map(|tally| tally.percent()),
-            patch: self.changed_lines.tally().map(|tally| tally.percent()),
-            ..facts::Coverage::default()
-        }
     }
 }
 

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use patchgate_core::{Error, FileKinds, Result};
 use patchgate_git::{Change, FileChange, Oid, Repo, Revision};
+use patchgate_records::Store;
 
 use super::Request;
 use crate::conversation::Conversation;
@@ -20,6 +21,8 @@ pub struct Target {
     pub trusted: Oid,
     pub tested: Option<Tested>,
     pub setting: Setting,
+    /// The host's records of the default branch.
+    pub records: Option<Rc<dyn Store>>,
 }
 
 pub enum Setting {
@@ -56,6 +59,7 @@ impl Target {
             trusted: repo.resolve(trusted)?,
             head,
             tested: None,
+            records: None,
             setting: Setting::Laptop { base_branch: base_name.trim_start_matches("origin/").to_owned(), head_branch },
         })
     }
@@ -67,6 +71,7 @@ impl Target {
             head: Revision::Commit(subject.head),
             trusted,
             tested: subject.tested,
+            records: None,
             setting: subject.conversation.clone().map_or(Setting::Unattached, Setting::PullRequest),
         }
     }

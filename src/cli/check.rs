@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use patchgate_core::Result;
 use patchgate_policy::Verdict;
 
-use super::options::{RepoOption, ReportOptions};
+use super::options::{RecordsOption, RepoOption, ReportOptions};
 use super::{exit_status, output};
 use crate::check::Request;
 use crate::host::{Host, Published};
@@ -31,6 +31,8 @@ pub struct Args {
     policy: Vec<PathBuf>,
     #[command(flatten)]
     reports: ReportOptions,
+    #[command(flatten)]
+    records: RecordsOption,
     /// Another tool's JSON, for rules to read as facts.NAME. Repeatable
     #[arg(long, value_name = "NAME=FILE", value_parser = parse_fact)]
     fact: Vec<(String, PathBuf)>,
@@ -151,6 +153,7 @@ impl Args {
                 .map(str::to_owned)
                 .collect(),
             cache_dir: self.cache_dir.clone(),
+            records: self.records.records.clone(),
             ..Request::default()
         }
     }

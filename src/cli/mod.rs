@@ -10,9 +10,11 @@ mod options;
 mod output;
 mod policy;
 mod policy_files;
+mod record;
 mod reports;
 mod risk_options;
 mod score;
+mod tests;
 mod trace;
 mod train;
 
@@ -51,6 +53,8 @@ enum Command {
     Demo(demo::Args),
     Collect(collect::Args),
     Reports(reports::Args),
+    Record(record::Args),
+    Tests(tests::Args),
     Locate(locate::Args),
     Score(score::Args),
     Train(train::Args),
@@ -88,6 +92,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Demo(args) => args.run(),
         Command::Collect(args) => args.run(),
         Command::Reports(args) => args.run(),
+        Command::Record(args) => args.run(),
+        Command::Tests(args) => args.run(),
         Command::Locate(args) => args.run(),
         Command::Score(args) => args.run(),
         Command::Train(args) => args.run(),

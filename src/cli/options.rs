@@ -30,6 +30,13 @@ pub struct ReportOptions {
     pub coverage: Vec<String>,
 }
 
+#[derive(clap::Args)]
+pub struct RecordsOption {
+    /// The folder of the default branch's records [default: the user's data folder, or in CI that branch's artifacts]
+    #[arg(long, value_name = "DIR")]
+    pub records: Option<PathBuf>,
+}
+
 /// The formats of a command that has no page to draw.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -2,11 +2,19 @@
 
 use patchgate_core::secrets::redact;
 use patchgate_core::words::clip;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::outcome::{FailedTest, Outcome};
 
 const LONGEST_EXCERPT: usize = 2000;
+
+/// As `patchgate check --format json` prints it.
+impl Serialize for Outcome {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        outcome(self).serialize(serializer)
+    }
+}
 
 pub fn outcome(outcome: &Outcome) -> Value {
     let risk = match &outcome.risk {
@@ -38,6 +46,7 @@ pub fn outcome(outcome: &Outcome) -> Value {
         "tests": tests,
         "failures": outcome.failures.iter().map(failure).collect::<Vec<_>>(),
         "coverage": outcome.coverage,
+        "comparison": outcome.comparison.as_ref().map_or_else(|why| json!({ "unknown": why }), |it| json!(it)),
         "suspects": outcome.ranking.suspects,
         "causes": outcome.ranking.causes,
         "notes": outcome.ranking.notes,

@@ -3,9 +3,11 @@
 pub mod backtest;
 pub mod code_quality;
 pub mod collect;
+mod comparison;
 mod failures;
 pub mod findings;
 pub mod headline;
+pub mod health;
 pub mod html;
 pub mod init;
 pub mod json;

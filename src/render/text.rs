@@ -40,6 +40,7 @@ pub fn outcome(outcome: &Outcome) -> String {
     summary::worth_showing(&outcome.rules).into_iter().for_each(|rule| page.rule(rule, outcome.advisory));
     page.gap();
     page.tests(outcome);
+    super::comparison::lines(outcome, MOST_LISTED).iter().for_each(|(label, text)| page.line(BOLD, label, text));
     page.risk(&outcome.risk);
     if !outcome.actions.adds_nothing() {
         page.line(BOLD, "on the pull request:", &super::policy::actions(&outcome.actions));
@@ -152,9 +153,6 @@ impl Page {
             self.indented(&format!("{what}: {}", some_of(names, TESTS_NAMED)));
         }
         outcome.ranking.notes.iter().for_each(|note| self.indented(note));
-        if let Some(patch) = outcome.coverage.patch {
-            self.line(BOLD, "coverage:", &format!("{}% of the changed lines", patch.floor()));
-        }
     }
 
     fn risk(&mut self, risk: &Known<Risk>) {

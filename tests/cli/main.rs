@@ -10,6 +10,7 @@ mod init;
 mod locate;
 mod pages;
 mod policy;
+mod records;
 mod reports;
 mod risk;
 mod slice;

@@ -1,30 +1,10 @@
 //! What a policy asks for on the pull request: labels and reviews.
 
 use itertools::Itertools;
-use serde::Serialize;
 
 use super::expr::{Evaluator, Expr};
 use super::facts::Who;
-use super::{Facts, MAX_RULE_STEPS, Needs, Rule, RuleResult, RuleStatus};
-
-/// What should be done on the pull request. Doing it is up to the caller, and never changes the verdict.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Actions {
-    /// The labels whose condition holds.
-    pub labels: Vec<String>,
-    /// The labels whose every condition is known to be false. Remove one only if you put it there.
-    pub ended_labels: Vec<String>,
-    /// Whom to ask for a review, as `@user` or `@org/team` in lower case.
-    pub reviewers: Vec<String>,
-}
-
-impl Actions {
-    /// Whether it adds no label and asks nobody.
-    pub fn adds_nothing(&self) -> bool {
-        self.labels.is_empty() && self.reviewers.is_empty()
-    }
-}
+use super::{Actions, Facts, MAX_RULE_STEPS, Needs, Rule, RuleResult, RuleStatus};
 
 /// One entry of `actions`.
 #[derive(Debug, Clone)]

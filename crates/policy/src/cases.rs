@@ -6,7 +6,7 @@ use itertools::Itertools;
 use patchgate_core::Result;
 use serde::Serialize;
 
-use super::facts::{Fact, Tests};
+use super::facts::{Coverage, Fact, Tests};
 use super::layout::{self, STATUSES, VERDICTS, word};
 use super::problem::{Code, Problem};
 use super::yaml::{Data, Entry, Node, Reader};
@@ -217,6 +217,7 @@ fn settle(facts: &mut Facts, policy: &Policy) {
     let not_needed = || Ok(Tests::not_needed());
     let skipped = policy.suites.iter().filter(|suite| !suite.applies(facts)).collect_vec();
     facts.suites.extend(skipped.iter().map(|suite| (suite.name.clone(), not_needed())));
+    facts.suite_coverage.extend(skipped.iter().map(|suite| (suite.name.clone(), Coverage::not_needed())));
     if !skipped.is_empty() && skipped.len() == policy.suites.len() {
         facts.tests = not_needed();
     }

@@ -1,34 +1,9 @@
 //! The keys of a policy file and of a file of cases. The loaders and the JSON Schemas both follow it.
 
-use super::facts::ROLES;
+use patchgate_core::Role;
+
+use super::yaml::{Form, Key};
 use super::{Level, RuleStatus, Verdict};
-
-pub struct Key {
-    pub name: &'static str,
-    pub form: Form,
-    pub doc: &'static str,
-    pub required: bool,
-}
-
-/// What a key holds.
-pub enum Form {
-    Version,
-    Text,
-    /// One text or a list of them.
-    Texts,
-    Name,
-    Date,
-    Boolean,
-    Count,
-    Condition,
-    Word(fn() -> Vec<&'static str>),
-    Facts,
-    Object(&'static [Key]),
-    List(&'static Form),
-    /// A mapping from names of the user's choice.
-    Named(&'static Form),
-    Either(&'static Form, &'static Form),
-}
 
 const fn optional(name: &'static str, form: Form, doc: &'static str) -> Key {
     Key { name, form, doc, required: false }
@@ -76,6 +51,20 @@ pub const STATUSES: &[(&str, RuleStatus)] = &[
     ("skipped", RuleStatus::Skipped),
     ("unknown", RuleStatus::Unknown),
     ("waived", RuleStatus::Waived),
+];
+
+/// GitHub's names, then GitLab's.
+pub const ROLES: &[(&str, Role)] = &[
+    ("read", Role::Read),
+    ("triage", Role::Triage),
+    ("write", Role::Write),
+    ("maintain", Role::Maintain),
+    ("admin", Role::Admin),
+    ("guest", Role::Read),
+    ("reporter", Role::Triage),
+    ("developer", Role::Write),
+    ("maintainer", Role::Maintain),
+    ("owner", Role::Admin),
 ];
 
 const VERSION: Key = required("version", Form::Version, "The format's version: write `version: 1`.");

@@ -34,7 +34,7 @@
 //! | Add a fact | `facts/mod.rs`. The checker, the schema and the manual's tables follow from it |
 //! | Add a function | `expr/fact_functions.rs` for one of a fact, `expr/functions.rs` for one of strings or lists |
 //! | Add a key to the file | `layout.rs` lists the keys, and `load.rs` reads them from the tree that `yaml/` builds |
-//! | Follow a condition | `expr/syntax.rs` parses it, `expr/check.rs` checks its types, `expr/eval.rs` runs it |
+//! | Follow a condition | `expr/syntax.rs` parses it, `expr/check.rs` checks its types, `expr/eval.rs` runs it on `values/` |
 //! | Follow a rule | `rule.rs` judges it, and `explain.rs` says why it failed and what would pass |
 
 mod actions;
@@ -52,17 +52,18 @@ mod result;
 mod rule;
 pub mod schema;
 mod settings;
+mod values;
 mod yaml;
 
-pub use actions::Actions;
 use chrono::NaiveDate;
 pub use facts::Facts;
 pub use needs::Needs;
 pub use patchgate_core::{Error, Known, POLICY_FILE_NAMES as FILE_NAMES, Result, Unknown};
 pub use problem::ERROR_CODES;
+pub use quarantine::Entry as QuarantineEntry;
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
-pub use result::{Evaluation, Level, Offender, PolicyLine, RuleResult, RuleStatus, Verdict};
+pub use result::{Actions, Evaluation, Level, Offender, PolicyLine, RuleResult, RuleStatus, Verdict};
 pub use rule::Rule;
 pub use settings::{RiskSettings, Suite};
 
@@ -115,6 +116,11 @@ impl Policy {
     /// Its suites. With none, reports are discovered.
     pub fn suites(&self) -> &[Suite] {
         &self.suites
+    }
+
+    /// The entries of its quarantine, those that have ended included.
+    pub fn quarantine(&self) -> &[QuarantineEntry] {
+        self.quarantine.entries()
     }
 
     /// Its settings for the risk model.

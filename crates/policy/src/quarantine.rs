@@ -6,17 +6,21 @@ use std::sync::OnceLock;
 use aho_corasick::AhoCorasick;
 use chrono::NaiveDate;
 
+/// One entry of a policy's `quarantine`.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Entry {
-    /// Only `*` is special, as the names of tests are full of brackets.
+#[non_exhaustive]
+pub struct Entry {
+    /// The tests' full name. Only `*` is special, as the names of tests are full of brackets.
     pub test: String,
+    /// Its last day.
     pub until: NaiveDate,
     /// As `file:line`.
     pub place: String,
 }
 
 impl Entry {
-    fn names(&self, test: &str) -> bool {
+    /// Whether it stands for the test of this full name.
+    pub fn names(&self, test: &str) -> bool {
         let Some((start, rest)) = self.test.split_once('*') else { return self.test == test };
         let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
         let between = test.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));

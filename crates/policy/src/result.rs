@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Actions;
-
 /// What a policy says of a change.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -14,6 +12,25 @@ pub struct Evaluation {
     pub rules: Vec<RuleResult>,
     /// What it asks for on the pull request.
     pub actions: Actions,
+}
+
+/// What should be done on the pull request. Doing it is up to the caller, and never changes the verdict.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Actions {
+    /// The labels whose condition holds.
+    pub labels: Vec<String>,
+    /// The labels whose every condition is known to be false. Remove one only if you put it there.
+    pub ended_labels: Vec<String>,
+    /// Whom to ask for a review, as `@user` or `@org/team` in lower case.
+    pub reviewers: Vec<String>,
+}
+
+impl Actions {
+    /// Whether it adds no label and asks nobody.
+    pub fn adds_nothing(&self) -> bool {
+        self.labels.is_empty() && self.reviewers.is_empty()
+    }
 }
 
 /// Whether a change may merge.

@@ -4,9 +4,10 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::expr::functions;
-use super::expr::{Field, Shape, Type};
 use super::facts::{Facts, Record};
-use super::layout::{self, Form};
+use super::layout;
+use super::values::{Field, Shape, Type};
+use super::yaml::{Form, Key};
 
 /// The schema of a policy file.
 pub fn policy() -> Json {
@@ -64,7 +65,7 @@ fn shapes() -> Vec<&'static Shape> {
     found
 }
 
-fn document(title: &str, keys: &'static [layout::Key]) -> Json {
+fn document(title: &str, keys: &'static [Key]) -> Json {
     let mut schema = of_form(&Form::Object(keys));
     schema["$schema"] = json!("http://json-schema.org/draft-07/schema#");
     schema["title"] = json!(title);

@@ -1,8 +1,32 @@
 //! Records of the default branch's test runs, and what a change lost against them.
+//!
+//! A [`Record`] is made from one run and the records before it, so the newest alone tells the whole
+//! story. It is kept in a [`Store`], from which [`Baseline::find`] takes the right one for a change.
 
+mod ancestry;
+mod baseline;
+mod coverage;
+mod definitions;
+mod edits;
+mod format;
+mod health;
+mod history;
+mod lines;
+mod making;
+mod moves;
+mod origins;
+mod record;
 mod store;
+mod test_changes;
 
-pub use store::Store;
-
-/// The largest record as it is stored, in bytes.
-pub const MAX_BYTES: u64 = 64 * patchgate_core::files::MIB;
+pub use ancestry::Ancestry;
+pub use baseline::Baseline;
+pub use coverage::LostCoverage;
+pub use edits::Edits;
+pub use format::MAX_BYTES;
+pub use health::{Health, Mark, SlowTest, TroubledTest};
+pub use lines::{FileLines, Lines};
+pub use making::SuiteRun;
+pub use record::{Record, Run};
+pub use store::{Folder, Store};
+pub use test_changes::{SlowerTest, TestChanges};

@@ -1,6 +1,13 @@
 //! Where records are kept.
 
-use patchgate_core::Known;
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use etcetera::BaseStrategy;
+use patchgate_core::{Context, Known, Result, files};
+
+use crate::{Ancestry, MAX_BYTES};
 
 /// A place that holds records. It vouches that only the default branch's own runs wrote them.
 pub trait Store {
@@ -12,4 +19,63 @@ pub trait Store {
 
     /// How to get a record, as a clause.
     fn advice(&self) -> String;
+}
+
+/// A folder with a file for each commit. A commit's id names its code, so projects can share a folder.
+pub struct Folder(PathBuf);
+
+const ENDING: &str = ".record";
+
+impl Folder {
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    /// The one in the user's data folder, if there is a user. Records are no cache: nothing could rebuild them.
+    pub fn of_user() -> Option<Self> {
+        Some(Self(etcetera::choose_base_strategy().ok()?.data_dir().join("patchgate").join("records")))
+    }
+
+    /// Where the record of `commit` is kept.
+    pub fn path_of(&self, commit: &str) -> PathBuf {
+        self.0.join(format!("{commit}{ENDING}"))
+    }
+
+    /// Makes other writers wait until the result is dropped, so that neither loses the other's run.
+    pub fn lock(&self) -> Result<File> {
+        let lock = || {
+            fs::create_dir_all(&self.0)?;
+            let file = File::create(self.0.join("lock"))?;
+            file.lock().map(|()| file)
+        };
+        lock().context(format_args!("cannot write to {}", self.0.display()))
+    }
+
+    /// Deletes the records of all but the nearest `kept` recorded commits of one line of history.
+    pub fn prune(&self, ancestry: &Ancestry, kept: usize) {
+        for commit in ancestry.among(self.commits("").unwrap_or_default()).iter().skip(kept) {
+            // A record that stays costs only its space.
+            let _ = fs::remove_file(self.path_of(commit));
+        }
+    }
+}
+
+impl Store for Folder {
+    fn commits(&self, _base: &str) -> Known<Vec<String>> {
+        let entries = match fs::read_dir(&self.0) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.context(self.0.display())?,
+        };
+        let names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+        Ok(names.filter_map(|name| name.strip_suffix(ENDING).map(str::to_owned)).collect())
+    }
+
+    fn read(&self, commit: &str) -> Known<Option<Vec<u8>>> {
+        let path = self.path_of(commit);
+        Ok(path.exists().then(|| files::read(&path, MAX_BYTES)).transpose()?)
+    }
+
+    fn advice(&self) -> String {
+        "run the tests on the default branch, then `patchgate record`".to_owned()
+    }
 }

@@ -60,6 +60,7 @@ pub fn is_news(outcome: &Outcome) -> bool {
         || outcome.rules.iter().any(|rule| matches!(rule.status, RuleStatus::Failed | RuleStatus::Waived))
         || outcome.tests.as_ref().is_ok_and(|tests| !tests.failing.is_empty() || !tests.suite_errors.is_empty())
         || outcome.risk.as_ref().is_ok_and(|risk| risk.level == RiskLevel::High)
+        || outcome.comparison.as_ref().is_ok_and(|lost| !lost.removed.is_empty() || !lost.newly_skipped.is_empty())
         || outcome.preview.is_some()
 }
 

@@ -51,6 +51,15 @@ impl Axis {
         Self { label, ticks: ticks.collect(), scale: |share| share }
     }
 
+    /// From 0 to at least `most`, in four round steps.
+    pub fn amounts(label: &'static str, most: f64) -> Self {
+        let power = 10_f64.powf((most / 4.0).max(1.0).log10().floor());
+        let steps = [1.0, 2.0, 2.5, 5.0].map(|times| times * power).into_iter().filter(|step| step.fract() == 0.0);
+        let step = steps.into_iter().find(|step| 4.0 * step >= most).unwrap_or(10.0 * power);
+        let ticks = (0..=4).map(|at| f64::from(at) * step).map(|amount| (amount, amount.to_string()));
+        Self { label, ticks: ticks.collect(), scale: |amount| amount }
+    }
+
     /// From 1 to at least `most`, on a logarithmic scale.
     pub fn counts(label: &'static str, most: usize) -> Self {
         let step: usize = if most > 64 { 10 } else { 2 };

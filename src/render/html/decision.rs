@@ -38,6 +38,7 @@ pub fn outcome(outcome: &Outcome) -> Result<String> {
         "notable_tests": notable.collect_vec(),
         "patch_coverage": outcome.coverage.patch.map(|percent| percent as u8),
         "failures": failures::groups(outcome).iter().map(failure).collect::<Vec<_>>(),
+        "comparison": outcome.comparison.is_ok().then(|| crate::render::comparison::lines(outcome, MOST_NAMED_TESTS)),
         "ranking": shaded(&outcome.ranking, &outcome.sources),
         "risk_summary": outcome.risk.as_ref().map_or_else(unknown, summary::risk),
         "risk": outcome.risk.as_ref().ok(),

@@ -4,11 +4,13 @@ mod backtest;
 mod chart;
 mod decision;
 mod excerpts;
+mod health;
 mod paper;
 mod quality;
 
 pub use backtest::backtest;
 pub use decision::{outcome, ranking};
+pub use health::health;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 pub use paper::experiment;
@@ -32,6 +34,7 @@ fn page(template: &str, values: &Value) -> Result<String> {
             "parts.html",
             "check.html",
             "locate.html",
+            "tests.html",
             "train.html",
             "backtest.html",
             "paper.html"

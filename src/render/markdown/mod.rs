@@ -1,5 +1,6 @@
 //! An outcome as Markdown: the comment, the check run, the job summary and `--format markdown`.
 
+mod comparison;
 mod escape;
 mod failures;
 mod sections;
@@ -62,6 +63,7 @@ pub fn within(outcome: &Outcome, links: &Links, bytes: usize) -> String {
             page.rules(),
             page.excused_failures(),
             page.warnings(),
+            comparison::section(outcome, detail.items),
             page.risk(),
             page.preview(),
         ];

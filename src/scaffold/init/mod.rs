@@ -17,7 +17,8 @@ use toolchain::Toolchain;
 /// Stands for patchgate's own repository until the user names it.
 pub const PLACEHOLDER: &str = "OWNER/patchgate";
 const POLICY: &str = include_str!("policy.yml");
-const TEST_RULES: [&str; 2] = ["id: tests-pass", "id: cover-new-code"];
+/// What the rules that need a test run read.
+const TEST_FACTS: [&str; 2] = ["tests.", "coverage."];
 
 /// What the user chose. The rest is detected.
 pub struct Request {
@@ -116,7 +117,7 @@ fn starter_policy(has_tests: bool) -> String {
         Some(rest) if !rest.starts_with('#') => format!("  # {rest}"),
         _ => line.to_owned(),
     };
-    let paragraph = |text: &str| match !has_tests && TEST_RULES.iter().any(|id| text.contains(id)) {
+    let paragraph = |text: &str| match !has_tests && TEST_FACTS.iter().any(|fact| text.contains(fact)) {
         true => text.lines().map(switch_off).join("\n"),
         false => text.to_owned(),
     };

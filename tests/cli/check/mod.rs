@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod demo;
+mod embedding;
+mod facts;
 mod faults;
 mod finding_the_change;
 mod kinds;

@@ -95,3 +95,11 @@ fn outside_text_stays_text_and_wraps() {
     project.write("junit.xml", format!("<testsuite>{case}</testsuite>"));
     assert_shows(&look_at(&project, &["check"], 1), &[markup, "src/<b>.py"]);
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn tests_plots_the_runs_of_the_default_branch() {
+    let view = look_at(&crate::records::flakes::troubled(), &["tests"], 0);
+    assert_shows(&view, &["1 broken, 2 flaky and 1 slow tests", "t::retried \"<b>\"", "quarantine:"]);
+    assert_eq!(view.charts, 3);
+}

@@ -1,8 +1,8 @@
 //! `policy check`.
 
-use patchgate::policy::Policy;
+use patchgate::policy::{ERROR_CODES, Policy};
 
-use super::{one_rule, requiring};
+use super::{in_project, one_rule, requiring};
 use crate::support::Project;
 
 #[track_caller]
@@ -101,6 +101,10 @@ fn a_mistake_in_a_condition_is_found_without_running_it() {
         ("tests.failed = 0", "compare with `==`"),
         ("pr.title == “a”", "straight quotes"),
         ("coverage.patch >= 80%", "without `%`"),
+        ("now.date > '2027-1-4'", "write a day as"),
+        ("now.time < '9:30'", "write a time as"),
+        ("now.weekday == 8", "it goes from 1 to 7"),
+        ("conditions.small", "no condition `small`"),
         ("(pr.draft", "ends too soon"),
     ] {
         refused(&requiring(condition), says);
@@ -143,6 +147,17 @@ fn a_file_that_is_not_a_policy_is_refused() {
         ("version: 1\nsuites: {a: {when: tests.failed == 0}}", "only `change` and `pr`"),
         ("version: 1\nquarantine: [{test: a, until: 03-01-27}]", "YYYY-MM-DD"),
         ("version: 1\nquarantine: [{test: '*', until: 2027-01-01}]", "every test"),
+        ("version: 1\nconditions: {a: conditions.a}", "no condition `a` is defined before this"),
+        ("version: 1\nconditions: {a: file.added > 1}\nactions: [{when: conditions.a, label: x}]", "reads `file`"),
+        (
+            "version: 1\nconditions: \n  a: pr.author == 'x[bot]'\nrules: [{id: r, require: conditions.a}]",
+            "pr.bot_only",
+        ),
+        ("version: 1\nconditions: {a: tests.failed == 0}\nsuites: {s: {when: conditions.a}}", "only `change` and `pr`"),
+        ("version: 1\nactions: [{when: pr.draft}]", "this action does nothing"),
+        ("version: 1\nactions: [{when: pr.draft, label: 'a,b'}]", "cannot be a label"),
+        ("version: 1\nactions: [{when: pr.draft, request-review: admin}]", "a role cannot be asked"),
+        ("version: 1\nrules: [{id: r, require: pr.draft, request-review: true}]", "waits for no user or team"),
         ("version: 1\nrisk: {model: ../x}", "outside the repository"),
     ] {
         project.write(".patchgate.yml", text).run(&["policy", "check"]).exits(2).logs(says);
@@ -157,4 +172,24 @@ fn a_policy_reads_the_same_however_it_was_saved() {
     for bytes in [format!("\u{feff}{text}").into_bytes(), text.replace('\n', "\r\n").into_bytes(), utf16] {
         project.write(".patchgate.yaml", bytes).run(&["policy", "check"]).exits(0).prints("1 rule; reads tests");
     }
+}
+
+#[test]
+fn the_manual_lists_every_code_with_an_example_that_gives_it() {
+    let manual = std::fs::read_to_string(in_project("docs/policy-errors.md")).unwrap();
+    let mut listed = Vec::new();
+    for row in manual.lines().filter(|line| line.starts_with("| `")) {
+        let cells: Vec<&str> = row.split('|').map(|cell| cell.trim().trim_matches('`')).collect();
+        let (code, example) = (cells[1], cells[3].to_owned());
+        let text = match example.split(':').next() {
+            Some("version") => example,
+            Some("rules") => format!("version: 1\n{example}"),
+            Some("require") => format!("version: 1\n{}", one_rule(&example)),
+            _ => format!("version: 1\n{}", one_rule(&format!("require: true\n{example}"))),
+        };
+        let error = Policy::parse("p.yml", &text).expect_err(row);
+        assert!(error.details().unwrap().starts_with(&format!("error[{code}]")), "{row}\n{error:?}");
+        listed.push(code);
+    }
+    assert_eq!(listed, ERROR_CODES);
 }

@@ -1,10 +1,12 @@
 //! `policy`, and the engine as a library.
 
+mod actions;
 mod cases;
 mod combining;
 mod conditions;
 mod errors;
 mod limits;
+mod named;
 mod properties;
 mod rules;
 

@@ -6,25 +6,22 @@ mod check;
 mod eval;
 mod fact_functions;
 pub mod functions;
-mod json;
 mod named;
 mod operators;
 mod patterns;
 mod syntax;
 mod template;
-mod types;
-mod value;
 
 use std::cmp::Ordering;
 use std::sync::Arc;
 
 pub use check::{Checker, Shared};
 pub use eval::{Evaluator, decide};
-pub use json::JsonRef;
 pub use patterns::Pattern;
 pub use template::Template;
-pub use types::{Field, Origin, Shape, Type};
-pub use value::{Eval, Value};
+
+pub use crate::values::Value;
+use crate::values::{Eval, Field, JsonRef, Shape, Type};
 
 /// The variables of a rule with `each` come first. Those of loops follow them.
 pub const FILE_VARIABLE: usize = 0;

@@ -6,8 +6,8 @@ use patchgate_core::{Content, Kind, Known, Language, RiskLevel, Status, Unknown}
 use serde_json::Value as Json;
 
 use super::Document;
-use crate::expr::{Eval, JsonRef, Origin, Shape, Type, Value};
 use crate::problem::{Code, Problem};
+use crate::values::{Eval, JsonRef, Origin, Shape, Type, Value};
 use crate::yaml::{Data, Entry, Node, Reader};
 
 /// A type that a fact can have.
@@ -110,6 +110,12 @@ macro_rules! records {
                 let (record, _given) = declare::read_record(node, reader);
                 $(let record = $complete(record, &_given);)?
                 Some(record)
+            }
+        }
+
+        impl Labelled for $record {
+            fn label(&self) -> Option<String> {
+                label(self)
             }
         }
 

@@ -4,23 +4,22 @@
 //! and the manual's table all follow from it. By default a [`Known`] field is unknown.
 
 mod declare;
-mod document;
 mod people;
 mod sketch;
 
+use std::any::Any;
 use std::collections::BTreeMap;
 
 use chrono::{Datelike, NaiveDate};
 use declare::records;
 pub(super) use declare::{Fact, Record};
-pub use document::Document;
-pub(super) use document::Part;
 pub use patchgate_core::{Content, Kind, Language, RiskLevel, Role, Status};
 use patchgate_core::{Known, Unknown};
 pub use people::Person;
-pub(super) use people::{ROLES, Who};
+pub(super) use people::Who;
 
-use super::expr::{Eval, Field, Origin, Shape, Type, Value};
+pub use super::values::Document;
+use super::values::{Eval, Field, Labelled, Origin, Shape, Type, Value};
 use super::yaml::{Node, Reader};
 
 records! {
@@ -320,6 +319,23 @@ impl Tests {
     }
 }
 
+impl Coverage {
+    /// The coverage of a suite that does not apply to the change: nothing to cover, nothing lost, and no total.
+    pub fn not_needed() -> Self {
+        let no_total = || Unknown::because("the suite does not apply to this change; ask for its `not_needed` first");
+        Self {
+            patch: Ok(100.0),
+            branch_patch: Ok(100.0),
+            total: Err(no_total()),
+            base: Err(no_total()),
+            branch_total: Err(no_total()),
+            total_by_file: Err(no_total()),
+            base_by_file: Err(no_total()),
+            ..Self::blank()
+        }
+    }
+}
+
 impl Now {
     fn day(&self) -> Known<NaiveDate> {
         self.date.parse().map_err(|_| Unknown::because(format_args!("`now.date` is not a day: {:?}", self.date)))
@@ -336,4 +352,12 @@ impl Commit {
     pub(super) fn subject(&self) -> &str {
         self.message.lines().next().unwrap_or_default()
     }
+}
+
+/// A line goes by its number, since its text may be the secret that a rule has caught.
+fn label(record: &dyn Any) -> Option<String> {
+    let file = record.downcast_ref().map(|file: &File| file.path.clone());
+    file.or_else(|| record.downcast_ref().map(|line: &Line| format!("line {}", line.number)))
+        .or_else(|| record.downcast_ref().map(|suspect: &Suspect| format!("{}:{}", suspect.path, suspect.line)))
+        .or_else(|| record.downcast_ref().map(|commit: &Commit| Value::Str(commit.subject()).quoted()))
 }

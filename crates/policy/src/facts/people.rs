@@ -8,9 +8,9 @@ use patchgate_core::{Known, Role, Unknown};
 
 use super::Fact;
 use crate::Needs;
-use crate::expr::{Eval, Type, Value};
-use crate::layout::PERSON;
+use crate::layout::{PERSON, ROLES};
 use crate::problem::{Code, Problem, nearest};
+use crate::values::{Eval, Type, Value};
 use crate::yaml::{Node, Reader};
 
 /// An account, with whatever the policy [needs](crate::Needs) to know about it.
@@ -59,20 +59,6 @@ impl Fact for Person {
         Some(Self { login: bare(reader.text(fields.get("login")?)?), role: Ok(role?), teams })
     }
 }
-
-/// GitHub's names, then GitLab's.
-pub(crate) const ROLES: &[(&str, Role)] = &[
-    ("read", Role::Read),
-    ("triage", Role::Triage),
-    ("write", Role::Write),
-    ("maintain", Role::Maintain),
-    ("admin", Role::Admin),
-    ("guest", Role::Read),
-    ("reporter", Role::Triage),
-    ("developer", Role::Write),
-    ("maintainer", Role::Maintain),
-    ("owner", Role::Admin),
-];
 
 /// Some people. Names are in lower case, as both hosts ignore case.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! YAML as a tree that remembers where each value was written.
 
+mod keys;
 mod reader;
 mod traps;
 mod tree;
@@ -7,6 +8,7 @@ mod tree;
 use std::ops::Range;
 use std::rc::Rc;
 
+pub use keys::{Form, Key};
 pub use reader::{Entry, Fields, Reader};
 
 /// A value, and its place in the file.

@@ -6,8 +6,7 @@ use std::str::FromStr;
 
 use patchgate_core::{Error, Result};
 
-use super::{Data, Node, traps, tree};
-use crate::layout::Key;
+use super::{Data, Key, Node, traps, tree};
 use crate::problem::{Code, Problem};
 use crate::{MAX_BYTES, problem};
 

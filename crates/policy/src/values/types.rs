@@ -1,9 +1,8 @@
 //! The types of facts and expressions.
 
-use std::any::Any;
 use std::fmt::{self, Debug, Display};
 
-use super::Eval;
+use super::{Eval, Labelled};
 
 #[derive(Debug, Clone)]
 pub enum Type {
@@ -38,7 +37,7 @@ pub struct Field {
     pub origin: Origin,
     pub may_be_unknown: bool,
     pub ty: fn() -> Type,
-    pub get: for<'a> fn(&'a dyn Any) -> Eval<'a>,
+    pub get: for<'a> fn(&'a dyn Labelled) -> Eval<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

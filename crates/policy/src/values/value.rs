@@ -12,7 +12,6 @@ use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use super::JsonRef;
-use crate::facts::{Commit, File, Line, Suspect};
 
 const MOST_ITEMS_SHOWN: usize = 5;
 const MOST_CHARACTERS_SHOWN: usize = 200;
@@ -29,7 +28,13 @@ pub enum Value<'a> {
     Built(Rc<str>),
     List(Rc<List<'a>>),
     Object(JsonRef<'a>),
-    Record(&'a dyn Any),
+    Record(&'a dyn Labelled),
+}
+
+/// A struct of facts.
+pub trait Labelled: Any {
+    /// What stands for it in a message, if anything short does.
+    fn label(&self) -> Option<String>;
 }
 
 pub struct List<'a> {
@@ -114,7 +119,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn record<T: Any>(&self) -> Known<&'a T> {
-        let found = if let Self::Record(record) = self { record.downcast_ref() } else { None };
+        let found = if let Self::Record(record) = self { (*record as &dyn Any).downcast_ref() } else { None };
         found.ok_or_else(|| self.is_not("the right kind of fact"))
     }
 
@@ -150,7 +155,7 @@ impl<'a> Value<'a> {
             Self::Str(_) | Self::Built(_) => Json::from(self.plain()).to_string(),
             Self::List(list) => format!("[{}]", listed(list, |item| item.item(Self::quoted))),
             Self::Object(_) => "{…}".to_owned(),
-            Self::Record(record) => label(*record).unwrap_or_else(|| "{…}".to_owned()),
+            Self::Record(record) => record.label().unwrap_or_else(|| "{…}".to_owned()),
         }
     }
 
@@ -165,14 +170,6 @@ fn listed<'a>(list: &[Value<'a>], show: impl Fn(&Value<'a>) -> String) -> String
         0 => shown,
         rest => format!("{shown} and {rest} more"),
     }
-}
-
-/// A line goes by its number, since its text may be the secret that a rule has caught.
-fn label(record: &dyn Any) -> Option<String> {
-    let file = record.downcast_ref().map(|file: &File| file.path.clone());
-    file.or_else(|| record.downcast_ref().map(|line: &Line| format!("line {}", line.number)))
-        .or_else(|| record.downcast_ref().map(|suspect: &Suspect| format!("{}:{}", suspect.path, suspect.line)))
-        .or_else(|| record.downcast_ref().map(|commit: &Commit| Value::Str(commit.subject()).quoted()))
 }
 
 /// Two decimals, or more where they would show 79.999 as the 80 that it fell short of.

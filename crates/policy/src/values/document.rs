@@ -6,7 +6,7 @@ use std::ops::Range;
 use patchgate_core::{Error, Result};
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::expr::Value;
+use super::Value;
 
 /// A JSON value that conditions can read as `facts.NAME`. It takes at most six times the size of its text.
 ///

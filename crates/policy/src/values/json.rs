@@ -4,7 +4,7 @@ use itertools::Either;
 use serde_json::Value as Json;
 
 use super::Value;
-use crate::facts::Part;
+use super::document::Part;
 
 #[derive(Clone, Copy)]
 pub enum JsonRef<'a> {

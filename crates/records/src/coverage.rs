@@ -1,0 +1,62 @@
+//! The coverage of the base, and where a change lost some.
+
+use itertools::Itertools;
+use patchgate_core::Known;
+use serde::Serialize;
+
+use crate::{Baseline, Edits, FileLines, Lines};
+
+/// A file that a change did not touch, and in which fewer lines run than on the base.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct LostCoverage {
+    /// The file's path.
+    pub path: String,
+    /// The lines that ran on the base and no longer do.
+    pub lines: Vec<u32>,
+    /// The share of its lines that ran on the base, from 0 to 100.
+    pub base: f64,
+    /// The share that runs now.
+    pub now: f64,
+}
+
+impl Baseline {
+    /// The coverage of these suites together. Some of them may never report any.
+    pub fn coverage(&self, suites: &[&str]) -> Known<Lines> {
+        let mut measured = Vec::new();
+        for name in suites {
+            let suite = self.record.suite(name).ok_or_else(|| self.lacks("run", name))?;
+            measured.extend(suite.coverage.as_ref().map(|coverage| &coverage.files[..]));
+        }
+        if measured.is_empty() {
+            return Err(self.lacks("coverage", suites.first().unwrap_or(&"")));
+        }
+        Ok(Lines::union(measured))
+    }
+
+    /// The untouched files in which `now` runs fewer lines than `base`, the greatest loss first. `base`
+    /// is the coverage of `suites`.
+    pub fn lost_coverage(&self, suites: &[&str], base: &Lines, now: &Lines, edits: &Edits) -> Known<Vec<LostCoverage>> {
+        let lost_in = |before: &FileLines| {
+            // Some tools list a file only if a test loads it.
+            let after = now.file(&before.path);
+            let covered_now = after.map_or(&[][..], |after| &after.covered);
+            (covered_now.len() < before.covered.len()).then(|| LostCoverage {
+                path: before.path.clone(),
+                lines: before.covered.iter().copied().filter(|line| covered_now.binary_search(line).is_err()).collect(),
+                base: before.tally().percent(),
+                now: after.map_or(0.0, |after| after.tally().percent()),
+            })
+        };
+        let mut lost = base.files.iter().filter_map(lost_in).collect_vec();
+        let measured = suites.iter().filter_map(|name| self.record.suite(name)?.coverage.as_ref());
+        for commit in measured.map(|coverage| &coverage.commit).unique() {
+            if !lost.is_empty() {
+                let touched = edits.paths_touched_since(commit)?;
+                lost.retain(|file| !touched.contains(&file.path));
+            }
+        }
+        lost.sort_by_key(|file| std::cmp::Reverse(file.lines.len()));
+        Ok(lost)
+    }
+}

@@ -1,0 +1,78 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use patchgate_core::{Error, Result, ci, files};
+use patchgate_git::Repo;
+use patchgate_records::{Ancestry, Folder};
+
+use super::options::{RecordsOption, RepoOption, ReportOptions};
+use super::output;
+use crate::check::Request;
+use crate::check::recording::{self, Made};
+use crate::render;
+
+/// A folder keeps this many records of a branch. A change that starts before them has no record.
+const KEPT_RECORDS: usize = 200;
+
+/// Store the test run of the default branch, for changes to be compared with
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    repo: RepoOption,
+    /// A policy that applies beside the repository's own, for its suites. Repeatable
+    #[arg(long, value_name = "FILE")]
+    policy: Vec<PathBuf>,
+    #[command(flatten)]
+    reports: ReportOptions,
+    #[command(flatten)]
+    records: RecordsOption,
+    /// Write the record to this file, and not into the folder of records
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  patchgate collect -- pytest; patchgate record    On the default branch
+  patchgate record --junit junit.xml --coverage lcov.info
+
+Exit status: 0 whether or not tests failed, 2 if nothing was recorded.";
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        let repo = self.repo.open()?;
+        let folder = self.request().folder_of_records().ok_or_else(|| {
+            Error::new("there is nowhere to keep records")
+                .with_help("name a folder that outlives this job with --records")
+        })?;
+        self.record_in(&folder, &repo)
+    }
+
+    fn record_in(&self, folder: &Folder, repo: &Repo) -> Result<ExitCode> {
+        let commit = recording::checked_out_default_branch(repo)?;
+        let _other_writers_wait = folder.lock()?;
+        let made = recording::make(repo, &self.request(), commit, folder)?;
+        self.write(&made, self.output.clone().unwrap_or_else(|| folder.path_of(&made.record.commit)))?;
+        folder.prune(&Ancestry::of(repo, commit), KEPT_RECORDS);
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn write(&self, made: &Made, path: PathBuf) -> Result<()> {
+        made.warnings.iter().for_each(|warning| output::warn(warning));
+        files::write_atomically(&path, &made.record.to_bytes()?)?;
+        output::print(&render::health::recorded(&made.record))
+    }
+
+    fn request(&self) -> Request {
+        Request {
+            repo: self.repo.repo.clone(),
+            policies: self.policy.clone(),
+            distrust_checkout: ci::is_job(),
+            junit: self.reports.junit.clone(),
+            coverage: self.reports.coverage.clone(),
+            records: self.records.records.clone(),
+            ..Request::default()
+        }
+    }
+}
