@@ -39,8 +39,9 @@ pub struct Args {
 
 const AFTER_HELP: &str = "\
 Formats, recognised by content and gzipped or not:
-  JUnit XML; LCOV, Cobertura, JaCoCo XML, Clover, coverage.py (data file and JSON), Istanbul JSON,
-  Go profiles, gcov and gcovr JSON, llvm-cov JSON, SimpleCov, PHPUnit's XML
+  Results:  JUnit XML, TRX, NUnit XML, xUnit.net XML, go test -json, CTRF
+  Coverage: LCOV, Cobertura, JaCoCo XML, Clover, OpenCover, coverage.py (data file and JSON), Istanbul JSON,
+            Go profiles, gcov and gcovr JSON, llvm-cov JSON, SimpleCov, PHPUnit's XML
 
 Examples:
   patchgate reports                                       Show what `check` would find

@@ -75,6 +75,7 @@ impl Reading<'_> {
             "coverage": {
                 "unknown": coverage.as_ref().err(),
                 "total": coverage.as_ref().ok().and_then(|coverage| coverage.total().ok()).map(tally),
+                "branches": coverage.as_ref().ok().and_then(branches).map(tally),
                 "changed": changed,
                 "tests_with_lines": coverage.as_ref().map_or(0, |coverage| coverage.rows.len()),
                 "unmatched_paths": matching.unmatched_paths,
@@ -145,7 +146,8 @@ impl Reading<'_> {
             self.reports.matching.unmatched_paths.iter().map(|path| format!("not in the repository: {path}"));
         let ambiguous = self.reports.matching.ambiguous_paths.iter();
         let ambiguous = ambiguous.map(|(path, files)| format!("ambiguous: {path} could be {}", some_of(files, 3)));
-        section("coverage", &headline, ambiguous.chain(unmatched))
+        let branches = branches(coverage).map(|all| format!("branches: {} of {} taken", all.covered, all.coverable));
+        section("coverage", &headline, branches.into_iter().chain(ambiguous).chain(unmatched))
     }
 
     fn per_test(&self, coverage: &Coverage) -> String {
@@ -190,6 +192,13 @@ impl Reading<'_> {
             }
         }
     }
+}
+
+/// None if no report counts any.
+fn branches(coverage: &Coverage) -> Option<Tally> {
+    let lines = coverage.branches.values().flatten();
+    let tallies = lines.map(|line| Tally { covered: line.taken as usize, coverable: line.total as usize });
+    tallies.reduce(|sum, line| Tally { covered: sum.covered + line.covered, coverable: sum.coverable + line.coverable })
 }
 
 fn section(title: &str, headline: &str, lines: impl IntoIterator<Item = String>) -> String {

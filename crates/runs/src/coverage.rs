@@ -1,7 +1,9 @@
 //! The coverage matrix: which test ran which line.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::branches::Branches;
 use super::packed::Packed;
 
 /// An index into [`Coverage::lines`].
@@ -16,6 +18,8 @@ pub struct Coverage {
     pub lines: Vec<Line>,
     /// The matrix's rows, sorted by test. Empty if there is no trustworthy per-test data.
     pub rows: Vec<Row>,
+    /// For each file whose report counts branches, the lines that have any, in order.
+    pub branches: BTreeMap<String, Vec<Branches>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -4,6 +4,7 @@
 //! `wholeness` and `unread` tell what the verdicts leave out; `load` runs those steps.
 
 mod attribution;
+mod branches;
 mod changed;
 mod content;
 mod coverage;
@@ -11,6 +12,7 @@ mod find;
 mod fit;
 mod formats;
 mod input;
+mod json;
 mod judged;
 mod load;
 pub mod manifest;
@@ -25,12 +27,14 @@ pub mod signature;
 mod test_ids;
 mod test_run;
 pub mod trials;
+mod tried;
 mod unread;
 mod verdicts;
 mod wholeness;
 mod xml;
 
 pub use attribution::{Attribution, Origin};
+pub use branches::Branches;
 pub use changed::{ChangedCoverage, ChangedFile, ChangedLine, Listing, Tally, Uncovered};
 pub use coverage::{Coverage, Line, LineId, Row};
 pub use formats::counts;

@@ -11,6 +11,7 @@ use patchgate_git::Snapshot;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::branches::FileBranches;
 use super::find::CoverageFile;
 use super::measured::{MAX_LINES, Measured, Source, flag, too_many_lines};
 use super::packed::Packed;
@@ -85,6 +86,8 @@ pub struct MatrixBuilder<'a> {
 struct Joined {
     files: Vec<(String, Vec<u8>)>,
     file_ids: FxHashMap<String, u32>,
+    /// By path, and then by format.
+    branches: BTreeMap<String, BTreeMap<&'static str, FileBranches>>,
     /// The first so many files take no more lines.
     settled: usize,
     lines: usize,
@@ -137,6 +140,9 @@ impl<'a> MatrixBuilder<'a> {
                 Some(resolved) => joined.matching.note(source, resolved),
             };
             let path = path.filter(|path| joined.file_ids.get(*path).is_none_or(|&id| id as usize >= joined.settled));
+            if let Some(path) = path.filter(|_| !report.omits_misses && !source.branches.is_empty()) {
+                joined.branches.entry(path.to_owned()).or_default().entry(file.format.name).or_default().join(&source.branches);
+            }
             ids.push(path.map(|path| joined.add_lines(path, &source.flags, keep, extra)).transpose()?);
         }
         if joined.settled > 0 && ids.iter().all(Option::is_none) {
@@ -176,7 +182,7 @@ impl<'a> MatrixBuilder<'a> {
 
     #[tracing::instrument(name = "coverage matrix", skip_all)]
     pub fn finish(self) -> (Coverage, Matching) {
-        let Joined { mut files, reports, mut pieces, mut matching, .. } =
+        let Joined { mut files, reports, mut pieces, mut matching, branches, .. } =
             self.joined.into_inner().unwrap_or_else(PoisonError::into_inner);
         drop(self.matcher);
         let fits: Vec<bool> = (files.par_iter_mut())
@@ -188,6 +194,8 @@ impl<'a> MatrixBuilder<'a> {
         matching.mismatched_files =
             files.iter().zip(&fits).filter(|(_, fits)| !**fits).map(|(file, _)| file.0.clone()).collect();
         let (mut coverage, columns) = columns(files, &fits);
+        let fitting = branches.into_iter().filter(|(path, _)| !matching.mismatched_files.contains(path));
+        coverage.branches = fitting.map(|(path, formats)| (path, FileBranches::best_of(formats.values()))).collect();
 
         // One whole-run report can be named like a test by chance.
         if pieces.iter().filter(|piece| piece.by_file_name).count() == 1 && self.cases.len() > 1 {

@@ -4,6 +4,7 @@ use std::io;
 
 use rustc_hash::FxHashMap;
 
+use super::branches::FileBranches;
 use super::input::invalid;
 use super::packed::Packer;
 
@@ -11,6 +12,8 @@ use super::packed::Packer;
 pub const MAX_LINES: usize = 50_000_000;
 const MAX_FILES: usize = 1_000_000;
 pub const MAX_TESTS: usize = 2_000_000;
+/// A reader holds one file's branches at a time, and passes over any more.
+pub const MAX_BRANCHES_PER_FILE: usize = 2_000_000;
 const MAX_ROOTS: usize = 1000;
 pub const MAX_NAME_BYTES: usize = 4096;
 /// A few bytes can name a block of millions of lines, over and over.
@@ -39,6 +42,7 @@ pub struct Source {
     pub module: String,
     /// By line number.
     pub flags: Vec<u8>,
+    pub branches: FileBranches,
 }
 
 #[derive(Debug, Default)]
@@ -77,7 +81,7 @@ impl Measured {
         }
         let id = SourceId(self.sources.len() as u32);
         self.source_ids.insert(key.to_owned(), id);
-        self.sources.push(Source { path: path.to_owned(), module: module.to_owned(), flags: Vec::new() });
+        self.sources.push(Source { path: path.to_owned(), module: module.to_owned(), ..Source::default() });
         Ok(id)
     }
 
@@ -124,6 +128,22 @@ impl Measured {
         Ok(())
     }
 
+    /// Records whether each branch of a line was taken. Only a line within those listed so far can have any.
+    pub fn branches(&mut self, source: SourceId, number: u64, were_taken: impl IntoIterator<Item = bool>) {
+        let source = &mut self.sources[source.0 as usize];
+        if (1..source.flags.len() as u64).contains(&number) {
+            source.branches.add(number as u32, were_taken);
+        }
+    }
+
+    /// Like [`Self::branches`], for a file's branches as a list of each one's line and whether it was taken.
+    pub fn branch_list(&mut self, source: SourceId, mut branches: Vec<(u64, bool)>) {
+        branches.sort_by_key(|(line, _)| *line);
+        for same_line in branches.chunk_by(|(one, _), (next, _)| one == next) {
+            self.branches(source, same_line[0].0, same_line.iter().map(|(_, was_taken)| *was_taken));
+        }
+    }
+
     pub fn add_root(&mut self, root: String) -> io::Result<()> {
         if self.roots.len() == MAX_ROOTS || root.len() > MAX_NAME_BYTES {
             return Err(invalid(format_args!(
@@ -138,6 +158,7 @@ impl Measured {
     pub fn add_whole_run(&mut self, other: Self) -> io::Result<()> {
         for file in other.sources {
             let source = self.source(&file.path)?;
+            self.sources[source.0 as usize].branches.join(&file.branches);
             for (number, flags) in (0..).zip(file.flags).filter(|(_, flags)| *flags != 0) {
                 self.line(source, number, flags & flag::RAN != 0, None)?;
             }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use crate::Attribution;
-use crate::trials::Tried;
+use crate::tried::Tried;
 
 /// Every test's verdict, with shards and retries merged.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 mod changed_lines;
 mod coverage;
 mod finding;
+mod formats;
 pub mod fuzz;
 mod junit;
 mod limits;

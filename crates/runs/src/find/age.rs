@@ -11,6 +11,7 @@ use git2::Oid;
 use itertools::Itertools;
 use patchgate_core::{Result, ci, is_code};
 use patchgate_git::Revision;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::checkout::Checkout;
@@ -57,10 +58,10 @@ impl Ages {
         // A CI job's later steps write all sorts of files, and often the same bytes again.
         let counts = |path: &&String| !in_ci || (is_code(path) && !disk.untracked.contains_key(*path));
         let uncommitted = disk.uncommitted().filter(counts).filter_map(edit).collect_vec();
-        let clean = checkout.files.iter().filter(|path| disk.uncommitted_id(path).is_none());
+        let clean = checkout.files.par_iter().filter(|path| disk.uncommitted_id(path).is_none());
         // A file that is clean and absent lies outside a sparse checkout.
         let clean = clean.filter_map(|path| Some(Edit { path: path.clone(), at: modified(&checkout.top.join(path))? }));
-        let clean = clean.collect_vec();
+        let clean: Vec<_> = clean.collect();
 
         let mut authored =
             clean.iter().map(|edit| Edit { path: edit.path.clone(), at: edit.at.min(committed) }).collect_vec();

@@ -9,8 +9,8 @@ use patchgate_core::Result;
 use patchgate_git::Repo;
 
 use super::listing::Listing;
-use super::names;
-use crate::manifest::Manifest;
+use super::{names, patterns};
+use crate::manifest::{Manifest, REPORTS_FOLDER};
 use crate::paths::spelling::ancestors;
 
 /// How far below a tracked folder the search goes.
@@ -33,6 +33,13 @@ const PROJECT_FILES: &[&str] = &[
     "setup.py",
 ];
 
+#[derive(Default)]
+pub struct Discovery {
+    pub listing: Listing,
+    /// Why the search did not cover the whole checkout, if it did not.
+    pub gave_up: Option<String>,
+}
+
 pub struct Checkout {
     pub top: PathBuf,
     /// The tracked files, from the top.
@@ -54,7 +61,7 @@ impl Checkout {
 
     /// Nearest first, so that one huge folder cannot hide the rest. Links are not followed.
     #[tracing::instrument(name = "discover reports", skip_all)]
-    pub fn discover(&self, warnings: &mut Vec<String>) -> Listing {
+    pub fn discover(&self) -> Discovery {
         let mut listing = Listing::default();
         let (mut queue, mut budget) = (VecDeque::from([(self.top.clone(), 0)]), MAX_UNTRACKED_ENTRIES);
         while let Some((folder, depth)) = queue.pop_front() {
@@ -76,12 +83,11 @@ impl Checkout {
                 }
             }
         }
-        if budget == 0 {
-            warnings.push(format!(
-                "the search for reports stopped after {MAX_UNTRACKED_ENTRIES} untracked files; name them with --junit and --coverage"
-            ));
-        }
-        listing
+        let gave_up = (budget == 0).then(|| {
+            listing.runs.extend(patterns::runs_under(&self.top.join(REPORTS_FOLDER)));
+            format!("the search for reports stopped after {MAX_UNTRACKED_ENTRIES} untracked files; name them with --junit and --coverage")
+        });
+        Discovery { listing, gave_up }
     }
 
     /// The nearest folder at or above `path` that has a package's manifest or a build file; else the top, as "".

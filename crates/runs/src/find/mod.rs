@@ -20,6 +20,7 @@ use patchgate_core::{Result, ci};
 
 use self::age::CLOCK_SLACK;
 pub use self::age::modified;
+use self::checkout::Discovery;
 pub use self::found::{CoverageFile, Found, Outdated, ResultFile};
 use self::listing::Listing;
 pub use self::patterns::fixed_start;
@@ -48,7 +49,7 @@ pub fn find(site: &Site, request: &Request) -> Result<Found> {
         }
         None => {
             let discovery = site.discovery()?;
-            search.found.warnings.extend(discovery.warnings.iter().cloned());
+            search.found.warnings.extend(discovery.gave_up.clone());
             search.take_coverage(&discovery.listing, &runs)?;
         }
     }
@@ -91,7 +92,10 @@ impl Search<'_> {
     }
 
     fn take_discovered_results(&mut self) -> Result<Vec<Run>> {
-        let listing = &self.site.discovery()?.listing;
+        let Discovery { listing, gave_up } = self.site.discovery()?;
+        if let Some(reason) = gave_up.as_ref().filter(|_| listing.runs.is_empty()) {
+            self.found.gap(Role::Results, reason);
+        }
         let Chosen { current, outdated } = self.choose_runs(Role::Results, listing)?;
         let without_results = self.take_results_of(&current)?;
         let written_since = |time: SystemTime| {

@@ -9,9 +9,8 @@ use patchgate_core::{Error, Result};
 use patchgate_git::{Repo, Revision};
 
 use super::age::{Ages, modified};
-use super::checkout::Checkout;
+use super::checkout::{Checkout, Discovery};
 use super::found::ResultFile;
-use super::listing::Listing;
 use super::patterns;
 use super::runs::Run;
 use super::sift::{Opened, Sieve};
@@ -35,12 +34,6 @@ pub struct Site {
     runs: RefCell<BTreeMap<PathBuf, Result<Run>>>,
 }
 
-#[derive(Default)]
-pub struct Discovery {
-    pub listing: Listing,
-    pub warnings: Vec<String>,
-}
-
 impl Site {
     pub fn open(top: Option<&Path>, revision: Revision, merging: Option<Merging>) -> Result<Self> {
         let is_gate = merging.is_some();
@@ -57,11 +50,7 @@ impl Site {
 
     pub fn discovery(&self) -> Result<&Discovery> {
         let checkout = self.checkout()?;
-        Ok(self.discovery.get_or_init(|| {
-            let mut warnings = Vec::new();
-            let listing = checkout.map(|checkout| checkout.discover(&mut warnings)).unwrap_or_default();
-            Discovery { listing, warnings }
-        }))
+        Ok(self.discovery.get_or_init(|| checkout.map(Checkout::discover).unwrap_or_default()))
     }
 
     /// The folders of the runs that `collect` left in its own place.

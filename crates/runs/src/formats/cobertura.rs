@@ -6,6 +6,7 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use super::{line_number, ran};
+use crate::branches::counted;
 use crate::input;
 use crate::measured::{MAX_NAME_BYTES, Measured};
 use crate::xml::{Node, each_node};
@@ -28,13 +29,15 @@ pub fn read(path: &Path) -> io::Result<Measured> {
                         (class_depth, has_own_lines) = (depth, false);
                     }
                     ("line", Some(source)) => {
-                        let [number, hits] = element.attributes(["number", "hits"])?;
+                        let [number, hits, conditions] = element.attributes(["number", "hits", "condition-coverage"])?;
                         let (number, ran) = (line_number(number.as_bytes())?, ran(hits.as_bytes())?);
                         if depth > class_depth + 2 {
                             method_lines.insert((source, number, ran));
                         } else {
                             has_own_lines = true;
                             report.line(source, number, ran, None)?;
+                            let (taken, total) = branch_counts(&conditions).unwrap_or_default();
+                            report.branches(source, number, counted(taken, total));
                         }
                     }
                     _ => {}
@@ -58,4 +61,10 @@ pub fn read(path: &Path) -> io::Result<Measured> {
         Ok(())
     })?;
     Ok(report)
+}
+
+/// The two numbers of `50% (1/2)`.
+fn branch_counts(conditions: &str) -> Option<(u64, u64)> {
+    let (taken, total) = conditions.split_once('(')?.1.strip_suffix(')')?.split_once('/')?;
+    Some((taken.trim().parse().ok()?, total.trim().parse().ok()?))
 }

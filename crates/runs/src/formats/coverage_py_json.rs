@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::{fmt, io};
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
@@ -27,6 +28,11 @@ struct File {
     missing_lines: FxHashSet<u32>,
     #[serde(default)]
     contexts: Contexts,
+    /// Each a line, and the line that it leads to.
+    #[serde(default)]
+    executed_branches: Vec<(u64, i64)>,
+    #[serde(default)]
+    missing_branches: Vec<(u64, i64)>,
 }
 
 impl Entry for File {
@@ -42,6 +48,9 @@ impl Entry for File {
             let test = report.test(test_in(&context))?;
             lines.finish().runs().flatten().try_for_each(|number| report.line(source, number, true, test))?;
         }
+        let taken = self.executed_branches.into_iter().map(|jump| (jump, true));
+        let branches = taken.chain(self.missing_branches.into_iter().map(|jump| (jump, false))).sorted_unstable();
+        report.branch_list(source, branches.map(|((line, _), was_taken)| (line, was_taken)).collect());
         Ok(())
     }
 }

@@ -84,12 +84,25 @@ struct Line<Count> {
     excluded: bool,
     #[serde(default, rename = "gcovr/noncode")]
     not_code: bool,
+    #[serde(default)]
+    branches: Vec<Branch>,
+}
+
+#[derive(Deserialize, PartialEq, Eq, Hash)]
+struct Branch {
+    count: Ran,
+    #[serde(default, rename = "gcovr/excluded")]
+    excluded: bool,
 }
 
 impl Entry for File<FxHashSet<Line<Ran>>> {
     fn record(self, _: &str, report: &mut Measured) -> io::Result<()> {
         let source = report.source(&self.file)?;
-        let mut lines = self.lines.iter().filter(|line| !line.excluded && !line.not_code);
-        lines.try_for_each(|line| report.line(source, line.line_number, line.count.0 == Some(true), None))
+        for line in self.lines.iter().filter(|line| !line.excluded && !line.not_code) {
+            report.line(source, line.line_number, line.count.0 == Some(true), None)?;
+            let branches = line.branches.iter().filter(|branch| !branch.excluded);
+            report.branches(source, line.line_number, branches.map(|branch| branch.count.0 == Some(true)));
+        }
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::{line_number, ran};
+use crate::branches::counted;
 use crate::input;
 use crate::input::invalid;
 use crate::measured::Measured;
@@ -27,12 +28,15 @@ pub fn read(path: &Path) -> io::Result<Measured> {
                 source = Some(report.source_in(&module, path.trim_start_matches('/'))?);
             }
             ("line", Some(source)) => {
-                let [number, covered, missed] = element.attributes(["nr", "ci", "mi"])?;
+                let [number, covered, missed, branches @ ..] = element.attributes(["nr", "ci", "mi", "cb", "mb"])?;
                 if covered.is_empty() && missed.is_empty() {
                     return Err(invalid("its lines do not say whether they ran, as in gcovr's JaCoCo output"));
                 }
                 let ran = !covered.is_empty() && ran(covered.as_bytes())?;
-                report.line(source, line_number(number.as_bytes())?, ran, None)?;
+                let number = line_number(number.as_bytes())?;
+                report.line(source, number, ran, None)?;
+                let [taken, not_taken] = branches.map(|count| count.parse::<u32>().map_or(0, u64::from));
+                report.branches(source, number, counted(taken, taken + not_taken));
             }
             _ => {}
         }

@@ -28,6 +28,9 @@ struct Export {
 struct File {
     filename: String,
     segments: Option<Vec<Segment>>,
+    /// Each starts with its line, column, last line, last column, and how often it was true and false.
+    #[serde(default)]
+    branches: Vec<Vec<f64>>,
 }
 
 /// Written as a list. Its count holds until the next segment.
@@ -60,6 +63,11 @@ impl Entry for File {
             }
             open = here.last().filter(|segment| segment.has_count);
         }
+        let conditions = self.branches.iter().filter_map(|branch| branch.first_chunk());
+        let ways = conditions.flat_map(|&[line, _, _, _, when_true, when_false]| {
+            [when_true, when_false].map(|count| (line as u64, count != 0.0))
+        });
+        report.branch_list(source, ways.collect());
         Ok(())
     }
 }

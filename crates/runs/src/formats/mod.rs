@@ -9,7 +9,7 @@ mod gcov;
 mod go;
 mod istanbul;
 mod jacoco;
-pub mod json;
+mod json;
 mod lcov;
 mod llvm;
 mod opencover;
@@ -132,8 +132,8 @@ fn xml_content(head: &str) -> Content {
         }
         "phpunit" if root.attributes_raw().contains("/coverage/") => coverage("PHPUnit XML", phpunit::read),
         "TestRun" => Content::Results(results::TRX),
-        "test-run" | "test-results" => Content::Results(results::NUNIT),
-        "assemblies" | "assembly" if xml.contains(" total=") => Content::Results(results::XUNIT),
+        "test-run" | "test-results" | "test-suite" => Content::Results(results::NUNIT),
+        "assemblies" | "assembly" if xml.contains(" total=") || xml.contains("test-framework=") => Content::Results(results::XUNIT),
         "CoverageSession" => coverage("OpenCover", opencover::read),
         "html" | "HTML" => Content::Unrecognised,
         other => Content::OtherXml(clip(other, 40).into_owned()),

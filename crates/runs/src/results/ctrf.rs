@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
 use super::{Place, Repeat, Results, failure};
-use crate::formats::json;
+use crate::json;
 use crate::{SuiteError, TestCase, TestId, TestStatus};
 
 /// Whether a JSON file that starts so is such a report. Early writers leave out `reportFormat`.
