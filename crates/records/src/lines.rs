@@ -62,7 +62,9 @@ impl Lines {
         let files = coverage.files().map(|(path, lines)| {
             let counted = || lines.iter().filter(|line| line.coverable);
             let numbers = |ran| counted().filter(|line| line.ran == ran).map(|line| line.number).collect();
-            let branches = Vec::new(); // BRANCHES
+            let branches = coverage.branches.get(path).into_iter().flatten();
+            let branches =
+                branches.map(|ways| Branches { line: ways.line, taken: ways.taken, total: ways.total }).collect();
             FileLines { path: path.to_owned(), covered: numbers(true), missed: numbers(false), branches }
         });
         Self { files: files.filter(|file| file.tally().coverable > 0).collect() }
