@@ -15,7 +15,8 @@ use super::source::SourceFile;
 /// Larger files are ranked by their line numbers alone.
 const MAX_SOURCE_BYTES: usize = 2 << 20;
 
-static NO_COVERAGE: Coverage = Coverage { paths: Vec::new(), lines: Vec::new(), rows: Vec::new(), branches: std::collections::BTreeMap::new() };
+static NO_COVERAGE: Coverage =
+    Coverage { paths: Vec::new(), lines: Vec::new(), rows: Vec::new(), branches: std::collections::BTreeMap::new() };
 
 pub(crate) struct Program<'a> {
     pub coverage: &'a Coverage,

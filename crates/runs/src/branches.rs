@@ -54,7 +54,8 @@ impl FileBranches {
     /// Formats list branches in different orders, so for each line the one with the most taken stands for all.
     pub fn best_of<'a>(formats: impl IntoIterator<Item = &'a Self>) -> Vec<Branches> {
         let lines = formats.into_iter().flat_map(|format| &format.0);
-        let mut all: Vec<_> = lines.map(|(&line, ways)| Branches { line, taken: ways.taken.count_ones(), total: ways.total }).collect();
+        let mut all: Vec<_> =
+            lines.map(|(&line, ways)| Branches { line, taken: ways.taken.count_ones(), total: ways.total }).collect();
         all.sort_unstable_by_key(|branches| (branches.line, std::cmp::Reverse((branches.taken, branches.total))));
         all.dedup_by_key(|branches| branches.line);
         all

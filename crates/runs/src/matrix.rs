@@ -141,7 +141,13 @@ impl<'a> MatrixBuilder<'a> {
             };
             let path = path.filter(|path| joined.file_ids.get(*path).is_none_or(|&id| id as usize >= joined.settled));
             if let Some(path) = path.filter(|_| !report.omits_misses && !source.branches.is_empty()) {
-                joined.branches.entry(path.to_owned()).or_default().entry(file.format.name).or_default().join(&source.branches);
+                joined
+                    .branches
+                    .entry(path.to_owned())
+                    .or_default()
+                    .entry(file.format.name)
+                    .or_default()
+                    .join(&source.branches);
             }
             ids.push(path.map(|path| joined.add_lines(path, &source.flags, keep, extra)).transpose()?);
         }

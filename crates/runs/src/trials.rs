@@ -7,8 +7,8 @@ use patchgate_core::files::{self, MIB};
 use patchgate_core::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{Attribution, Origin, TestCase, TestId};
 pub use crate::tried::{Effect, Fix, Revert, Tried};
+use crate::{Attribution, Origin, TestCase, TestId};
 
 const MAX_BYTES: u64 = 64 * MIB;
 

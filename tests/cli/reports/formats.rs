@@ -63,11 +63,18 @@ fn each_format_is_discovered_and_read() {
         let request = Request { workdir: Some(project.write(path, text).root()), ..Request::default() };
         let reports = load(&request, None).unwrap();
         let run = reports.tests.unwrap();
-        read += &format!("{}{}\n", reports.files[0].format, if run.cut_short.is_some() { ", maybe cut short" } else { "" });
+        read +=
+            &format!("{}{}\n", reports.files[0].format, if run.cut_short.is_some() { ", maybe cut short" } else { "" });
         for case in run.cases {
             let message = case.failure.map(|failure| format!(": {}", failure.message + &failure.text));
             let time = case.seconds.map(|seconds| format!(" in {seconds} s"));
-            read += &format!("  {:?} {}{}{}\n", case.status, case.id, time.unwrap_or_default(), message.unwrap_or_default());
+            read += &format!(
+                "  {:?} {}{}{}\n",
+                case.status,
+                case.id,
+                time.unwrap_or_default(),
+                message.unwrap_or_default()
+            );
         }
         for error in run.suite_errors {
             read += &format!("  Error {}: {} ({})\n", error.name, error.failure.message, error.failure.text);
@@ -140,7 +147,9 @@ fn branches_are_counted_where_a_report_has_them() {
         assert_eq!(branches(&["--coverage", "out/first"]), (json!(1), json!(2)), "{text}");
     }
     // Two shards take a branch each, where another format may only repeat one of them.
-    project.write("out/first", "SF:a.c\nDA:2,1\nBRDA:2,0,0,0\nBRDA:2,0,1,1\nend_of_record\n").write("out/second", cobertura);
+    project
+        .write("out/first", "SF:a.c\nDA:2,1\nBRDA:2,0,0,0\nBRDA:2,0,1,1\nend_of_record\n")
+        .write("out/second", cobertura);
     assert_eq!(branches(&["--coverage", "out"]), (json!(1), json!(2)));
     project.write("out/third", first_taken);
     assert_eq!(branches(&["--coverage", "out"]), (json!(2), json!(2)));

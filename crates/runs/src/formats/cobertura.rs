@@ -29,7 +29,8 @@ pub fn read(path: &Path) -> io::Result<Measured> {
                         (class_depth, has_own_lines) = (depth, false);
                     }
                     ("line", Some(source)) => {
-                        let [number, hits, conditions] = element.attributes(["number", "hits", "condition-coverage"])?;
+                        let [number, hits, conditions] =
+                            element.attributes(["number", "hits", "condition-coverage"])?;
                         let (number, ran) = (line_number(number.as_bytes())?, ran(hits.as_bytes())?);
                         if depth > class_depth + 2 {
                             method_lines.insert((source, number, ran));

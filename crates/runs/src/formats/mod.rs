@@ -133,7 +133,9 @@ fn xml_content(head: &str) -> Content {
         "phpunit" if root.attributes_raw().contains("/coverage/") => coverage("PHPUnit XML", phpunit::read),
         "TestRun" => Content::Results(results::TRX),
         "test-run" | "test-results" | "test-suite" => Content::Results(results::NUNIT),
-        "assemblies" | "assembly" if xml.contains(" total=") || xml.contains("test-framework=") => Content::Results(results::XUNIT),
+        "assemblies" | "assembly" if xml.contains(" total=") || xml.contains("test-framework=") => {
+            Content::Results(results::XUNIT)
+        }
         "CoverageSession" => coverage("OpenCover", opencover::read),
         "html" | "HTML" => Content::Unrecognised,
         other => Content::OtherXml(clip(other, 40).into_owned()),

@@ -55,10 +55,13 @@ struct Branch {
 impl Branches {
     fn by_line(self) -> Vec<(u64, bool)> {
         match self {
-            Self::Formatted(all) => all.iter().filter_map(|branch| Some((branch.start_line, branch.coverage.0?))).collect(),
+            Self::Formatted(all) => {
+                all.iter().filter_map(|branch| Some((branch.start_line, branch.coverage.0?))).collect()
+            }
             Self::Raw(conditions) => {
                 let line = |condition: &str| condition.split(',').nth(2)?.trim().parse().ok();
-                let ways = conditions.iter().flat_map(|(condition, ways)| ways.values().map(move |ran| (condition, ran)));
+                let ways =
+                    conditions.iter().flat_map(|(condition, ways)| ways.values().map(move |ran| (condition, ran)));
                 ways.filter_map(|(condition, ran)| Some((line(condition)?, ran.0?))).collect()
             }
         }
@@ -89,7 +92,8 @@ impl<'de> Visitor<'de> for Lines {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self, A::Error> {
-        Vec::deserialize(serde::de::value::SeqAccessDeserializer::new(list)).map(|counts| Self { counts, branches: None })
+        Vec::deserialize(serde::de::value::SeqAccessDeserializer::new(list))
+            .map(|counts| Self { counts, branches: None })
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
