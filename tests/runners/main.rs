@@ -1,6 +1,7 @@
 //! `collect` with the real test runners. `.ci/runners` installs them and runs these tests.
 
 mod cargo;
+mod compiled;
 mod ctest;
 mod go;
 mod gradle;

@@ -59,12 +59,9 @@ impl Launch {
     pub fn shim(&mut self, session: &Session, name: &str, hook: &str, leading: Option<&Path>) -> Result<String> {
         let folder = session.work.join("bin");
         let ours = env::current_exe().context("cannot find patchgate's own path")?;
-        let call = format!("{} collect --hook {hook} -- {}", quoted(&ours), leading.map(quoted).unwrap_or_default());
-        let (name, script) = match cfg!(windows) {
-            true => (format!("{name}.cmd"), format!("@{call} %*\r\n")),
-            false => (name.to_owned(), format!("#!/bin/sh\nexec {call} \"$@\"\n")),
-        };
-        write_program(&folder.join(&name), &script)?;
+        let call = ["collect", "--hook", hook, "--"].map(OsString::from);
+        let command: Vec<OsString> = [ours.into()].into_iter().chain(call).chain(leading.map(OsString::from)).collect();
+        let name = crate::shim::write(&folder, name, &command)?;
         let path = self.get("PATH").unwrap_or_default();
         if env::split_paths(&path).next().as_ref() != Some(&folder) {
             self.set("PATH", [folder.into(), path].join(OsStr::new(PATH_SEPARATOR)));
@@ -107,23 +104,6 @@ impl Launch {
 }
 
 pub const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
-
-/// A path as one word of a script.
-fn quoted(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    if cfg!(windows) {
-        format!("\"{}\"", path.replace('%', "%%"))
-    } else {
-        format!("'{}'", path.replace('\'', r"'\''"))
-    }
-}
-
-fn write_program(path: &Path, script: &str) -> Result<()> {
-    patchgate_core::files::write_atomically(path, script.as_bytes())?;
-    #[cfg(unix)]
-    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).context(path.display())?;
-    Ok(())
-}
 
 /// `jest` for `node_modules/.bin/jest.cmd` and for `jest@30`.
 pub fn program_name(word: &str) -> String {

@@ -23,6 +23,7 @@ mod rig;
 mod runner;
 mod runners;
 mod session;
+mod shim;
 mod signals;
 mod solo;
 mod sweeper;
@@ -51,6 +52,7 @@ use runner::{AfterRun, ShimCall};
 pub use runner::{Ecosystem, Runner};
 pub use runners::{RUNNERS, runner_named};
 use session::{INSIDE, Session};
+pub use shim::run_as_shim;
 
 /// What a run left.
 pub struct Collected {

@@ -1,22 +1,16 @@
 //! The test runners. To add one, implement [`Runner`] in a file here, and list it in [`RUNNERS`].
 
 mod cargo;
-mod cmake;
 mod compiled;
 mod ctest;
-mod gcov;
 mod go;
 mod jacoco;
 mod java;
-mod libtest;
-mod llvm;
 mod node;
-mod old_solo;
 mod phpunit;
 mod pytest;
 mod python;
 mod rspec;
-mod rust_test;
 mod support;
 mod unittest;
 

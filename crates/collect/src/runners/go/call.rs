@@ -251,7 +251,7 @@ impl BuildLog {
             let name = heading.trim_start_matches('[').split([' ', ']']).next()?;
             // With coverage, a syntax error is met first by `go tool cover`, which logs the time and the file before it.
             let (name, text) = match text.split_once(" cover: ").and_then(|(_, logged)| logged.split_once(".go: ")) {
-                Some((_, error)) if program_name(heading) == "cover" => (first.as_str(), error),
+                Some((_, error)) if program_name(name) == "cover" => (first.as_str(), error),
                 _ => (name, text),
             };
             Some(Event::Error { name: name.to_owned(), text: text.trim_end().to_owned() })
