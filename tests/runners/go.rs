@@ -202,11 +202,7 @@ fn sees_the_tests_of_a_gotestsum_that_go_starts() {
     let shop = Shop::new("go");
     let calls_go = "package main\n\nimport \"os/exec\"\n\nfunc main() { exec.Command(\"go\", \"test\", \"-json\", \"./...\").Run() }\n";
     shop.write("gotestsum/main.go", calls_go);
-    shop.replace(
-        "go.mod",
-        "\ngo 1.",
-        "\ntool example.com/acme/shop/v2/gotestsum\n\ngo 1.24\n// 1.",
-    );
+    shop.replace("go.mod", "\ngo 1.", "\ntool example.com/acme/shop/v2/gotestsum\n\ngo 1.24\n// 1.");
     for command in [["go", "run", "./gotestsum"], ["go", "tool", "gotestsum"]] {
         without_trials(&shop, &command).exits(0);
         shop.has_tests(8, 2, 1);

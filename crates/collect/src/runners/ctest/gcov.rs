@@ -10,10 +10,10 @@ use patchgate_runs::counts;
 use walkdir::WalkDir;
 
 use super::cmake::Cache;
-use patchgate_core::paths::relative;
 use crate::lines::Counts;
 use crate::process;
 use crate::runners::{compiled, support};
+use patchgate_core::paths::relative;
 
 /// A command line has room for only so many.
 const FILES_PER_CALL: usize = 100;

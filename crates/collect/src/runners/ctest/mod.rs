@@ -16,12 +16,12 @@ use patchgate_core::Result;
 use patchgate_runs::TestCase;
 
 use self::call::Call;
-use patchgate_core::paths::relative;
 use crate::journal::Unit;
 use crate::launch::Launch;
 use crate::rig::{Rig, Site};
 use crate::runner::{Ecosystem, Runner, ShimCall};
 use crate::session::Session;
+use patchgate_core::paths::relative;
 
 pub struct Ctest;
 
