@@ -50,8 +50,8 @@ impl<'a> Edits<'a> {
         Ok(others.iter().map(|file| &**file).chain(&self.tested.files).flat_map(paths).map(str::to_owned).collect())
     }
 
-    /// The edited files of the tested change that `wanted` picks.
-    pub(crate) fn versions(&self, wanted: impl Fn(&FileChange) -> bool) -> Known<Vec<Versions<'a>>> {
+    /// The edited files of the tested change that may hold tests.
+    pub(crate) fn versions(&self) -> Known<Vec<Versions<'a>>> {
         let base = Snapshot::new(self.repo, Revision::Commit(self.tested.base))?;
         let head = Snapshot::new(self.repo, self.tested.head)?;
         let read = |file: &'a FileChange| {
@@ -59,7 +59,7 @@ impl<'a> Edits<'a> {
             Ok(Versions { file, before, after: head.text(&file.path)?.unwrap_or_default() })
         };
         let edited = self.tested.files.iter().filter(|file| may_hold_tests(file) && !file.hunks.is_empty());
-        edited.filter(|file| wanted(file)).map(read).collect()
+        edited.map(read).collect()
     }
 }
 

@@ -15,6 +15,8 @@ use crate::edits::Versions;
 /// How alike two bodies must be to be one test under two names, and if the names are alike too.
 const ALIKE: f64 = 0.6;
 const ALIKE_WITH_NAMES: f64 = 0.35;
+/// Words that start with the same letters count as one, as `align` and `alignment` do.
+const STEM_LETTERS: usize = 5;
 /// Past this many pairs of definitions, only those of the same file are compared.
 const MOST_COMPARISONS: usize = 250_000;
 
@@ -37,7 +39,7 @@ pub fn successors(vanished: &[Name], appeared: &[Name], edits: &Edits) -> Known<
     pairing.pair_by(|name| function(name.own));
     pairing.pair_by(|name| function(name.own).is_none().then(|| name.own.replace(|c: char| c.is_ascii_digit(), "")));
     if !pairing.left_vanished().is_empty() && !pairing.left_appeared().is_empty() {
-        pairing.pair_by_source(&edits.versions(|_| true)?);
+        pairing.pair_by_source(&edits.versions()?);
     }
     Ok(pairing.successors)
 }
@@ -164,7 +166,8 @@ fn share_most_words(one: Label, other: Label) -> bool {
         let spaced: String =
             text.chars().flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c])).collect();
         let words = spaced.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
-        words.filter(|word| !word.is_empty() && word != "test").collect::<FxHashSet<_>>()
+        let telling = words.filter(|word| !word.is_empty() && word != "test");
+        telling.map(|word| word.chars().take(STEM_LETTERS).collect::<String>()).collect::<FxHashSet<_>>()
     };
     let (one, other) = (words(one), words(other));
     let shared = one.intersection(&other).count();

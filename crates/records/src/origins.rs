@@ -141,7 +141,7 @@ fn signature(failure: &record::Failure) -> Signature {
 /// For each test, whether the change edits a definition of its name.
 fn rewritten(cases: &[&TestCase], edits: &Edits) -> Known<Vec<bool>> {
     let wanted: FxHashSet<Label> = cases.iter().flat_map(|case| labels_of_test(&case.id.name)).collect();
-    let files = edits.versions(|_| true)?;
+    let files = edits.versions()?;
     let mut edited = FxHashSet::<Label>::default();
     for file in &files {
         let (before, after) = (definitions(&file.before, &wanted), definitions(&file.after, &wanted));

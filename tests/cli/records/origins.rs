@@ -1,8 +1,11 @@
 //! Whose failure it is, from plain reports and a record.
 
+use patchgate_git::{Repo, Revision};
+use patchgate_records::{Baseline, Edits, Folder};
+use patchgate_runs::{Attribution, Failure, Origin, TestCase, TestId};
 use serde_json::Value;
 
-use super::{assert_holds, check, failing, project, record};
+use super::{assert_holds, check, failing, project, record, stored};
 
 /// A line for each failure.
 fn origins(outcome: Value) -> String {
@@ -61,4 +64,27 @@ fn a_known_flake_is_named_and_still_counts_until_it_passes() {
     }
     insta::assert_snapshot!(origins(check(project.branch("feature"), &[failing("t::net", "timeout")])), @r"t::net: unknown (failed in 1 of main's last 3 runs; run it again)");
     assert_eq!(check(&project, &[failing("t::net", "1 != 2")])["failures"][0]["origin"], "change");
+}
+
+#[test]
+fn a_failure_that_passed_in_a_trial_is_excused_if_the_base_flakes_the_same_way() {
+    let project = project();
+    record(&project, &["t::net|<flakyFailure message=\"timeout\"/>"]);
+    let folder = Folder::at(stored(&project, &record(&project, &["t::net"])).parent().unwrap());
+    let attribution = |message: &str| {
+        let (repo, kinds) = (&Repo::open(&project.root()).unwrap(), &Default::default());
+        let base = repo.resolve("main").unwrap();
+        let change = &repo.change(base, Revision::Commit(base), kinds).unwrap();
+        let attribution = Attribution::counted(Origin::Flaky, "passed when run again");
+        let failure = Some(Box::new(Failure { message: message.into(), attribution, ..Failure::default() }));
+        let mut cases = [TestCase { id: TestId::new("t", "net"), failure, ..TestCase::default() }];
+        let baseline = Baseline::find(&folder, repo, base).unwrap().unwrap();
+        baseline.attribute(&mut cases, &Edits { repo, kinds, own: change, tested: change }, "main");
+        cases[0].failure.take().unwrap().attribution
+    };
+    let evidence = "passed when run again; 1 of main's last 2 runs";
+    assert_eq!(attribution("timeout"), Attribution::excused(Origin::Flaky, evidence));
+    assert_eq!(attribution("1 != 2"), Attribution::counted(Origin::Flaky, evidence));
+    project.commit("not recorded");
+    assert_eq!(attribution("timeout"), Attribution::counted(Origin::Flaky, evidence));
 }
