@@ -108,7 +108,7 @@ fn the_terminal_and_the_comment_mention_them_without_any_rule() {
     compared with: main at ebb2919
     ");
     let comment = project.run(&["check", "--format", "markdown"]).stdout;
-    insta::assert_snapshot!(paragraph(&comment, "**1 test removed"), @r"**1 test removed:** `t::gone @all`<br>**1 test newly skipped:** `t::moved`<br>Compared with main at ebb2919.");
+    insta::assert_snapshot!(paragraph(&comment, "**1 test removed"), @r"**1 test removed:** `t::gone @all`<br>**1 test newly skipped:** `t::moved`<br>**1 test got much slower:** `t::kept` (9.0 s, was 0.5 s)<br>Compared with main at ebb2919.");
 }
 
 #[test]
