@@ -1,10 +1,11 @@
 """A green run under `collect`, beside the same suite with the runner's ordinary coverage.
 
-Needs the runners on PATH: `eval "$(.ci/runners --path pytest jest go cargo)"`.
+Needs the runners on PATH: `eval "$(.ci/runners --path pytest jest vitest mocha go cargo)"`.
 A speed-up of 0.91x is a cost of 10%.
 """
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
@@ -75,6 +76,24 @@ def javascript(tests: int, rounds: int) -> Files:
         yield f"test/{part}.test.js", imports + cases(range(part, tests, 10), case, call, rounds)
 
 
+def ecmascript(prelude: str) -> Callable[[int, int], Files]:
+    """The JavaScript project as modules, for a runner whose `test` and `expect` the prelude supplies."""
+
+    def files(tests: int, rounds: int) -> Files:
+        for path, text in javascript(tests, rounds):
+            text = re.sub(r"const (m\d+) = require\('(.*)'\)", r"import * as \1 from '\2.js'", text)
+            text = text.replace("exports.", "export const ")
+            yield path, prelude + text if path.startswith("test/") else text.replace("{}", '{"type": "module"}')
+
+    return files
+
+
+EXPECT = "import assert from 'assert';\nconst expect = (value) => ({ toBeTruthy: () => assert.ok(value) });\n"
+vitest = ecmascript("import { expect, test } from 'vitest';\n")
+mocha = ecmascript(EXPECT + "const test = it;\n")
+node_test = ecmascript(EXPECT + "import { test } from 'node:test';\n")
+
+
 def go(tests: int, rounds: int) -> Files:
     function = "func fNUMBER(n int) int {\nt := 1\nfor i := 0; i < n; i++ {\nif i%3 > 0 {\nt += i\n}\n}\nreturn t\n}\n"
     yield "go.mod", "module example.com/m\ngo 1.22\n"
@@ -107,13 +126,17 @@ SUITES = [
     Suite(python, 200, 40_000, "pytest", PYTEST),
     Suite(python, 3000, 500, "pytest", PYTEST),
     Suite(javascript, 2000, 2000, "jest -i", "jest -i --coverage --coverageReporters=lcovonly {}", "-t none"),
+    Suite(vitest, 2000, 2000, "vitest run", "vitest run --coverage --coverage.reporter=lcovonly"),
+    Suite(mocha, 2000, 2000, "mocha", "c8 --reporter=lcovonly mocha"),
+    Suite(node_test, 2000, 2000, "node --test", "c8 --reporter=lcovonly node --test"),
     Suite(go, 1000, 1_000_000, "go test", "go test -count=1 -coverpkg=./... -coverprofile=cover.out {}", "-run none"),
     Suite(rust, 500, 400_000, "cargo nextest run", with_llvm("cargo nextest run"), "t499"),
 ]
 
 
 def run(bench: Bench) -> None:
-    if missing := [tool for tool in ("pytest", "jest", "go", "cargo-nextest", "llvm-cov") if not shutil.which(tool)]:
+    tools = ("pytest", "jest", "vitest", "mocha", "c8", "go", "cargo-nextest", "llvm-cov")
+    if missing := [tool for tool in tools if not shutil.which(tool)]:
         raise Unavailable(f"{', '.join(missing)} not on PATH; see .ci/runners --path")
     for number, suite in enumerate(SUITES):
         compare(bench, suite, bench.scratch / f"collect-{number}")

@@ -145,7 +145,7 @@ fn with_toolchain(mut command: Command) -> Command {
     command
 }
 
-fn tools() -> PathBuf {
+pub fn tools() -> PathBuf {
     Path::new(&env::var_os("PATCHGATE_TOOLS").expect("run these tests through .ci/runners")).to_owned()
 }
 

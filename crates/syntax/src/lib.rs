@@ -5,6 +5,7 @@ pub mod dependence;
 pub mod diff;
 pub mod edits;
 pub mod imports;
+pub mod istanbul;
 pub mod lexer;
 pub mod lines;
 

@@ -47,7 +47,7 @@ impl Toolchain {
             Ecosystem::Node => Self {
                 action: action(SETUP_NODE, &[&version("node", ".nvmrc", "lts/*")]),
                 image: "node:lts",
-                commands: node(top, runner)?,
+                commands: node(top)?,
                 ..plain
             },
             Ecosystem::Go => {
@@ -134,24 +134,21 @@ fn python(top: &Path) -> Result<Vec<String>> {
     Ok(vec![format!("pip install {}", wanted.join(" "))])
 }
 
-fn node(top: &Path, runner: &dyn Runner) -> Result<Vec<String>> {
+fn node(top: &Path) -> Result<Vec<String>> {
     let has = |name: &str| top.join(name).exists();
     let package = text(top, "package.json");
     if has("package.json") {
         serde_json::from_str::<IgnoredAny>(&package).context("package.json: not JSON")?;
     }
     let corepack = "npm install --global --force corepack";
-    let (install, add): (&[&str], _) = if has("pnpm-lock.yaml") {
-        (&[corepack, "pnpm install"], "pnpm add --ignore-workspace-root-check --save-dev")
+    let install: &[&str] = if has("pnpm-lock.yaml") {
+        &[corepack, "pnpm install"]
     } else if has("yarn.lock") {
-        (&[corepack, "yarn install"], "yarn add --dev")
+        &[corepack, "yarn install"]
     } else {
-        (&[if has("package-lock.json") { "npm ci" } else { "npm install" }], "npm install --no-save")
+        &[if has("package-lock.json") { "npm ci" } else { "npm install" }]
     };
-    // Vitest measures nothing without a provider of its own version.
-    let lacks_provider = runner.name() == "vitest" && !package.contains("@vitest/coverage-");
-    let provider = format!(r#"{add} "@vitest/coverage-istanbul@$(node -p 'require("vitest/package.json").version')""#);
-    Ok(owned(install.iter().copied().chain(lacks_provider.then_some(provider.as_str()))))
+    Ok(owned(install.iter().copied()))
 }
 
 fn text(top: &Path, name: &str) -> String {

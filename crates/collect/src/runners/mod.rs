@@ -27,8 +27,10 @@ pub static RUNNERS: &[&dyn Runner] = &[
     &java::Gradle,
     &phpunit::Phpunit,
     &rspec::Rspec,
-    &node::Vitest,
-    &node::Jest,
+    &node::VITEST,
+    &node::JEST,
+    &node::MOCHA,
+    &node::NODE_TEST,
     &ctest::Ctest,
 ];
 

@@ -2,75 +2,80 @@
 "use strict";
 
 // Taken now, because tests replace them.
-const { appendFileSync } = require("fs");
-const { relative, sep } = require("path");
+const { closeSync, openSync, realpathSync, writeSync } = require("node:fs");
+const { relative, sep } = require("node:path");
+const { threadId } = require("node:worker_threads");
 const { stringify } = JSON;
 const { env, pid } = process;
-const { PATCHGATE_ROOT: root, PATCHGATE_WORK: work, PATCHGATE_FOLDER: folder, PATCHGATE_AGAIN: again } = env;
-const writer = `${pid}-${require("worker_threads").threadId}`;
 
-/** @param {string} place @param {object} record */
+/** @typedef {{classname: string, name: string, occurrence: number}} TestId */
+
+/** Node names a module by its real path. @param {string} path */
+function realPath(path) {
+  try {
+    return realpathSync(path);
+  } catch {
+    return path;
+  }
+}
+
+/** Where this run's records go. A warm process moves `work` on for each trial. */
+const session = {
+  root: realPath(env.PATCHGATE_ROOT),
+  folder: env.PATCHGATE_FOLDER,
+  work: env.PATCHGATE_WORK,
+  unit: env.PATCHGATE_UNIT ?? `${Date.now()}-${pid}`,
+};
+
+/** Half of a surrogate pair is not valid JSON for other languages. @param {string} text */
+const wellFormed = (text) => text.replace(/\p{Surrogate}/gu, "?");
+
+/** @param {string} path @param {string} flags @param {string} text */
+function save(path, flags, text) {
+  const file = openSync(path, flags);
+  try {
+    writeSync(file, text);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** Lines that could not be written yet, as while a test mocks the file system. @type {Map<string, string>} */
+const unwritten = new Map();
+
+/** It never throws, since that would fail a test. @param {string} place @param {object} record */
 function append(place, record) {
-  // Half of a surrogate pair is not valid in JSON for other languages.
-  const json = stringify(record).replace(/\\\\|\\ud[89a-f]../g, (escape) => (escape.length > 2 ? "?" : escape));
-  appendFileSync(`${work}/${place}/${writer}`, `${json}\n`);
+  const line = stringify(record, (_key, value) => (typeof value === "string" ? wellFormed(value) : value));
+  const path = `${session.work}/${place}/${session.unit}.${pid}-${threadId}`;
+  unwritten.set(path, `${unwritten.get(path) ?? ""}${line}\n`);
+  for (const [path, text] of unwritten) {
+    try {
+      save(path, "a", text);
+      unwritten.delete(path);
+    } catch {
+      // It is tried again with the next line. If that never comes, the run lacks its end, and is not whole.
+    }
+  }
 }
 
 /** @param {string} event @param {object} fields */
-const write = (event, fields) => append(again ? "again" : "journal", { event, ...fields });
+const write = (event, fields) => append("journal", { event, ...fields });
 
-/** @param {string} file @param {string} name */
-const identify = (file, name) => ({ classname: relative(root, file).split(sep).join("/"), name });
+/** A file's path from the top of the repository, or of its copy. @param {string} file */
+const nameOf = (file) => relative(session.root, file).split(sep).join("/");
 
-/**
- * Callbacks for the start and end of each test. Tests that overlap get no lines, since nobody can tell whose they are.
- * @param {() => Record<string, number[]>} take the lines run since it was last called
- */
-function follow(take) {
-  let running = 0;
-  let overlapped = false;
-  return {
-    /** @param {object} id */
-    begin(id) {
-      write("start", id);
-      overlapped = running++ > 0;
-      const files = take();
-      if (!overlapped && Object.keys(files).length) append("lines", { files });
-    },
-    /** @param {object} id */
-    end(id) {
-      running = Math.max(running - 1, 0);
-      if (!overlapped) append("lines", { ...id, files: take() });
-      write("stop", id);
-    },
+/** Makes a function that gives tests their ids. Call that once for each test, in the order of their definitions. */
+function numbering() {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  /** @param {string} file @param {string} title @returns {TestId} */
+  return (file, title) => {
+    const [classname, name] = [nameOf(file), wellFormed(title)];
+    const key = `${classname}\n${name}`;
+    const occurrence = counts.get(key) ?? 0;
+    counts.set(key, occurrence + 1);
+    return { classname, name, occurrence };
   };
 }
 
-/** Leaves alone any Node that the tests start, which may not even be allowed to load a hook. @param {string} runner */
-function claim(runner) {
-  env.PATCHGATE_INSIDE = runner;
-  if (env.NODE_OPTIONS) env.NODE_OPTIONS = env.NODE_OPTIONS.replace(/ ?--require "[^"]*hooks[^"]*preload\.cjs"/, "");
-}
-
-let repeating = false;
-
-/** Runs this process again when it ends, while whatever a wrapper script started for the tests is still up. */
-function repeatOnExit() {
-  const timeout = 1000 * Number(env.PATCHGATE_BUDGET);
-  if (again || repeating || !timeout) return;
-  repeating = true;
-  process.once("exit", () => {
-    if (Number(process.exitCode) > 128) return;
-    require("fs").writeSync(2, "note: running the tests again, quietly, for the lines that each one runs\n");
-    const { argv, cwd, env: original } = process[Symbol.for("patchgate.start")];
-    /** @type {import("child_process").SpawnSyncOptions} */
-    const options = { cwd, env: { ...original, PATCHGATE_AGAIN: "1" }, stdio: "ignore", timeout };
-    const { error } = require("child_process").spawnSync(process.execPath, argv, options);
-    if (error) write("note", { text: "per-test coverage is partial: the second run took longer than --budget" });
-  });
-}
-
-/** An istanbul reporter that writes into the run's folder. It accepts only a relative path. @param {string} from */
-const lcovReporter = (from) => ["lcovonly", { file: relative(from, `${folder}/coverage-${pid}.info`), projectRoot: root }];
-
-module.exports = { again, claim, follow, identify, lcovReporter, repeatOnExit, root, work, write };
+module.exports = { append, nameOf, numbering, realPath, save, session, write };

@@ -1,21 +1,53 @@
-// Loaded into every Node process through NODE_OPTIONS. It acts only in one that turns out to be Jest or Vitest.
+// Loaded into every Node process through NODE_OPTIONS. It acts only in one that turns out to be a test runner.
 "use strict";
 
-/** @type {any} `_load` is undocumented, and only newer releases have `registerHooks`. */
-const Module = require("module");
+/** @type {any} `_load` is undocumented. */
+const Module = require("node:module");
 
-if (!process.env.PATCHGATE_INSIDE && require("worker_threads").isMainThread) {
-  const argv = [...process.execArgv, ...process.argv.slice(1)];
-  process[Symbol.for("patchgate.start")] = { argv, cwd: process.cwd(), env: { ...process.env } };
+const { argv, env, execArgv } = process;
+const script = (argv[1] ?? "").replaceAll("\\", "/");
 
-  const load = Module._load;
-  Module._load = function (request, ...rest) {
-    const loaded = load.call(this, request, ...rest);
-    return request === "jest-config" ? require("./jest-config.cjs")(loaded) : loaded;
-  };
-
-  if (/[\\/]vitest(\.m?js)?$/.test(process.argv[1] ?? "")) {
-    if (Module.registerHooks) Module.registerHooks(require("./vite-redirect.cjs"));
-    else Module.register?.(require("url").pathToFileURL(`${__dirname}/vite-redirect.cjs`));
-  }
+/** Turborepo drops the variables that it does not know. It keeps NODE_OPTIONS, where `collect` has put a copy. */
+function restoreVariables() {
+  const encoded = [...(env.NODE_OPTIONS ?? "").matchAll(/--conditions=patchgate-(\w+)/g)].pop()?.[1];
+  if (encoded) Object.assign(env, JSON.parse(Buffer.from(encoded, "hex").toString()));
 }
+
+/** Hands each runner's modules to its hook, as they are loaded. */
+function watchModules() {
+  const isCoverageTool = /\/(c8|nyc)(\.js)?$/.test(script);
+  const load = Module._load;
+  Module._load = function (/** @type {string} */ request, /** @type {any} */ parent, /** @type {any[]} */ ...rest) {
+    const loaded = load.call(this, request, parent, ...rest);
+    if (request === "@jest/core") return require("./jest.cjs").wrapCore(loaded, parent.filename);
+    if (request === "jest-config") return require("./jest.cjs").wrapConfig(loaded);
+    if (/mocha(\.c?js)?$/.test(request) && loaded?.prototype?.loadFilesAsync) require("./mocha.cjs")(loaded);
+    if (request === "istanbul-lib-report" && isCoverageTool) require("./own-coverage.cjs").watchTool(loaded);
+    return loaded;
+  };
+}
+
+function watchVitest() {
+  // Nx's executors call Vitest within their own process.
+  const isNxTest = /\/nx\/.*run-executor\.js$/.test(script) && /test/.test(env.NX_TASK_TARGET_TARGET ?? "");
+  if (isNxTest) require("./vitest.cjs")(`${process.cwd()}/`);
+  else if (/[\\/]vitest(\.m?js)?$/.test(argv[1] ?? "")) require("./vitest.cjs")(argv[1]);
+}
+
+function start() {
+  const isNodeTest = execArgv.includes("--test") || env.NODE_TEST_CONTEXT;
+  if (isNodeTest) return require("./node-test.cjs")();
+  watchVitest();
+  // A file that uses node:test can also be run by itself.
+  if (/(^|[/._-])(test|spec)\.[cm]?[jt]s$/.test(script) && !script.includes("/node_modules/")) {
+    require("./node-test.cjs")();
+  }
+  watchModules();
+}
+
+if (!env.PATCHGATE_INSIDE && require("node:worker_threads").isMainThread) {
+  if (!env.PATCHGATE_WORK) restoreVariables();
+  if (env.PATCHGATE_WORK) start();
+}
+
+module.exports = { watchVitest };
