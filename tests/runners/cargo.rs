@@ -5,7 +5,7 @@ const ABORTS: &str = "#[test]\nfn fine() {}\n\n#[test]\nfn gives_up() {\n    std
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn cargo_test_finds_the_fault_and_then_passes() {
-    let shop = Shop::new("rust");
+    let shop = Shop::on_a_branch("rust");
     // The project's own flags must reach the compiler, and its doctests must be counted.
     shop.write(".cargo/config.toml", "[build]\nrustflags = ['--cfg', 'own']\n");
     shop.write("tests/flags.rs", "#[test]\n#[allow(unexpected_cfgs)]\nfn kept() {\n    assert!(cfg!(own));\n}\n");
@@ -21,7 +21,7 @@ fn cargo_test_finds_the_fault_and_then_passes() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn nextest_finds_the_fault_behind_a_wrapper_and_then_passes() {
-    let shop = Shop::new("rust");
+    let shop = Shop::on_a_branch("rust");
     shop.write("test.sh", "cargo nextest run --no-fail-fast\n");
     clean(shop.collect(&["--runner", "nextest", "--", "sh", "test.sh"]).exits(100));
     shop.has_tests(8, 2, 0).finds_the_fault().mend();
@@ -32,7 +32,7 @@ fn nextest_finds_the_fault_behind_a_wrapper_and_then_passes() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn a_test_that_aborts_is_a_failure() {
-    let shop = Shop::new("rust");
+    let shop = Shop::on_a_branch("rust");
     shop.mend().write("tests/crash.rs", ABORTS);
     shop.collect(&["--", "cargo", "test", "--", "--test-threads=1"]).exits(101).logs("SIGABRT");
     assert_eq!(shop.fails("gives_up").reports()["tests"]["failed"], 1);
@@ -43,7 +43,7 @@ fn a_test_that_aborts_is_a_failure() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn a_broken_build_is_an_error_in_the_compilers_words() {
-    let shop = Shop::new("rust");
+    let shop = Shop::on_a_branch("rust");
     shop.replace("src/pricing.rs", "rate = 5", "rate = missing");
     for command in ["cargo test", "cargo nextest run"] {
         shop.forget_runs().collect(&["--", "sh", "-c", command]).exits(101);
@@ -55,7 +55,7 @@ fn a_broken_build_is_an_error_in_the_compilers_words() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn a_run_that_exits_hangs_or_stops_early_is_not_whole() {
-    let shop = Shop::new("rust");
+    let shop = Shop::on_a_branch("rust");
     shop.collect(&["--budget", "0", "--", "cargo", "nextest", "run", "--fail-fast", "-j1"]).exits(100);
     assert!(shop.gap().contains("nextest stopped at a failure"));
 
@@ -76,7 +76,7 @@ fn a_run_that_exits_hangs_or_stops_early_is_not_whole() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn calls_the_projects_own_runner_in_turn() {
-    let shop = Shop::new("rust");
+    let shop = Shop::on_a_branch("rust");
     shop.write(".cargo/config.toml", "[target.'cfg(unix)']\nrunner = ['env', 'OWN=a b']\n");
     shop.write("tests/own.rs", "#[test]\nfn wrapped() { assert_eq!(std::env::var(\"OWN\").unwrap(), \"a b\") }\n");
     shop.collect(&["--budget", "0", "--", "cargo", "test"]).exits(101);
@@ -88,7 +88,7 @@ fn calls_the_projects_own_runner_in_turn() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn tests_of_one_name_stay_apart_and_no_counter_file_is_left() {
-    let shop = Shop::new("rust");
+    let shop = Shop::on_a_branch("rust");
     let doctests = "/// ```\n/// assert!(true);\n/// ```\n/// ```\n/// assert!(false);\n/// ```\npub fn twice() {}\n";
     shop.mend().write("src/lib.rs", format!("{}{doctests}#[test]\nfn same() {{}}\n", shop.read("src/lib.rs")));
     shop.write("src/main.rs", "fn main() {}\n#[test]\nfn same() {}\n");

@@ -8,6 +8,14 @@ use serde_json::Value;
 use crate::shop::Shop;
 
 impl Shop {
+    /// The whole project is the change, so its failures are nobody else's.
+    pub fn on_a_branch(ecosystem: &str) -> Self {
+        let shop = Self::new(ecosystem);
+        shop.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+        shop.branch("work");
+        shop
+    }
+
     /// Commits what is there as the base, with a policy that blocks on new failures, and starts a branch.
     pub fn start_change(&self) -> &Self {
         self.write(".patchgate.yml", "version: 1\nrules:\n  - id: tests\n    require: tests.new_failures == 0\n");
@@ -57,14 +65,4 @@ impl Shop {
     pub fn stamps(&self, folder: &str) -> String {
         self.shell(&format!("find {folder} -type f -printf '%p %s %T@\\n' | sort")).stdout
     }
-}
-
-#[test]
-#[ignore = "it is run with the real runners: see .ci/runners"]
-fn a_twin_of_the_binary_is_a_shim_as_on_windows() {
-    let shop = Shop::new("go");
-    let twin = shop.outside("tool");
-    fs::copy(env!("CARGO_BIN_EXE_patchgate"), &twin).unwrap();
-    fs::write(shop.outside("tool.shim"), r#"["sh", "-c", "echo \"<$1>\"; exit 3", "sh"]"#).unwrap();
-    shop.shell(&format!("{} 'a b'", twin.display())).exits(3).prints("<a b>");
 }

@@ -5,7 +5,7 @@ const TEST: [&str; 4] = ["--", "ctest", "--test-dir", "build"];
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn finds_the_fault_in_a_build_with_coverage_and_then_passes() {
-    let shop = Shop::new("c");
+    let shop = Shop::on_a_branch("c");
     shop.shell("cmake -B build -DCMAKE_C_FLAGS=--coverage && cmake --build build").exits(0);
     clean(shop.collect(&TEST).exits(8)).prints("2 tests failed");
     shop.has_tests(8, 2, 1).finds_the_fault();
@@ -28,7 +28,7 @@ fn finds_the_fault_in_a_build_with_coverage_and_then_passes() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn finds_the_fault_in_a_release_build_whose_tests_abort() {
-    let shop = Shop::new("c");
+    let shop = Shop::on_a_branch("c");
     shop.replace("tests/check.c", "return 1;", "abort();");
     let into_the_sources = "file(WRITE ${CMAKE_SOURCE_DIR}/built-in.txt ${CMAKE_BINARY_DIR})\n";
     shop.write("CMakeLists.txt", shop.read("CMakeLists.txt") + into_the_sources);
@@ -41,7 +41,7 @@ fn finds_the_fault_in_a_release_build_whose_tests_abort() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn a_test_program_that_was_not_built_is_a_failure() {
-    let shop = Shop::new("c");
+    let shop = Shop::on_a_branch("c");
     shop.shell("cmake -B build").exits(0);
     shop.collect(&["--budget", "0", "--", "ctest", "--test-dir", "build"]).exits(8);
     shop.has_tests(0, 11, 0);
@@ -50,7 +50,7 @@ fn a_test_program_that_was_not_built_is_a_failure() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn finds_the_fault_by_clangs_counters() {
-    let shop = Shop::new("c");
+    let shop = Shop::on_a_branch("c");
     shop.shell("CC=clang-14 cmake -B build -DCMAKE_C_FLAGS=--coverage && cmake --build build").exits(0);
     clean(shop.collect(&TEST).exits(8));
     shop.has_tests(8, 2, 1).finds_the_fault();
@@ -76,7 +76,7 @@ add_test(NAME flaky COMMAND sh -c "! mkdir $ENV{HOME}/ran")
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn a_run_that_hangs_or_stops_early_is_not_whole_and_a_retry_is_flaky() {
-    let shop = Shop::new("c");
+    let shop = Shop::on_a_branch("c");
     let others = "add_test(NAME hangs COMMAND sleep 100)\nadd_test(NAME flaky COMMAND sh -c \"! mkdir ran\")\n";
     shop.write("CMakeLists.txt", shop.read("CMakeLists.txt") + others);
     shop.shell("cmake -B build && cmake --build build").exits(0);

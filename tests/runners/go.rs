@@ -4,7 +4,7 @@ use crate::support::Run;
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn finds_the_fault_and_then_passes() {
-    let shop = Shop::new("go");
+    let shop = Shop::on_a_branch("go");
     let run = clean(shop.collect(&["--", "go", "test", "./..."]).exits(1)).prints("got 10, want 30");
     assert!(!run.stdout.contains("=== RUN"), "{}", run.stdout);
     shop.has_tests(8, 2, 1).finds_the_fault().mend();
@@ -24,7 +24,7 @@ fn finds_the_fault_and_then_passes() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn keeps_a_wrappers_own_flags_and_profile() {
-    let shop = Shop::new("go");
+    let shop = Shop::on_a_branch("go");
     shop.write("test.sh", "mkdir target\ngo test -json -coverpkg=./... -coverprofile=target/own.out ./...\n");
     let run = clean(shop.collect(&["--runner", "go", "--", "sh", "test.sh"]).exits(1));
     run.prints(r#""Action":"fail","Package":"example.com/acme/shop/v2/order","Test":"TestCheckoutMember""#);
@@ -92,7 +92,7 @@ fn a_module_that_the_copy_takes_from_the_checkout_excuses_nothing() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn subtests_keep_their_lines_and_so_does_a_test_that_panics() {
-    let shop = Shop::new("go");
+    let shop = Shop::on_a_branch("go");
     let code = r#"func TestRows(t *testing.T) {
 	ran := 0
 	for _, name := range []string{"a", "b"} {
@@ -120,7 +120,7 @@ func TestLater(t *testing.T) {}"#;
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn a_parent_fails_beside_its_subtest_only_if_it_complains_itself() {
-    let shop = Shop::new("go");
+    let shop = Shop::on_a_branch("go");
     let parent = |name: &str, call: &str| {
         format!(
             "func {name}(t *testing.T) {{\n\tt.{call}(\"own\")\n\tt.Run(\"row\", func(t *testing.T) {{ t.Error(\"no\") }})\n}}\n"
@@ -139,7 +139,7 @@ fn a_parent_fails_beside_its_subtest_only_if_it_complains_itself() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn a_run_that_exits_hangs_or_stops_early_is_not_whole() {
-    let shop = Shop::new("go");
+    let shop = Shop::on_a_branch("go");
     without_trials(&shop, &["go", "test", "-failfast", "./..."]).exits(1);
     assert!(shop.gap().contains("-failfast"));
     add_tests(
@@ -153,12 +153,15 @@ fn a_run_that_exits_hangs_or_stops_early_is_not_whole() {
     add_tests(&shop, "testing time", hangs);
     without_trials(&shop, &["go", "test", "-timeout=2s", "./..."]).exits(1);
     shop.has_tests(11, 1, 1).fails("TestRows/hangs");
+    add_tests(&shop, "os", "func init() { os.Exit(0) }");
+    without_trials(&shop, &["go", "test", "./..."]).exits(0);
+    assert!(shop.gap().ends_with("order exited before its first test"));
 }
 
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn code_that_does_not_build_is_an_error_in_the_compilers_words() {
-    let shop = Shop::new("go");
+    let shop = Shop::on_a_branch("go");
     for (broken, said) in [("rate = missing", "undefined: missing"), ("rate = = 5", "expected operand")] {
         let source = shop.read("pricing/pricing.go");
         shop.replace("pricing/pricing.go", "rate = 5", broken);
@@ -175,7 +178,7 @@ fn code_that_does_not_build_is_an_error_in_the_compilers_words() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn calls_the_commands_own_exec_in_turn() {
-    let shop = Shop::new("go");
+    let shop = Shop::on_a_branch("go");
     add_tests(
         &shop,
         "os testing",
@@ -190,7 +193,7 @@ fn calls_the_commands_own_exec_in_turn() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn a_test_that_passes_on_gotestsums_retry_is_flaky() {
-    let shop = Shop::new("go");
+    let shop = Shop::on_a_branch("go");
     add_tests(shop.mend(), "os testing", FAILS_ONCE);
     without_trials(&shop, &["gotestsum", "--rerun-fails", "--packages=./..."]).exits(0);
     assert_eq!(shop.has_tests(10, 0, 1).reports()["tests"]["flaky"], 1);
@@ -199,7 +202,7 @@ fn a_test_that_passes_on_gotestsums_retry_is_flaky() {
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
 fn sees_the_tests_of_a_gotestsum_that_go_starts() {
-    let shop = Shop::new("go");
+    let shop = Shop::on_a_branch("go");
     let calls_go = "package main\n\nimport \"os/exec\"\n\nfunc main() { exec.Command(\"go\", \"test\", \"-json\", \"./...\").Run() }\n";
     shop.write("gotestsum/main.go", calls_go);
     shop.replace("go.mod", "\ngo 1.", "\ntool example.com/acme/shop/v2/gotestsum\n\ngo 1.24\n// 1.");

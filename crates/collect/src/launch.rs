@@ -6,7 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use patchgate_core::{Context, Result};
+use patchgate_core::Result;
 
 use crate::session::{INSIDE, Session, UNIT};
 
@@ -58,10 +58,8 @@ impl Launch {
     /// such settings at spaces, so it goes on the PATH, and the name that it has there is returned.
     pub fn shim(&mut self, session: &Session, name: &str, hook: &str, leading: Option<&Path>) -> Result<String> {
         let folder = session.work.join("bin");
-        let ours = env::current_exe().context("cannot find patchgate's own path")?;
-        let call = ["collect", "--hook", hook, "--"].map(OsString::from);
-        let command: Vec<OsString> = [ours.into()].into_iter().chain(call).chain(leading.map(OsString::from)).collect();
-        let name = crate::shim::write(&folder, name, &command)?;
+        let call = ["collect", "--hook", hook, "--"].map(OsString::from).into_iter().chain(leading.map(OsString::from));
+        let name = crate::shim::write(&folder, name, &call.collect::<Vec<_>>())?;
         let path = self.get("PATH").unwrap_or_default();
         if env::split_paths(&path).next().as_ref() != Some(&folder) {
             self.set("PATH", [folder.into(), path].join(OsStr::new(PATH_SEPARATOR)));

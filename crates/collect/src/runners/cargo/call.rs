@@ -76,7 +76,7 @@ impl Call {
         let variable =
             |target: &String| format!("CARGO_TARGET_{}_RUNNER", target.replace(['-', '.'], "_").to_uppercase());
         let mut shims = targets.iter().map(|target| (variable(target), ours.clone())).collect_vec();
-        let rustdoc = config.build.rustdoc.as_deref().unwrap_or(Path::new("rustdoc"));
+        let rustdoc = config.build.rustdoc.as_deref().filter(|path| is_the_users(path)).unwrap_or(Path::new("rustdoc"));
         shims.push(("RUSTDOC".into(), launch.shim(session, "patchgate-rustdoc", "cargo:rustdoc", Some(rustdoc))?));
 
         let own_flags = config.rustflags(&targets[0]).ok().flatten().unwrap_or_default().flags;
@@ -97,7 +97,7 @@ impl Call {
             is_nextest: arguments.is_nextest,
             build,
             runner,
-            wrapper: config.build.rustc_workspace_wrapper.clone().filter(|path| !path.as_os_str().is_empty()),
+            wrapper: config.build.rustc_workspace_wrapper.clone().filter(|path| is_the_users(path)),
             shims,
             llvm,
             instrumenting_wrapper: launch.shim(session, "patchgate-rustc", "cargo:rustc", None)?,
@@ -116,6 +116,11 @@ impl Call {
     }
 }
 
+/// If this `collect` runs in the tests of another, the settings hold that one's stand-ins, whose names are ours too.
+fn is_the_users(program: &Path) -> bool {
+    !program.as_os_str().is_empty() && !program.to_string_lossy().starts_with("patchgate-rust")
+}
+
 /// The runner that the user set for these targets. It is an error if ours cannot stand before it.
 fn own_runner(config: &Config, arguments: &Arguments, targets: &[String]) -> Result<Vec<OsString>> {
     let names_a_runner = |setting: &String| {
@@ -127,8 +132,12 @@ fn own_runner(config: &Config, arguments: &Arguments, targets: &[String]) -> Res
     }
     let runners: Vec<_> =
         targets.iter().map(|target| config.runner(target)).try_collect().context("cargo's settings")?;
-    let words =
-        runners.into_iter().map(|runner| runner.map(|it| [vec![it.path.into()], it.args].concat()).unwrap_or_default());
+    let words = runners.into_iter().map(|runner| {
+        runner
+            .filter(|it| is_the_users(&it.path))
+            .map(|it| [vec![it.path.into()], it.args].concat())
+            .unwrap_or_default()
+    });
     words.dedup().exactly_one().map_err(|_| Error::new("its targets have different runners; call cargo once for each"))
 }
 

@@ -16,7 +16,7 @@ use super::failure;
 use super::suite::Suite;
 use crate::events::Event;
 use crate::runners::compiled::{output_unseen, watch_unseen};
-use crate::runners::support::flag;
+use crate::runners::support::{flag, mentions};
 use crate::session::Session;
 use crate::watch::{Echo, Stream, Tail, watch};
 
@@ -94,6 +94,11 @@ impl Harness<'_> {
 
     fn has(&self, names: &[&str]) -> bool {
         flag(&self.arguments, names).is_some()
+    }
+
+    /// Whether it is sure to be Rust's own harness, in a format that starts with `running N tests`.
+    fn must_announce_tests(&self) -> bool {
+        !mentions(&self.suite.invocation.folder, "Cargo.toml", "harness") && !self.has(&["-Z", "-Zunstable-options"])
     }
 
     /// How many tests run at once. It is 0 if the output cannot show which ones do.
@@ -313,6 +318,8 @@ impl<'a> Transcript<'a> {
         } else if !suite.runner.is_empty() && status.success() {
             let reason = format!("the runner `{}` showed no tests of {}", suite.runner[0].display(), suite.classname);
             self.record(&Event::Cut { reason });
+        } else if status.success() && self.harness.must_announce_tests() {
+            self.record(&Event::Cut { reason: format!("{} exited before its first test", suite.classname) });
         } else if status.success() {
             self.record_verdict("", self.id(&suite.classname), TestStatus::Passed, Default::default());
         } else {

@@ -74,6 +74,9 @@ pub fn run(session: &Session, binary: &OsString, arguments: &[OsString]) -> Resu
     } else if !summary.has_ended && !call.exec.is_empty() && status.success() {
         let reason = format!("`-exec {}` showed no tests of {path}", call.exec.join(" "));
         session.record(&Event::Cut { reason })?;
+    } else if !summary.has_ended && !summary.has_main && status.success() {
+        // A `TestMain` may skip its package on purpose. Nothing else has a reason to exit.
+        session.record(&Event::Cut { reason: format!("{path} exited before its first test") })?;
     }
     session.append("units", &Package { path, invocation, seed: summary.seed })?;
     Ok(status)

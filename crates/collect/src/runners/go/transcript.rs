@@ -53,6 +53,8 @@ struct Failed {
 /// How a binary's run went.
 pub struct Summary {
     pub has_ended: bool,
+    /// The package has a `TestMain`.
+    pub has_main: bool,
     /// It crashed or exited among its tests.
     pub was_cut: bool,
     /// That happened in a subtest, and no listing can show the later ones.
@@ -319,8 +321,9 @@ impl<'a> Transcript<'a> {
             let text = format!("{}{status}", crash.unwrap_or(&recent));
             self.record(&Event::Error { name: self.package.to_owned(), text });
         }
+        let has_main = self.sources.file_of("TestMain").is_some();
         let Self { has_ended, started, seed, lost, .. } = self;
-        lost.map_or(Ok(Summary { has_ended, was_cut, may_hide_subtests, started, seed }), Err)
+        lost.map_or(Ok(Summary { has_ended, has_main, was_cut, may_hide_subtests, started, seed }), Err)
     }
 
     /// The tests that were running: those that the first stack names, or else all.
