@@ -13,7 +13,7 @@ fn cargo_test_finds_the_fault_and_then_passes() {
     clean(shop.collect(&["--", "cargo", "test"]).exits(101)).prints("test result: FAILED");
     shop.run(&["reports"]).prints("(assertion ");
     shop.has_tests(10, 2, 1).finds_the_fault().mend();
-    clean(shop.collect(&["--", "cargo", "test", "--quiet", "--lib", "--tests"]).exits(0));
+    clean(shop.forget_runs().collect(&["--", "cargo", "test", "--quiet", "--lib", "--tests"]).exits(0));
     shop.has_tests(11, 0, 1).is_green_and_covered();
     assert_eq!(shop.shell("find . -name '*.profraw'").stdout, "");
 }
@@ -96,7 +96,7 @@ fn tests_of_one_name_stay_apart_and_no_counter_file_is_left() {
     shop.write("tests/shop_demo.rs", starts);
     for format in ["--verbose", "--quiet"] {
         shop.forget_runs().collect(&["--budget", "0", "--", "cargo", "test", format]).exits(101);
-        shop.has_tests(14, 1, 1).fails("src/lib.rs - twice #2");
+        shop.has_tests(14, 1, 1).run(&["reports"]).prints("src/lib.rs - twice #2");
     }
     assert_eq!(shop.shell("find . -name '*.profraw'").stdout, "");
 }

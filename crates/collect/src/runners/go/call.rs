@@ -14,7 +14,6 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 use super::flags;
 use crate::events::{Begin, Event};
 use crate::journal::Unit;
-use crate::launch::program_name;
 use crate::process;
 use crate::runners::compiled;
 use crate::session::{self, Session, UNIT};
@@ -244,17 +243,15 @@ impl BuildLog {
     /// go heads each package's errors with `# PACKAGE`. One broken package keeps all that import it from building.
     fn errors(&self) -> Vec<Event> {
         let Some(first) = self.unbuilt.first() else { return Vec::new() };
-        let text = format!("\n{}", self.text.text());
-        let blocks = text.split("\n# ").skip(1).filter(|block| block.trim().contains('\n'));
-        let errors = blocks.filter_map(|block| {
-            let (heading, text) = block.split_once('\n')?;
-            let name = heading.trim_start_matches('[').split([' ', ']']).next()?;
+        // A second heading, in brackets, names the tool.
+        let lines = self.text.text().lines().filter(|line| !line.starts_with("# ["));
+        let text = format!("\n{}", lines.format("\n"));
+        let errors = text.split("\n# ").skip(1).filter_map(|block| {
+            let (heading, said) = block.trim_end().split_once('\n')?;
             // With coverage, a syntax error is met first by `go tool cover`, which logs the time and the file before it.
-            let (name, text) = match text.split_once(" cover: ").and_then(|(_, logged)| logged.split_once(".go: ")) {
-                Some((_, error)) if program_name(name) == "cover" => (first.as_str(), error),
-                _ => (name, text),
-            };
-            Some(Event::Error { name: name.to_owned(), text: text.trim_end().to_owned() })
+            let logged = said.split_once(" cover: ").and_then(|(_, logged)| logged.split_once(".go: "));
+            let said = logged.map_or(said, |(_, error)| error);
+            Some(Event::Error { name: heading.split(' ').next()?.to_owned(), text: said.to_owned() })
         });
         let errors = errors.collect_vec();
         if errors.is_empty() {
