@@ -98,6 +98,7 @@ impl Search<'_> {
         }
         let Chosen { current, outdated } = self.choose_runs(Role::Results, listing)?;
         let without_results = self.take_results_of(&current)?;
+        self.found.warnings.extend(runs::earlier_failure(&current));
         let written_since = |time: SystemTime| {
             let mut files = listing.files.clone();
             files.retain(|path, _| modified(path).is_some_and(|written| written > time));

@@ -59,6 +59,14 @@ impl Run {
     }
 }
 
+/// On a laptop, a green run may be meant to replace a failed run of another command, and does not.
+pub fn earlier_failure(runs: &[Run]) -> Option<String> {
+    let local = || runs.iter().filter(|run| !run.manifest.is_from_ci() && run.manifest.shard.is_none());
+    local().max_by_key(|run| run.age()).filter(|newest| newest.has_passed())?;
+    let failed = local().find(|run| run.manifest.exit_status.is_some_and(|status| status != 0))?;
+    Some(format!("an earlier run of {} failed on this code, and still counts; {}", failed.name(), failed.remedy()))
+}
+
 /// The runs of `suite`. If no run names a suite, they serve any.
 pub fn of_suite(mut runs: Vec<Run>, suite: Option<&str>) -> Vec<Run> {
     if suite.is_some() && runs.iter().any(|run| run.manifest.suite.is_some()) {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use patchgate_core::words::count;
+use patchgate_core::words::{clip, count};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
@@ -70,18 +70,18 @@ enum Suite {
 }
 
 impl Test {
-    fn status(&self) -> TestStatus {
-        match (self.status.as_str(), self.raw_status.as_deref()) {
+    fn status(&self) -> Result<TestStatus, String> {
+        Ok(match (self.status.trim().to_ascii_lowercase().as_str(), self.raw_status.as_deref()) {
             ("passed", _) if self.flaky == Some(true) => TestStatus::Flaky,
             ("passed", _) => TestStatus::Passed,
             ("skipped" | "pending", _) | ("other", Some("todo" | "disabled" | "skipped")) => TestStatus::Skipped,
             // `other` also stands for a test that timed out or was interrupted.
-            _ => TestStatus::Failed,
-        }
+            ("failed" | "other", _) => TestStatus::Failed,
+            _ => return Err(format!("`{}` is not a status of CTRF", clip(&self.status, 40))),
+        })
     }
 
-    fn into_case(self) -> TestCase {
-        let status = self.status();
+    fn into_case(self, status: TestStatus) -> TestCase {
         let class = match self.suite {
             Some(Suite::Name(name)) => name,
             Some(Suite::Names(names)) => names.join(" > "),
@@ -122,7 +122,8 @@ impl<'de> Visitor<'de> for Tests {
             if place.host != host {
                 place = Arc::new(Place { host, ..Place::default() });
             }
-            self.0.add(test.into_case(), &place, Repeat::OtherTest).map_err(de::Error::custom)?;
+            let status = test.status().map_err(de::Error::custom)?;
+            self.0.add(test.into_case(status), &place, Repeat::OtherTest).map_err(de::Error::custom)?;
         }
         Ok(self)
     }
