@@ -95,7 +95,9 @@ fn a_red_run_gives_way_only_to_its_own_command_or_to_a_change_of_code() {
     project.commit("Change nothing");
     collect_with(&project, &[], "cart", &[]);
     let blocked = check(&project).exits(1);
-    assert!((blocked.stdout + &blocked.stderr).contains("an earlier run of pytest failed on this code, and still counts"));
+    assert!(
+        (blocked.stdout + &blocked.stderr).contains("an earlier run of pytest failed on this code, and still counts")
+    );
     collect(&project);
     check(&project).exits(0);
     collect_with(&project, &[], "tax", &[("FLAKE", "tax")]);

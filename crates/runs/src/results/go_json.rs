@@ -38,8 +38,10 @@ struct Package {
 
 /// Whether a file that starts so holds these events. Go's own messages, such as downloads, may come first.
 pub fn opens(head: &str) -> bool {
-    let first =
-        head.split(['\n', '\r']).find(|line| line.starts_with('{')).and_then(|line| serde_json::from_str::<Event>(line).ok());
+    let first = head
+        .split(['\n', '\r'])
+        .find(|line| line.starts_with('{'))
+        .and_then(|line| serde_json::from_str::<Event>(line).ok());
     let has_subject =
         |event: &Event| [&event.package, &event.import_path, &event.test].iter().any(|name| !name.is_empty());
     first.is_some_and(|event| !event.action.is_empty() && has_subject(&event))
