@@ -15,13 +15,13 @@ while IFS= read -r -d '' manifest; do
   jq '.attempt = 1' <"$manifest" >"$scratch" 2>/dev/null || continue
   jq --compact-output .suite "$scratch" >>"$suites"
   mv "$scratch" "$manifest"
-done < <(find patchgate-reports -type f -name patchgate-run.json -size -1024k -print0)
+done < <(find patchgate-reports -type f -name patchgate-run.json -size -65536k -print0)
 
 [ -n "$GAPS" ] || exit 0
 count=0
 while read -r suite; do
   folder=patchgate-reports/missing-$((++count))
   mkdir "$folder"
-  printf '{"version": 1, "runner": "%s", "suite": %s, "attempt": 1, "started": "%s"}\n' \
+  printf '{"version": 2, "runner": "%s", "suite": %s, "attempt": 1, "started": "%s"}\n' \
     "$GAPS" "$suite" "$(date -u +%FT%TZ)" >"$folder/patchgate-run.json"
 done < <(sort -u "$suites")

@@ -31,7 +31,7 @@ elif [ "$result" = failure ]; then
     # Whether its tests explain the failure is for `check` to see, in reports that it can read.
     state=whole
     mkdir -p patchgate-reports/job
-    printf '{"version": 1, "runner": "job %s", "job": "%s", "attempt": 1, "started": "%s", "exit_status": 1}\n' \
+    printf '{"version": 2, "runner": "job %s", "job": "%s", "attempt": 1, "started": "%s", "exit_status": 1}\n' \
       "$INPUT_NAME" "${LEG:-0}" "$(date -u +%FT%TZ)" >patchgate-reports/job/patchgate-run.json
   fi
 fi
