@@ -1,5 +1,7 @@
 //! One run of the gate in CI: ask the host what to judge, judge each change, show the verdicts, and post them.
 
+use std::rc::Rc;
+
 use patchgate_core::Result;
 use patchgate_git::Repo;
 
@@ -18,9 +20,12 @@ pub fn run<Shown>(
     // Only a new handle sees the history that was fetched for the plan.
     let repo = repo.reopen()?;
     let plan = with_named_revisions(plan, &repo, request)?;
+    let records = host.records(&repo, plan.trusted)?;
     let mut judged = Vec::new();
     for subject in plan.subjects {
-        let (mut outcome, change) = check::judge(&repo, request, &Target::in_ci(&subject, plan.trusted))?;
+        let mut target = Target::in_ci(&subject, plan.trusted);
+        target.records = Some(Rc::clone(&records));
+        let (mut outcome, change) = check::judge(&repo, request, &target)?;
         outcome.warnings.extend(plan.warnings.iter().cloned());
         judged.push(Judged { subject, outcome, change });
     }

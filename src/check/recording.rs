@@ -66,7 +66,7 @@ pub fn make(repo: &Repo, request: &Request, commit: Oid, earlier: &dyn Store) ->
 /// The commit that is checked out, if it is of the default branch and the files are as it has them.
 pub fn checked_out_default_branch(repo: &Repo) -> Result<Oid> {
     let head = repo.resolve("HEAD")?;
-    if !default_tips(repo)?.into_iter().any(|tip| holds(repo, tip, head)) {
+    if !default_tips(repo)?.into_iter().any(|tip| repo.contains(tip, head)) {
         let message = format!("{} is not a commit of the default branch", short(&head.to_string()));
         return Err(Error::new(message).with_help("check that branch out, and run its tests"));
     }
@@ -83,7 +83,7 @@ pub fn checked_out_default_branch(repo: &Repo) -> Result<Oid> {
 /// The newest commit of the default branch: the remote's, unless the local branch is ahead of it.
 pub fn default_tip(repo: &Repo) -> Result<Oid> {
     let [usual, local] = default_tips(repo)?;
-    Ok(if holds(repo, local, usual) { local } else { usual })
+    Ok(if repo.contains(local, usual) { local } else { usual })
 }
 
 /// How the tests of the default branch have fared up to its commit `tip`.
@@ -112,9 +112,4 @@ fn default_tips(repo: &Repo) -> Result<[Oid; 2]> {
     })?;
     let usual = repo.resolve(&name)?;
     Ok([usual, repo.resolve(&format!("refs/heads/{}", short_name(&name))).unwrap_or(usual)])
-}
-
-/// Whether `commit` is `tip` or one of its ancestors.
-fn holds(repo: &Repo, tip: Oid, commit: Oid) -> bool {
-    tip == commit || repo.raw().graph_descendant_of(tip, commit).unwrap_or(false)
 }

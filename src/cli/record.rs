@@ -9,6 +9,7 @@ use super::options::{RecordsOption, RepoOption, ReportOptions};
 use super::output;
 use crate::check::Request;
 use crate::check::recording::{self, Made};
+use crate::host::{self, Host};
 use crate::render;
 
 /// A folder keeps this many records of a branch. A change that starts before them has no record.
@@ -42,11 +43,26 @@ Exit status: 0 whether or not tests failed, 2 if nothing was recorded.";
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let repo = self.repo.open()?;
+        if self.records.records.is_none()
+            && let Some(host) = host::detect(&host::Options::from_environment())?
+        {
+            return self.record_for(&host, &repo);
+        }
         let folder = self.request().folder_of_records().ok_or_else(|| {
             Error::new("there is nowhere to keep records")
                 .with_help("name a folder that outlives this job with --records")
         })?;
         self.record_in(&folder, &repo)
+    }
+
+    /// The workflow keeps the file as an artifact.
+    fn record_for(&self, host: &Host, repo: &Repo) -> Result<ExitCode> {
+        let commit = host.commit_to_record(repo)?;
+        let repo = repo.reopen()?;
+        let made = recording::make(&repo, &self.request(), commit, host.records(&repo, commit)?.as_ref())?;
+        self.write(&made, self.output.clone().unwrap_or_else(|| host::RECORD_FILE.into()))?;
+        host.announce_record()?;
+        Ok(ExitCode::SUCCESS)
     }
 
     fn record_in(&self, folder: &Folder, repo: &Repo) -> Result<ExitCode> {

@@ -5,7 +5,7 @@ use patchgate_core::{Error, Result, ci};
 use super::options::{PageFormat, RecordsOption, RepoOption};
 use super::output;
 use crate::check::{Request, recording};
-use crate::render;
+use crate::{host, render};
 
 /// List the flaky, broken and slow tests of the default branch
 #[derive(clap::Args)]
@@ -31,10 +31,20 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let repo = self.repo.open()?;
         let request = Request { records: self.records.records, distrust_checkout: ci::is_job(), ..Request::default() };
-        let folder = request
-            .folder_of_records()
-            .ok_or_else(|| Error::new("there are no records here").with_help("name their folder with --records"))?;
-        let overview = recording::overview(&repo, recording::default_tip(&repo)?, &folder, request.today)?;
+        let host = if request.records.is_none() { host::detect(&host::Options::from_environment())? } else { None };
+        let overview = match host {
+            Some(host) => {
+                let tip = host.prepare(&repo)?.trusted;
+                let repo = repo.reopen()?;
+                recording::overview(&repo, tip, host.records(&repo, tip)?.as_ref(), request.today)?
+            }
+            None => {
+                let folder = request.folder_of_records().ok_or_else(|| {
+                    Error::new("there are no records here").with_help("name their folder with --records")
+                })?;
+                recording::overview(&repo, recording::default_tip(&repo)?, &folder, request.today)?
+            }
+        };
         match self.format {
             PageFormat::Text => output::print(&render::health::text(&overview))?,
             PageFormat::Json => output::print_json(&render::health::json(&overview))?,

@@ -116,3 +116,90 @@ impl Search<'_> {
         Fetcher::new(self.repo, remote.ok_or_else(|| Error::new("the clone has no remote to fetch from"))?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::{Path, PathBuf};
+    use std::process::Command;
+
+    use patchgate_git::parse_id;
+    use tempfile::TempDir;
+
+    use super::*;
+
+    fn git(folder: &Path, command: &str) -> String {
+        let mut git = Command::new("git");
+        git.current_dir(folder).env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", folder.join("none"));
+        let output = git.args(["-c", "user.name=Dev", "-c", "user.email=dev@example.com"]).args(command.split(' '));
+        let output = output.output().unwrap();
+        assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+
+    /// `feature` has 10 commits and left `main` 2 commits ago. `queue` merges it after `ahead`.
+    struct Server {
+        folder: TempDir,
+        path: PathBuf,
+    }
+
+    impl Server {
+        fn new() -> Self {
+            let folder = TempDir::new().unwrap();
+            git(folder.path(), "init -q -b main server");
+            let path = folder.path().join("server");
+            let grow = |switch: &str, commits: usize| {
+                git(&path, switch);
+                (0..commits).for_each(|number| {
+                    drop(git(&path, &format!("commit -q --allow-empty -m {}{number}", switch.len())))
+                });
+            };
+            grow("status", 70);
+            grow("switch -q -c feature", 10);
+            grow("switch -q main", 2);
+            grow("switch -q -c ahead main", 1);
+            for (name, onto) in [("merged", "main"), ("queue", "ahead")] {
+                git(&path, &format!("switch -q -c {name} {onto}"));
+                git(&path, "merge -q --no-ff -m Merge feature");
+            }
+            Self { folder, path }
+        }
+
+        fn id(&self, name: &str) -> Option<Oid> {
+            parse_id(&git(&self.path, &format!("rev-parse {name}")))
+        }
+
+        /// The base of a clone of the last commit of `branch`, which must come to no harm.
+        fn base_of(&self, branch: &str, origin: Origin) -> Option<Oid> {
+            let clone = TempDir::new_in(self.folder.path()).unwrap();
+            git(clone.path(), &format!("clone -q --depth=1 --no-local -b {branch} ../server ."));
+            let default_branch = Some("main".into());
+            let upstream =
+                Upstream { url: None, path: "acme/shop".into(), default_branch, login: None, whole_clone: "" };
+            let base = in_ci(&Repo::open(clone.path()).unwrap(), &upstream, origin).unwrap();
+
+            git(clone.path(), &format!("ls-tree {}", base.commit));
+            git(clone.path(), "fsck --no-dangling");
+            assert_eq!(git(clone.path(), "rev-list --count --all"), "1");
+            assert!(!Repo::open(clone.path()).unwrap().has_commit(self.id("main~71").unwrap()));
+            Some(base.commit)
+        }
+    }
+
+    #[test]
+    fn each_event_finds_its_base_in_a_shallow_clone_without_the_whole_history() {
+        let server = Server::new();
+        let pull = |merge_base| Origin::PullRequest { target: "main".into(), head: server.id("feature"), merge_base };
+        let push = |branch: &str, before| Origin::Push { branch: Some(branch.into()), before };
+        for (branch, origin, base) in [
+            ("merged", pull(None), "main"),
+            ("feature", pull(None), "main~2"),
+            ("feature", pull(server.id("main~2")), "main~2"),
+            ("queue", Origin::Queue { target: "main".into() }, "main"),
+            ("feature", push("feature", server.id("feature^")), "main~2"),
+            ("main", push("main", server.id("main~2")), "main~2"),
+            ("main", push("main", None), "main^"),
+        ] {
+            assert_eq!(server.base_of(branch, origin), server.id(base), "{branch} against {base}");
+        }
+    }
+}

@@ -27,6 +27,9 @@ use patchgate_records::Store;
 pub use plan::{Judged, Plan, Subject, Tested};
 use upstream::Upstream;
 
+/// Where a workflow finds the record that it is to keep.
+pub const RECORD_FILE: &str = "patchgate.record";
+
 /// The CI job that this process runs in.
 pub struct Host(Box<dyn Backend>);
 

@@ -3,7 +3,7 @@
 use std::num::ParseIntError;
 use std::path::{Path, PathBuf};
 
-use patchgate_core::{Result, files};
+use patchgate_core::{Result, ci, files};
 use serde_json::Value;
 
 use crate::outcome::Outcome;
@@ -39,6 +39,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// For a command that has none of these flags.
+    pub fn from_environment() -> Self {
+        Self { id: ci::variable("PATCHGATE_ID"), ..Self::default() }
+    }
+
     /// Writes the report files that the flags ask for, in CI or outside it.
     pub fn write_reports(&self, outcomes: &[&Outcome]) -> Result<()> {
         self.sarif.iter().try_for_each(|path| write_json(path, &sarif::report(outcomes)))?;

@@ -25,6 +25,7 @@ use merge_request::MergeRequest;
 use patchgate_core::{Error, Result};
 use patchgate_git::{Oid, Repo, parse_id};
 use patchgate_records::Store;
+use records::{Artifacts, LatestArtifact};
 
 use super::base::Origin;
 use super::checkout::{Checkout, Wanted};
@@ -114,19 +115,21 @@ fn project_var(suffix: &str) -> Option<String> {
     var(&format!("CI_MERGE_REQUEST_PROJECT_{suffix}")).or_else(|| var(&format!("CI_PROJECT_{suffix}")))
 }
 
+fn is_in_fork() -> bool {
+    var("CI_PROJECT_PATH").is_some_and(|own| Some(own) != project_var("PATH"))
+}
+
 fn commit_var(name: &str) -> Option<Oid> {
     parse_id(&var(name)?)
 }
 
 impl Backend for GitLab {
     fn upstream(&self) -> Upstream {
-        let path = project_var("PATH").unwrap_or_default();
-        // A fork's pipeline describes the fork, whose default branch may be another.
-        let is_own_project = var("CI_PROJECT_PATH").is_none_or(|own| own == path);
         Upstream {
             url: project_var("URL"),
-            path,
-            default_branch: var("CI_DEFAULT_BRANCH").filter(|_| is_own_project),
+            path: project_var("PATH").unwrap_or_default(),
+            // A fork's pipeline describes the fork, whose default branch may be another.
+            default_branch: var("CI_DEFAULT_BRANCH").filter(|_| !is_in_fork()),
             login: var("CI_JOB_TOKEN").map(|token| Login { user: "gitlab-ci-token", token }),
             whole_clone: "set `GIT_DEPTH: 0` on the job, and let its token read the target project",
         }
@@ -176,7 +179,12 @@ impl Backend for GitLab {
 
     fn records(&self, branch: DefaultBranch) -> Rc<dyn Store> {
         let project = format!("/projects/{}", segment(&project_var("ID").unwrap_or_default()));
-        Rc::new(records::Artifacts::new(&self.api, project, branch, var("CI_JOB_NAME").unwrap_or_default()))
+        let artifacts = Artifacts::new(&self.api, project, branch, self.job().id);
+        if is_in_fork() && !self.api.has_access_token() {
+            Rc::new(LatestArtifact::of(artifacts))
+        } else {
+            Rc::new(artifacts)
+        }
     }
 
     fn is_push_to_default_branch(&self) -> bool {

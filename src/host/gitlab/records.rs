@@ -4,16 +4,15 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use itertools::Itertools;
+use patchgate_core::ci::variable as var;
 use patchgate_core::{Known, Unknown};
-use patchgate_records::Store;
+use patchgate_records::{Record, Store};
 use serde::Deserialize;
 
 use super::api::{Api, READ_TOKEN};
+use crate::host::RECORD_FILE;
 use crate::host::default_branch::DefaultBranch;
 use crate::host::network::{Failure, PAGE_SIZE, Reply, none_if_missing, segment};
-
-/// Where the component leaves the record.
-const FILE: &str = "patchgate.record";
 
 pub struct Artifacts {
     api: Rc<Api>,
@@ -22,6 +21,8 @@ pub struct Artifacts {
     branch: DefaultBranch,
     /// The job that records is the one that decides, in another pipeline.
     job_name: String,
+    /// By its `--id`, another job can read that one's records.
+    job_id: String,
     pipelines: RefCell<Vec<Pipeline>>,
 }
 
@@ -41,8 +42,9 @@ struct JobData {
 }
 
 impl Artifacts {
-    pub fn new(api: &Rc<Api>, project: String, branch: DefaultBranch, job_name: String) -> Self {
-        Self { api: Rc::clone(api), project, branch, job_name, pipelines: RefCell::default() }
+    pub fn new(api: &Rc<Api>, project: String, branch: DefaultBranch, job_id: String) -> Self {
+        let job_name = var("CI_JOB_NAME").unwrap_or_default();
+        Self { api: Rc::clone(api), project, branch, job_name, job_id, pipelines: RefCell::default() }
     }
 
     /// One page, newest first. <https://docs.gitlab.com/api/pipelines/#list-project-pipelines>
@@ -55,8 +57,45 @@ impl Artifacts {
 
     fn record_of(&self, pipeline: u64) -> Reply<Option<Vec<u8>>> {
         let jobs: Vec<JobData> = self.api.list(&format!("{}/pipelines/{pipeline}/jobs", self.project))?;
-        let Some(job) = jobs.iter().find(|job| job.name == self.job_name && !job.tag) else { return Ok(None) };
-        none_if_missing(self.api.download(&format!("{}/jobs/{}/artifacts/{FILE}", self.project, job.id)))
+        let named = |name: &String| jobs.iter().find(|job| job.name == *name && !job.tag);
+        let Some(job) = named(&self.job_name).or_else(|| named(&self.job_id)) else { return Ok(None) };
+        none_if_missing(self.api.download(&format!("{}/jobs/{}/artifacts/{RECORD_FILE}", self.project, job.id)))
+    }
+}
+
+/// What a pipeline in a fork can have: the record of the branch's latest pipeline that succeeded.
+///
+/// GitLab would also take a tag of that name for the branch. That is no risk here, since a fork's pipeline is
+/// under its author's control anyway. <https://docs.gitlab.com/api/job_artifacts/>
+pub struct LatestArtifact {
+    artifacts: Artifacts,
+    bytes: RefCell<Option<Vec<u8>>>,
+}
+
+impl LatestArtifact {
+    pub fn of(artifacts: Artifacts) -> Self {
+        Self { artifacts, bytes: RefCell::default() }
+    }
+}
+
+impl Store for LatestArtifact {
+    fn commits(&self, _base: &str) -> Known<Vec<String>> {
+        let Artifacts { api, project, branch, job_name, .. } = &self.artifacts;
+        let route =
+            format!("{project}/jobs/artifacts/{}/raw/{RECORD_FILE}?job={}", segment(&branch.name), segment(job_name));
+        let bytes = none_if_missing(api.download(&route));
+        let bytes = bytes.map_err(|failure| failure.explain("download the record", READ_TOKEN))?;
+        let record = bytes.as_deref().map(Record::from_bytes).transpose()?;
+        self.bytes.replace(bytes);
+        Ok(record.into_iter().map(|record| record.commit).collect())
+    }
+
+    fn read(&self, _commit: &str) -> Known<Option<Vec<u8>>> {
+        Ok(self.bytes.borrow().clone())
+    }
+
+    fn advice(&self) -> String {
+        format!("rebase onto {}, since a fork's pipeline sees only its latest record", self.artifacts.branch.name)
     }
 }
 

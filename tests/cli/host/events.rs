@@ -13,12 +13,6 @@ fn after_workflow<'a>(world: &'a World, cause: &str) -> Job<'a> {
     Job::at(world, &world.id("main")).event("workflow_run", json!({"workflow_run": run}))
 }
 
-fn pushed<'a>(world: &'a World, branch: &str, before: &str) -> Job<'a> {
-    let after = world.id(branch);
-    let job = Job::at(world, &after).set(&[("CI_COMMIT_BRANCH", branch), ("CI_COMMIT_BEFORE_SHA", before)]);
-    job.event("push", json!({"ref": format!("refs/heads/{branch}"), "before": before, "after": after}))
-}
-
 #[test]
 fn privileged_events_judge_a_forks_head_without_checking_it_out() {
     let world = World::new(Host::GitHub, NO_TODO);
@@ -64,8 +58,8 @@ fn a_push_is_judged_against_the_default_branch_and_sets_no_status() {
         world.push(&[("plan.py", "# TODO\n")]);
         let before = world.id("feature");
         world.push(&[("more.py", "more = True\n")]);
-        assert_eq!(pushed(world, "feature", &before).decision(1)["change"]["files"], 3);
-        pushed(world, "feature", &"0".repeat(40)).run().exits(1);
+        assert_eq!(Job::for_push(world, "feature", &before).decision(1)["change"]["files"], 3);
+        Job::for_push(world, "feature", &"0".repeat(40)).run().exits(1);
         assert_eq!((world.status().as_str(), world.comments().len()), ("none", 0));
     });
 }
@@ -76,13 +70,13 @@ fn a_push_to_the_default_branch_is_judged_against_what_it_replaced() {
         let before = world.id("main");
         world.commit_to("main", &[("plan.py", "# TODO\n")]);
         world.commit_to("main", &[("more.py", "more = True\n")]);
-        assert_eq!(pushed(world, "main", &before).decision(1)["change"]["files"], 2);
+        assert_eq!(Job::for_push(world, "main", &before).decision(1)["change"]["files"], 2);
     });
 }
 
 #[test]
 fn a_push_has_no_approvals_to_count() {
-    on_both(APPROVED, |world| drop(pushed(world, "feature", "").run().exits(2).prints("no pull request")));
+    on_both(APPROVED, |world| drop(Job::for_push(world, "feature", "").run().exits(2).prints("no pull request")));
 }
 
 #[test]

@@ -39,6 +39,15 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// The job that a push of the branch's present tip starts.
+    pub fn for_push(world: &'a World, branch: &str, before: &str) -> Self {
+        let after = world.id(branch);
+        let variables =
+            [("CI_PIPELINE_SOURCE", "push"), ("CI_COMMIT_BRANCH", branch), ("CI_COMMIT_BEFORE_SHA", before)];
+        let payload = json!({"ref": format!("refs/heads/{branch}"), "before": before, "after": after});
+        Self::at(world, &after).set(&variables).event("push", payload)
+    }
+
     pub fn pull_payload(world: &World) -> Value {
         let state = world.mock.state();
         json!({"pull_request": mock::pull_json(&state, &state.pulls[0])})
@@ -146,8 +155,14 @@ impl<'a> Job<'a> {
     }
 
     pub fn command(&self) -> Command {
+        let mut command = self.patchgate(&["check"]);
+        command.args(&self.args);
+        command
+    }
+
+    pub fn patchgate(&self, args: &[&str]) -> Command {
         let mut command = self.world.project.command();
-        command.current_dir(self.checkout()).envs(&self.variables).arg("check").args(&self.args);
+        command.current_dir(self.checkout()).envs(&self.variables).args(args);
         command
     }
 

@@ -7,7 +7,7 @@ const POLICY: &str = "version: 1\nrules:\n  - id: tests-pass\n    require: tests
                       require: size(change.files) == 1\n  - id: approved\n    require: approvals.count >= 1\n";
 
 /// Gives the queue's commit and the event.
-fn enqueue(world: &World, squashed: bool) -> (String, Value) {
+pub fn enqueue(world: &World, squashed: bool) -> (String, Value) {
     let (main, git) = (world.id("main"), |args: &[&str]| world.project.git(args));
     git(&["branch", "ahead", "main"]);
     let head = world.commit_to("ahead", &[("src/ahead.py", "ahead = True\n")]);

@@ -15,8 +15,10 @@ mod mock;
 mod network;
 mod outside_text;
 mod races;
+mod records;
 mod requests;
 mod status;
+mod suggestions;
 mod tokens;
 mod world;
 

@@ -7,10 +7,15 @@ use super::*;
 const USUAL: &str = "version: 1\nrules:\n  - id: tests-pass\n    require: tests.failed == 0\n  - id: approved\n    \
                      require: approvals.count >= 2 && !pr.draft\n";
 
+/// `GITHUB_TOKEN`, in the form that GitHub gives it.
+const APP_TOKEN: &str = "ghs_mock-github-token";
+
 #[track_caller]
 fn count(world: &World, what: &str, job: Job, status: i32) {
+    let token = world.mock.state().tokens[mock::GITHUB_TOKEN].clone();
+    world.mock.state().tokens.insert(APP_TOKEN.into(), token);
     let before = world.requests().len();
-    job.run().exits(status);
+    job.token(world.pick(APP_TOKEN, mock::GITLAB_TOKEN)).run().exits(status);
     let made =
         world.requests()[before..].iter().map(|request| format!("{} {}", request.method, request.path)).collect_vec();
     println!("{:?}, {what}: {} requests", world.host, made.len());
@@ -20,6 +25,7 @@ fn count(world: &World, what: &str, job: Job, status: i32) {
 #[test]
 fn from_the_first_push_to_the_last_approval() {
     on_both(USUAL, |world| {
+        records::keep(world, records::record_main(world, GREEN));
         count(world, "failing tests", world.job().junit(RED), 1);
         world.say("writer", "That test looks right to me.");
         world.push(&[("src/fix.py", "fixed = True\n")]);

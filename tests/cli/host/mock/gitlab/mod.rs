@@ -16,7 +16,7 @@ pub fn answer(state: &mut State, request: &Request, route: &[&str]) -> Reply {
     let Some(token) = given("private-token", false).or_else(|| given("job-token", true)).cloned() else {
         return Reply::error(401, "401 Unauthorized");
     };
-    let is_open_to_jobs = matches!(route, ["projects", _, "merge_requests", _] | [.., "notes"]);
+    let is_open_to_jobs = matches!(route, ["projects", _, "merge_requests", _] | [.., "notes"] | [_, _, "jobs", ..]);
     if token.has("job") && !(is_open_to_jobs && request.method == "GET") {
         return Reply::error(404, "404 Not Found");
     }
@@ -71,6 +71,12 @@ fn read(state: &mut State, request: &Request, route: &[&str], token: &Token) -> 
         ["projects", PROJECT, "pipelines", id, "jobs"] => {
             let run = state.run(id)?;
             list(vec![json!({"id": id.parse::<u64>().ok()?, "name": run.name, "tag": run.is_tag})])
+        }
+        // GitLab does not tell a tag from a branch here.
+        ["projects", PROJECT, "jobs", "artifacts", name, "raw", "patchgate.record"] => {
+            let run =
+                state.runs.iter().rfind(|run| !run.fork && run.branch == *name && request.query["job"] == run.name)?;
+            Reply::file(std::fs::read(&run.file).ok()?)
         }
         ["projects", PROJECT, "jobs", id, "artifacts", "patchgate.record"] => {
             Reply::file(std::fs::read(&state.run(id).filter(|run| !run.expired)?.file).ok()?)
