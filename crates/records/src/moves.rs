@@ -15,6 +15,8 @@ use crate::edits::Versions;
 /// How alike two bodies must be to be one test under two names, and if the names are alike too.
 const ALIKE: f64 = 0.6;
 const ALIKE_WITH_NAMES: f64 = 0.35;
+/// How alike the bodies of several tests must be to that of a function whose rows of data they became.
+const ALIKE_AS_ROW: f64 = 0.25;
 /// Words that start with the same letters count as one, as `align` and `alignment` do.
 const STEM_LETTERS: usize = 5;
 /// Past this many pairs of definitions, only those of the same file are compared.
@@ -106,6 +108,14 @@ impl<'a> Pairing<'a> {
         for (old_label, new_label) in renames(&old.found, &new.found) {
             self.pair_among(&old.tests[&old_label], &new.tests[&new_label], |_| Some(()));
         }
+        // It became a row of data of a new test, as did others beside it.
+        for table in new.found.iter().filter(|definition| new.tests[&definition.label].len() > 1) {
+            let folded = old.found.iter().filter(|before| may_be_row_of(before, table)).map(|before| before.label);
+            let folded = folded.unique().flat_map(|label| &old.tests[&label]).copied().collect_vec();
+            if folded.len() > 1 {
+                self.pair_among(&folded, &new.tests[&table.label], |_| Some(()));
+            }
+        }
         // Its own title stands, and a group around it was renamed.
         let most_words = old.unnamed.iter().map(|&at| endings(self.vanished[at].own).count()).max().unwrap_or(0);
         for words in (1..=most_words).rev() {
@@ -159,17 +169,24 @@ fn renames<'a>(old: &[Definition<'a>], new: &[Definition<'a>]) -> Vec<(Label<'a>
     pairs.into_iter().map(|(_, before, after)| (before, after)).collect()
 }
 
-/// As `test_adds_one` and `testAddsOneItem` do. That both start with `test` says nothing.
+fn may_be_row_of(before: &Definition, table: &Definition) -> bool {
+    before.file == table.file
+        && before.body.likeness(&table.body) >= ALIKE_AS_ROW
+        && !words(before.label).is_disjoint(&words(table.label))
+}
+
+/// As `test_adds_one` and `testAddsOneItem` do.
 fn share_most_words(one: Label, other: Label) -> bool {
-    let words = |label| {
-        let (Label::Word(text) | Label::Quoted(text)) = label;
-        let spaced: String =
-            text.chars().flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c])).collect();
-        let words = spaced.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
-        let telling = words.filter(|word| !word.is_empty() && word != "test");
-        telling.map(|word| word.chars().take(STEM_LETTERS).collect::<String>()).collect::<FxHashSet<_>>()
-    };
     let (one, other) = (words(one), words(other));
     let shared = one.intersection(&other).count();
     shared > 0 && 2 * shared >= one.len().max(other.len())
+}
+
+/// The stems of a name's words. That it starts with `test` says nothing.
+fn words(label: Label) -> FxHashSet<String> {
+    let (Label::Word(text) | Label::Quoted(text)) = label;
+    let spaced: String = text.chars().flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c])).collect();
+    let words = spaced.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
+    let telling = words.filter(|word| !word.is_empty() && word != "test");
+    telling.map(|word| word.chars().take(STEM_LETTERS).collect()).collect()
 }

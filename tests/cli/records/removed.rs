@@ -51,6 +51,23 @@ fn rows_may_change_but_not_become_fewer() {
 }
 
 #[test]
+fn tests_can_be_folded_into_the_rows_of_one() {
+    let single = |name: &str, value: &str| {
+        format!(
+            "def test_bad_{name}():\n    field = Url(strict=True)\n    assert field.errors({value}) == ['bad url']\n"
+        )
+    };
+    let before = single("none", "None") + &single("empty", "''") + SUM;
+    let table = "@rows(None, '')\ndef test_refuses_a_bad_url(value):\n    field = Url(strict=True)\n    with raises(Invalid):\n        field.parse(value)\n";
+    let rows = ["t::test_refuses_a_bad_url[0]", "t::test_refuses_a_bad_url[1]", "t::test_refuses_a_bad_url[2]"];
+    let found = removed(
+        State(&[("tests/test_a.py", &before)], &["t::test_bad_none", "t::test_bad_empty", "t::test_sum"]),
+        State(&[("tests/test_a.py", table)], &rows),
+    );
+    assert_eq!(found, json!(["t::test_sum"]));
+}
+
+#[test]
 fn titles_and_their_groups_can_be_renamed() {
     let spec = |group: &str, title: &str, body: &str| {
         format!("describe('{group}', () => {{\n  it('{title}', () => {{\n    {body}\n  }});\n}});\n")
