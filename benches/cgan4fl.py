@@ -3,7 +3,8 @@
 
 A case is a folder with junit.*, coverage.* (per test) and case.json: {"faults": ["path:line", ...]}. If case.json also
 has "repo" (OWNER/NAME), "head" and "overlay" ({"from": commit, "paths": [tests to take from it]}), the context is a
-slice of those sources. Otherwise it is the lines of the failing test that ran the fewest.
+slice of those sources. Otherwise it is the lines of the failing test that ran the fewest. In place of "overlay" a case
+may have "slip" ({"path", "line", "start", "end", "text"}), which replaces some bytes of one line of the head.
 """
 
 import argparse
@@ -84,9 +85,17 @@ def checkout(bench: Bench, case: dict[str, Any]) -> list[str | Path]:
     git("init", "--quiet", "--bare")
     (repo / "objects/info/alternates").write_text(f"{bench.clone(case['repo']) / 'objects'}\n")
     git("read-tree", case["head"])
-    tests = git("ls-tree", "-r", case["overlay"]["from"], "--", *case["overlay"]["paths"])
-    git("update-index", "--index-info", stdin=tests)
-    head = git("commit-tree", git("write-tree"), "-p", case["head"], "-m", "Add tests")
+    if slip := case.get("slip"):
+        show = ["git", "-C", str(repo), "show", f"{case['head']}:{slip['path']}"]
+        lines = subprocess.check_output(show).split(b"\n")
+        line = lines[slip["line"] - 1]
+        lines[slip["line"] - 1] = line[: slip["start"]] + slip["text"].encode() + line[slip["end"] :]
+        (repo / "slipped").write_bytes(b"\n".join(lines))
+        entries = f"100644 blob {git('hash-object', '-w', '--no-filters', 'slipped')}\t{slip['path']}"
+    else:
+        entries = git("ls-tree", "-r", case["overlay"]["from"], "--", *case["overlay"]["paths"])
+    git("update-index", "--index-info", stdin=entries)
+    head = git("commit-tree", git("write-tree"), "-p", case["head"], "-m", "Change")
     git("update-ref", "HEAD", head)
     return ["--repo", repo, "--head", head]
 

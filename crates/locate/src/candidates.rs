@@ -4,29 +4,27 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use patchgate_core::Kind;
+use patchgate_core::{Kind, Language};
 use patchgate_runs::LineId;
 use patchgate_syntax::dependence::StatementKind;
-use rustc_hash::FxHashMap;
 
-use super::edits::{Edit, edits};
 use super::failure::sample;
 use super::group::Group;
 use super::program::Program;
-use super::source::{SourceFile, Statement};
+use super::settings::is_idle_line;
+use super::source::{Edit, Function, SourceFile, Statement};
 use super::words::names;
 
-/// A rewritten lock file or data set is one suspect, not thousands.
+/// A rewritten data set is a few suspects, not thousands.
 const MAX_DATA_LINES: usize = 20;
 const MAX_EDITS_PER_FILE: usize = 5000;
 /// How far below a block's head its first executed line is looked for.
 const MAX_HEAD_GAP: u32 = 200;
-/// A regex that is part of a pattern that is part of a table.
-const MAX_DEFINITION_HOPS: usize = 3;
 /// The methods by which test runners show a value.
 const DESCRIBERS: &[&str] = &["__repr__", "toString", "__toString", "inspect", "fmt", "GoString", "PrintTo"];
-/// Files that only a type checker reads.
-const TYPES_ONLY: &[&str] = &[".d.ts", ".d.mts", ".d.cts", ".pyi", ".rbs"];
+/// Folders of programs that use the product, and that its tests do not run.
+const SIDE_FOLDERS: &[&str] =
+    &["example", "examples", "_example", "_examples", "demo", "demos", "bench", "benches", "benchmark", "benchmarks"];
 
 /// What coverage says of a statement.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,14 +48,18 @@ impl Tie {
             Self::Unseen | Self::NotRun => None,
         }
     }
+
+    /// That line's score, which is 0 without per-test coverage.
+    pub fn score(self, group: &Group) -> Option<f64> {
+        let line = self.line()?;
+        Some(group.spectrum.as_ref().map_or(0.0, |spectrum| spectrum.of(line).score))
+    }
 }
 
 pub(crate) struct Candidate<'a> {
     pub file: Arc<SourceFile<'a>>,
     pub statement: Statement,
     pub tie: Tie,
-    /// For [`Tie::Used`], the number of statements of which that line is the most suspicious.
-    pub users: usize,
     pub edit: Option<Edit>,
     /// Dependences between it and the failure.
     pub distance: Option<u32>,
@@ -68,14 +70,27 @@ impl Candidate<'_> {
         self.statement.first_line
     }
 
-    /// Whether the change touched it, and coverage does not clear it.
+    pub fn is_in_file_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.file, &other.file)
+    }
+
+    pub fn function(&self) -> Option<Function<'_>> {
+        self.file.function_at(self.line())
+    }
+
+    /// Whether the change really changed it, and coverage does not clear it.
     pub fn is_live_edit(&self) -> bool {
-        self.edit.is_some() && self.tie != Tie::NotRun
+        self.edit > Some(Edit::Cosmetic) && self.tie != Tie::NotRun
     }
 
     /// Whether it prints a value for a person. Test runners call such code once a test has already failed.
     pub fn describes(&self) -> bool {
-        self.file.function_at(self.line()).is_some_and(|(name, _)| DESCRIBERS.contains(&name))
+        self.function().is_some_and(|function| DESCRIBERS.contains(&function.name))
+    }
+
+    /// Whether it is in Go's `init`. Coverage gives that to every test, though it runs before them.
+    pub fn is_in_init(&self) -> bool {
+        self.file.path.ends_with(".go") && self.function().is_some_and(|function| function.name == "init")
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -87,38 +102,43 @@ impl Candidate<'_> {
 /// Those of one file are adjacent and ascending.
 #[tracing::instrument(name = "candidates", skip_all)]
 pub(crate) fn candidates<'a>(group: &Group<'_, 'a>, program: &Program<'a>) -> Vec<Candidate<'a>> {
-    let paths = group.paths.iter().map(String::as_str).collect_vec();
     let finder = Finder { group, program, lost_coverage: group.lost_coverage(program) };
-    let mut found = program.files(&paths).iter().flat_map(|file| finder.in_file(file)).collect_vec();
-    for (path, lines) in &group.executed.iter().chunk_by(|&&line| program.place(line).0) {
-        if !paths.contains(&path) {
-            let file = Arc::new(program.unread(path));
-            let mut sheet = Sheet { file: &file, found: BTreeMap::new() };
+    let mut found = program.files(&group.paths).iter().flat_map(|file| finder.in_file(file)).collect_vec();
+    for (path, lines) in &group.executed.iter().chunk_by(|&&line| program.path_of(line)) {
+        if !group.paths.iter().any(|read| read == path) {
+            let mut sheet = Sheet::new(Arc::new(program.unread(path)));
             lines.for_each(|&line| finder.add_executed(&mut sheet, line));
             found.extend(sheet.found.into_values());
         }
     }
-    (0..MAX_DEFINITION_HOPS).take_while(|_| finder.follow_definitions(&mut found)).count();
     found
 }
 
 /// The candidates of one file, by first line.
-struct Sheet<'s, 'a> {
-    file: &'s Arc<SourceFile<'a>>,
+struct Sheet<'a> {
+    file: Arc<SourceFile<'a>>,
     found: BTreeMap<u32, Candidate<'a>>,
 }
 
-impl<'a> Sheet<'_, 'a> {
+impl<'a> Sheet<'a> {
+    fn new(file: Arc<SourceFile<'a>>) -> Self {
+        Self { file, found: BTreeMap::new() }
+    }
+
+    /// The candidate that a line is part of, which is added if it is new.
     fn at(&mut self, line: u32) -> Option<&mut Candidate<'a>> {
         let statement = self.file.statement_at(line).filter(|_| !self.file.is_test_code(line))?;
         Some(self.found.entry(statement.first_line).or_insert_with(|| Candidate {
             file: self.file.clone(),
             statement,
             tie: Tie::Unseen,
-            users: 0,
             edit: None,
             distance: None,
         }))
+    }
+
+    fn has(&self, line: u32) -> bool {
+        self.file.statement_at(line).is_some_and(|statement| self.found.contains_key(&statement.first_line))
     }
 }
 
@@ -129,111 +149,83 @@ struct Finder<'f, 'a> {
 }
 
 impl<'a> Finder<'_, 'a> {
-    fn score(&self, tie: Tie) -> Option<f64> {
-        let line = tie.line()?;
-        Some(self.group.spectrum.as_ref().map_or(0.0, |spectrum| spectrum.of(line).score))
-    }
-
-    fn add_executed(&self, sheet: &mut Sheet<'_, 'a>, line: LineId) {
-        let (ran, found) = (Tie::Ran(line), sheet.at(self.program.place(line).1));
-        if let Some(candidate) = found.filter(|candidate| self.score(candidate.tie) < self.score(ran)) {
-            candidate.tie = ran;
-        }
-    }
-
     fn in_file(&self, file: &Arc<SourceFile<'a>>) -> Vec<Candidate<'a>> {
         let (group, program) = (self.group, self.program);
-        let mut sheet = Sheet { file, found: BTreeMap::new() };
-        let most = if file.kind == Kind::Source { MAX_EDITS_PER_FILE } else { MAX_DATA_LINES };
-        for (line, edit) in sample(&edits(file).into_iter().collect_vec(), most) {
-            sheet.at(line).into_iter().for_each(|candidate| candidate.edit = candidate.edit.max(Some(edit)));
-        }
+        let mut sheet = Sheet::new(file.clone());
+        self.add_edits(&mut sheet);
         for (&line, &distance) in group.slice.get(&file.path).into_iter().flatten() {
             if let Some(candidate) = sheet.at(line) {
                 candidate.distance = candidate.distance.into_iter().chain(distance).min();
             }
         }
-        let frames = group.witnesses.iter().flat_map(|(failure, _)| &failure.frames);
-        let on_stack = frames.filter(|frame| frame.path == file.path);
-        let on_stack = on_stack.filter_map(|frame| Some(sheet.at(frame.line)?.line())).collect_vec();
+        let frames = group.frames().filter(|frame| frame.path == file.path);
+        let on_stack = frames.filter_map(|frame| Some(sheet.at(frame.line)?.line())).collect_vec();
         for line in program.all_columns(&file.path).filter(|&line| group.ran(line, program)) {
-            let is_known =
-                || file.statement_at(program.place(line).1).is_some_and(|at| sheet.found.contains_key(&at.first_line));
-            if group.executed.binary_search(&line).is_ok() || is_known() {
+            if group.executed.binary_search(&line).is_ok() || sheet.has(program.number_of(line)) {
                 self.add_executed(&mut sheet, line);
             }
         }
-        let unrecorded =
-            sheet.found.values_mut().filter(|found| found.tie == Tie::Unseen && !on_stack.contains(&found.line()));
-        unrecorded.for_each(|candidate| candidate.tie = self.tie_of_unrecorded(file, candidate.statement));
+        for candidate in sheet.found.values_mut().filter(|found| !on_stack.contains(&found.line())) {
+            if candidate.tie == Tie::Unseen {
+                candidate.tie = self.tie_of_unrecorded(candidate);
+            } else if candidate.is_in_init() {
+                candidate.tie = Tie::Unseen;
+            }
+        }
         sheet.found.into_values().collect()
     }
 
-    fn tie_of_unrecorded(&self, file: &SourceFile, statement: Statement) -> Tie {
-        if TYPES_ONLY.iter().any(|ending| file.path.ends_with(ending)) {
-            return Tie::NotRun;
+    fn add_edits(&self, sheet: &mut Sheet<'a>) {
+        let file = sheet.file.clone();
+        let is_source = file.kind == Kind::Source;
+        let edits = file.edits.iter().filter(|&(&line, _)| is_source || !is_idle_line(&file, line, self.program));
+        let most = if is_source { MAX_EDITS_PER_FILE } else { MAX_DATA_LINES };
+        for (&line, &edit) in sample(&edits.collect_vec(), most) {
+            if let Some(candidate) = sheet.at(line) {
+                candidate.edit = candidate.edit.max(Some(edit));
+            }
         }
-        let (program, Statement { first_line, last_line, kind }) = (self.program, statement);
-        let below = program
-            .columns(&file.path, first_line, last_line + MAX_HEAD_GAP)
-            .find(|&line| self.group.ran(line, program));
-        if let Some(inside) = below.filter(|&line| file.enclosing(program.place(line).1).contains(&first_line)) {
+    }
+
+    /// A statement of several lines is as suspicious as the most suspicious of them.
+    fn add_executed(&self, sheet: &mut Sheet<'a>, line: LineId) {
+        let Some(candidate) = sheet.at(self.program.number_of(line)) else { return };
+        if candidate.tie.score(self.group) < Tie::Ran(line).score(self.group) {
+            candidate.tie = Tie::Ran(line);
+        }
+    }
+
+    /// What it means that coverage has no line of a statement as run.
+    fn tie_of_unrecorded(&self, candidate: &Candidate) -> Tie {
+        let (program, file) = (self.program, &candidate.file);
+        let Statement { first_line, last_line, kind } = candidate.statement;
+        let mut below = program.columns(&file.path, first_line, last_line + MAX_HEAD_GAP);
+        let next_run = below.find(|&line| self.group.ran(line, program));
+        if let Some(inside) = next_run.filter(|&line| file.enclosing(program.number_of(line)).contains(&first_line)) {
             return Tie::Opens(inside);
         }
-        let listed = program.columns(&file.path, first_line, last_line);
-        let at_import = listed.clone().any(|line| program.coverage.lines[line as usize].ran_outside_tests);
-        let would_be_recorded = if file.has_outline() {
-            file.function_at(first_line).is_some() && !program.all_columns(&file.path).is_empty()
-        } else {
-            !listed.is_empty()
-        };
-        let is_hidden = self.lost_coverage || (at_import && kind != StatementKind::Definition);
+        let is_measured = !program.all_columns(&file.path).is_empty();
+        if candidate.distance.is_none() && is_on_the_side(&file.path) && !self.ran_any_of(&file.path) {
+            return Tie::NotRun;
+        }
+        let mut listed = program.columns(&file.path, first_line, last_line);
+        let would_be_recorded =
+            if file.has_outline() { is_measured && candidate.function().is_some() } else { !listed.is_empty() };
+        let ran_at_import = listed.any(|line| program.coverage.lines[line as usize].ran_outside_tests);
+        let is_hidden = self.lost_coverage || (ran_at_import && kind != StatementKind::Definition);
         if would_be_recorded && !is_hidden { Tie::NotRun } else { Tie::Unseen }
     }
 
-    /// Ties each unseen definition to its most suspicious use. Says whether there was any.
-    fn follow_definitions(&self, found: &mut [Candidate]) -> bool {
-        let unseen = found.iter().enumerate().filter(|(_, candidate)| candidate.tie == Tie::Unseen);
-        let defined = unseen.flat_map(|(at, candidate)| defined_names(candidate).map(move |name| (name, at)));
-        let defined = defined.into_group_map();
-        if defined.is_empty() {
-            return false;
-        }
-        let mut uses: FxHashMap<&str, (Tie, usize)> = FxHashMap::default();
-        let users = found.iter().filter(|candidate| !candidate.describes());
-        for (user, line) in users.filter_map(|candidate| Some((candidate, candidate.tie.line()?))) {
-            for name in user.names().filter(|name| defined.contains_key(name)).unique() {
-                let (best, count) = uses.entry(name).or_insert((Tie::Used(line), 0));
-                *count += 1;
-                if self.score(*best) < self.score(user.tie) {
-                    *best = Tie::Used(line);
-                }
-            }
-        }
-        let ties = uses.iter().flat_map(|(name, &used)| defined[name].iter().map(move |&at| (at, used))).collect_vec();
-        for &(at, (tie, users)) in &ties {
-            if self.score(found[at].tie) < self.score(tie) {
-                (found[at].tie, found[at].users) = (tie, users);
-            }
-        }
-        !ties.is_empty()
+    /// Also if there is no coverage to say so.
+    fn ran_any_of(&self, path: &str) -> bool {
+        let program = self.program;
+        program.coverage.lines.is_empty() || program.all_columns(path).any(|line| self.group.ran(line, program))
     }
 }
 
-/// The names by which code can use a statement: what it sets, and for data also its file.
-fn defined_names<'c>(candidate: &'c Candidate) -> impl Iterator<Item = &'c str> {
-    let file = &candidate.file;
-    let stem = file.path.rsplit('/').next().and_then(|name| names(name).next());
-    let has_value = !matches!(candidate.statement.kind, StatementKind::Import | StatementKind::Declaration);
-    let is_setting = has_value && file.function_at(candidate.line()).is_none();
-    let set = defined_name(file.line(candidate.line())).filter(|_| is_setting);
-    set.into_iter().chain(stem.filter(|_| file.kind == Kind::Other))
-}
-
-/// `RATE` in `const RATE: u32 = 5`, `static int RATE[] = {`, `var RATE int = 5`, `#define RATE 5` and `"RATE": 5`.
-fn defined_name(line: &str) -> Option<&str> {
-    match line.strip_prefix("#define ").or_else(|| line.strip_prefix("var ")) {
-        Some(rest) => names(rest).next(),
-        None => names(&line[..line.find(['=', ':', '['])?]).last(),
-    }
+/// Whether a file is an example or a benchmark. `com/example` is a package of the JVM.
+fn is_on_the_side(path: &str) -> bool {
+    let is_jvm = matches!(Language::of(path), Some(Language::Java | Language::Kotlin | Language::Scala));
+    let folders = path.split('/').take_while(|&folder| !(is_jvm && folder == "src"));
+    folders.into_iter().any(|folder| SIDE_FOLDERS.contains(&folder))
 }

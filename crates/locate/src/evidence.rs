@@ -1,18 +1,22 @@
 //! Measures every piece of evidence about each candidate.
 
 use itertools::Itertools;
+use patchgate_core::Kind;
+use patchgate_git::{FileChange, Status};
 use patchgate_syntax::dependence::StatementKind::Condition;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::candidates::{Candidate, Tie, candidates};
-use super::edits::Edit;
 use super::group::Group;
 use super::model::Signals;
 use super::overlap::{Overlap, Part};
 use super::program::Program;
-use super::shape::shape;
-use super::spectrum::Runs;
+use super::shape::shapes;
+use super::source::Edit;
+use super::spectrum::{Runs, Spectrum};
+use super::stack::Frame;
 use super::test_code;
+use super::uses::tie_definitions_to_uses;
 
 /// Keeps the logarithm finite for a line that coverage clears.
 const LEAST_SCORE_SHARE: f64 = 0.02;
@@ -21,155 +25,176 @@ const NEAR_CHANGE_LINES: f64 = 3.0;
 /// A line further from the failure than this counts as outside the slice.
 const MAX_SLICE_STEPS: u32 = 30;
 
-/// The candidates of a group, and what is known of each.
+/// The candidates of a group, and what is known of each. The lists run in parallel.
 pub(crate) struct Evidence<'a> {
     pub candidates: Vec<Candidate<'a>>,
     pub signals: Vec<Signals>,
     /// `None` without per-test coverage, and for a statement that coverage does not tie to the failures.
     pub runs: Vec<Option<Runs>>,
     pub overlap: Overlap,
+    /// The place of the condition directly around each candidate.
+    guards: Vec<Option<usize>>,
 }
 
 impl<'a> Evidence<'a> {
     #[tracing::instrument(name = "evidence", skip_all)]
     pub fn new(group: &Group<'_, 'a>, program: &Program<'a>) -> Self {
-        let candidates = candidates(group, program);
-        let runs = candidates.iter().map(|found| Some(group.spectrum.as_ref()?.of(found.tie.line()?))).collect();
-        let overlap = Overlap::new(group, &candidates);
-        let mut evidence = Self { signals: candidates.iter().map(shape).collect(), candidates, runs, overlap };
+        let mut candidates = candidates(group, program);
+        tie_definitions_to_uses(&mut candidates, group);
+        let mut evidence = Self {
+            signals: shapes(&candidates),
+            runs: candidates.iter().map(|found| Some(group.spectrum.as_ref()?.of(found.tie.line()?))).collect(),
+            overlap: Overlap::new(group, &candidates),
+            guards: guards(&candidates),
+            candidates,
+        };
         evidence.add_stack(group);
-        let mut scores = evidence.scores(group, program);
-        evidence.credit_guards(&mut scores);
-        evidence.add_spectrum(&scores, group);
-        evidence.add_change(&scores, test_code::has_old_test(group, program));
+        evidence.add_guards_of_throws();
+        if let Some(spectrum) = &group.spectrum {
+            evidence.add_spectrum(spectrum, program);
+            evidence.add_guards_of_runs();
+        }
+        evidence.add_change(test_code::has_old_test(group, program));
         evidence.add_nearness_to_change();
         evidence.add_slice(group);
         evidence.add_words();
         evidence
     }
 
+    /// Whether all the failures may have run a candidate.
+    pub fn explains_all(&self, at: usize) -> bool {
+        self.signals[at].partial == 0.0 && self.candidates[at].tie != Tie::NotRun
+    }
+
+    /// Whether there is a change, and outside the tests it touches nothing that the failures ran.
+    pub fn is_untouched(&self, program: &Program) -> bool {
+        // No line stands for what was done to such a file.
+        let is_opaque = |file: &FileChange| {
+            let lacks_lines = file.status == Status::Deleted || file.old_path.is_some() || file.hunks.is_empty();
+            !matches!(file.kind, Kind::Docs | Kind::Test) && (lacks_lines || file.kind == Kind::Generated)
+        };
+        let is_touched = |candidate: &Candidate| candidate.edit.is_some() && candidate.tie != Tie::NotRun;
+        let files = program.changed_files();
+        let may_be_touched = files.iter().any(is_opaque) || !program.bumps().is_empty();
+        !files.is_empty() && !may_be_touched && !self.candidates.iter().any(is_touched)
+    }
+
     fn each(&mut self) -> impl Iterator<Item = (&Candidate<'a>, &mut Signals)> {
         self.candidates.iter().zip(&mut self.signals)
     }
 
-    fn scores(&self, group: &Group, program: &Program) -> Vec<f64> {
-        let Some(spectrum) = &group.spectrum else {
-            return self.candidates.iter().map(|candidate| f64::from(candidate.tie != Tie::NotRun)).collect();
+    fn add_stack(&mut self, group: &Group) {
+        let by_file: FxHashMap<&str, (usize, &[Candidate])> =
+            files(&self.candidates).map(|(start, in_file)| (in_file[0].file.path.as_str(), (start, in_file))).collect();
+        let place_of = |frame: &Frame| {
+            let (start, in_file) = by_file.get(frame.path.as_str())?;
+            let first_line = in_file[0].file.statement_at(frame.line)?.first_line;
+            Some(start + in_file.binary_search_by_key(&first_line, Candidate::line).ok()?)
         };
-        let is_measured =
-            |found: &Candidate| function_of(found).is_some() && !program.all_columns(&found.file.path).is_empty();
-        let score = |((candidate, runs), signals): ((&Candidate, &Option<Runs>), &Signals)| match runs {
-            Some(runs) => runs.score,
-            None if candidate.tie == Tie::NotRun => 0.0,
-            // The tool missed the line that throws, and no passing test ran it. This is Ochiai's score for that.
-            None if signals.innermost > 0.0 && is_measured(candidate) => signals.innermost.sqrt(),
-            None => spectrum.everywhere().score,
-        };
-        self.candidates.iter().zip(&self.runs).zip(&self.signals).map(score).collect()
-    }
-
-    /// A line that throws on purpose did as it was told, so the condition around it is at least as suspicious.
-    fn credit_guards(&mut self, scores: &mut [f64]) {
-        for (at, thrower) in self.candidates.iter().enumerate() {
-            if self.signals[at].raises * self.signals[at].innermost == 0.0 {
-                continue;
+        let share = 1.0 / group.witnesses.len() as f64;
+        let mut functions: FxHashMap<(&str, u32), f64> = FxHashMap::default();
+        for witness in &group.witnesses {
+            for (at, depth) in witness.failure.frames.iter().filter_map(place_of).unique().zip(1_u32..) {
+                let nearness = 1.0 / f64::from(depth);
+                self.signals[at].on_stack += share * nearness;
+                self.signals[at].innermost += share * f64::from(depth == 1);
+                if let Some(function) = function_of(&self.candidates[at]) {
+                    let nearest = functions.entry(function).or_default();
+                    *nearest = nearest.max(nearness);
+                }
             }
-            let Some(head) = thrower.file.enclosing(thrower.line()).next() else { continue };
-            let is_guard = |found: &Candidate| {
-                found.line() == head && found.statement.kind == Condition && found.file.path == thrower.file.path
-            };
-            if let Some(guard) = self.candidates[..at].iter().rposition(is_guard) {
-                scores[guard] = scores[guard].max(scores[at]);
-                self.signals[guard].guards_throw = self.signals[at].innermost;
-            }
+        }
+        for (candidate, signals) in self.candidates.iter().zip(&mut self.signals) {
+            let nearest = function_of(candidate).and_then(|function| functions.get(&function));
+            signals.function_on_stack = nearest.copied().unwrap_or(0.0);
         }
     }
 
-    fn add_spectrum(&mut self, scores: &[f64], group: &Group) {
-        for (candidate, signals) in self.each() {
-            signals.not_run = f64::from(candidate.tie == Tie::NotRun);
-            signals.widely_used = (candidate.users as f64).ln_1p();
+    /// Each line that threw on purpose, with the condition around it.
+    fn guarded_throws(&self) -> Vec<(usize, usize)> {
+        let threw = |at: &usize| self.signals[*at].raises > 0.0 && self.signals[*at].innermost > 0.0;
+        (0..self.candidates.len()).filter(threw).filter_map(|at| Some((at, self.guards[at]?))).collect()
+    }
+
+    fn add_guards_of_throws(&mut self) {
+        for (throw, guard) in self.guarded_throws() {
+            self.signals[guard].guards_throw = self.signals[throw].innermost;
         }
-        let Some(spectrum) = &group.spectrum else { return };
-        let ranks = Ranks::new(scores.iter().copied());
+    }
+
+    /// Each candidate's suspiciousness by coverage, from 0 to 1.
+    fn scores(&self, spectrum: &Spectrum, program: &Program) -> Vec<f64> {
+        let score = |at: usize| {
+            let (candidate, innermost) = (&self.candidates[at], self.signals[at].innermost);
+            let is_measured =
+                || candidate.function().is_some() && !program.all_columns(&candidate.file.path).is_empty();
+            match self.runs[at] {
+                Some(runs) => runs.score,
+                None if candidate.tie == Tie::NotRun => 0.0,
+                // The tool missed the line that throws, and no passing test ran it. This is Ochiai's score for that.
+                None if innermost > 0.0 && is_measured() => innermost.sqrt(),
+                None => spectrum.everywhere().score,
+            }
+        };
+        let mut scores = (0..self.candidates.len()).map(score).collect_vec();
+        // A line that throws on purpose did as it was told, so the condition around it is at least as suspicious.
+        for (throw, guard) in self.guarded_throws() {
+            scores[guard] = scores[guard].max(scores[throw]);
+        }
+        scores
+    }
+
+    fn add_spectrum(&mut self, spectrum: &Spectrum, program: &Program) {
+        let scores = self.scores(spectrum, program);
+        let ranks = Ranks::new(&scores);
         let best = scores.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         let failures = spectrum.everywhere().failing;
         let is_partial = |runs: &Runs| runs.failing < failures;
         let paths_differ = self.runs.iter().flatten().any(is_partial);
-        for ((signals, runs), &score) in self.signals.iter_mut().zip(&self.runs).zip(scores) {
+        for (signals, runs, score) in itertools::izip!(&mut self.signals, &self.runs, scores) {
             signals.spectrum = (score / best + LEAST_SCORE_SHARE).ln();
             signals.spectrum_rank = -ranks.of(score).ln();
             signals.partial = f64::from(runs.as_ref().is_some_and(is_partial));
-            if paths_differ && runs.is_some() && signals.partial + signals.describes == 0.0 {
+            if paths_differ && runs.as_ref().is_some_and(|runs| !is_partial(runs)) {
                 signals.agreed = 1.0 / ranks.of(score);
+            }
+        }
+        for (candidate, signals) in self.each() {
+            signals.unseen = f64::from(candidate.tie == Tie::Unseen && candidate.file.kind == Kind::Source);
+        }
+    }
+
+    /// Compares each condition with the statements under it.
+    fn add_guards_of_runs(&mut self) {
+        let counts = |at: usize| self.runs[at].map(|runs| (runs.failing, runs.passing));
+        for (at, guard) in self.guards.iter().enumerate() {
+            let Some(guard) = *guard else { continue };
+            let rise = self.signals[at].spectrum - self.signals[guard].spectrum;
+            self.signals[guard].guards_rarer = self.signals[guard].guards_rarer.max(rise);
+            if at == guard + 1 && counts(at).is_some() {
+                self.signals[guard].never_skipped = f64::from(counts(at) == counts(guard));
             }
         }
     }
 
-    fn add_change(&mut self, scores: &[f64], has_old_test: bool) {
-        let live = self.candidates.iter().zip(scores).filter(|(candidate, _)| candidate.is_live_edit());
-        let ranks = Ranks::new(live.map(|(_, &score)| score));
-        let all = self.candidates.len() as f64;
-        for ((candidate, signals), &score) in self.each().zip(scores).filter(|found| found.0.0.is_live_edit()) {
-            signals.changed = (all / ranks.of(score)).ln();
-            signals.rewritten = f64::from(candidate.edit != Some(Edit::Moved));
-            signals.breaks_old_test = f64::from(has_old_test);
+    fn add_change(&mut self, has_old_test: bool) {
+        for (candidate, signals) in self.each() {
+            signals.written = f64::from(candidate.is_live_edit() && candidate.edit == Some(Edit::Written));
+            signals.breaks_old_test = f64::from(candidate.is_live_edit() && has_old_test);
         }
     }
 
     fn add_nearness_to_change(&mut self) {
-        let mut signals = self.signals.iter_mut();
-        for in_file in self.candidates.chunk_by(|a, b| a.file.path == b.file.path) {
-            let edited = in_file.iter().filter(|found| found.edit.is_some()).map(Candidate::line).collect_vec();
-            for (candidate, signals) in in_file.iter().zip(&mut signals) {
-                let next = edited.partition_point(|&line| line < candidate.line());
-                let around = edited[next.saturating_sub(1)..].iter().take(2);
-                let gap = around.map(|line| line.abs_diff(candidate.line())).min();
+        for (start, in_file) in files(&self.candidates) {
+            let changed = in_file.iter().filter(|found| found.edit > Some(Edit::Cosmetic));
+            let changed = changed.map(Candidate::line).collect_vec();
+            for (candidate, signals) in in_file.iter().zip(&mut self.signals[start..]) {
+                let next = changed.partition_point(|&line| line < candidate.line());
+                let before_and_after = changed[next.saturating_sub(1)..].iter().take(2);
+                let gap = before_and_after.map(|line| line.abs_diff(candidate.line())).min();
+                let gap = gap.filter(|_| candidate.tie != Tie::NotRun);
                 signals.near_change = gap.map_or(0.0, |gap| 1.0 / (1.0 + f64::from(gap) / NEAR_CHANGE_LINES));
             }
-        }
-    }
-
-    fn add_stack(&mut self, group: &Group) {
-        let places =
-            self.candidates.iter().enumerate().map(|(at, found)| ((found.file.path.as_str(), found.line()), at));
-        let places: FxHashMap<(&str, u32), usize> = places.collect();
-        let files: FxHashMap<&str, _> =
-            self.candidates.iter().map(|found| (found.file.path.as_str(), &found.file)).collect();
-        let share = 1.0 / group.witnesses.len() as f64;
-        let (mut functions, mut thrown) = (FxHashMap::default(), FxHashSet::default());
-        for (failure, _) in &group.witnesses {
-            let stack = failure.frames.iter().filter_map(|frame| {
-                let statement = files.get(frame.path.as_str())?.statement_at(frame.line)?;
-                places.get(&(frame.path.as_str(), statement.first_line)).copied()
-            });
-            for (at, depth) in stack.unique().zip(1_u32..) {
-                let (candidate, nearness) = (&self.candidates[at], 1.0 / f64::from(depth));
-                self.signals[at].on_stack += share * nearness;
-                if let Some(function) = function_of(candidate) {
-                    let nearest: &mut f64 = functions.entry(function).or_default();
-                    *nearest = nearest.max(nearness);
-                }
-                if depth == 1 {
-                    self.signals[at].innermost += share;
-                    thrown.extend(candidate.names());
-                }
-            }
-        }
-        if thrown.is_empty() {
-            return;
-        }
-        let shared = self
-            .candidates
-            .iter()
-            .map(|found| found.names().filter(|name| thrown.contains(name)).unique().collect_vec());
-        let shared = shared.collect_vec();
-        let (holders, all) = (shared.iter().flatten().counts(), self.candidates.len() as f64 + 2.0);
-        for ((candidate, signals), names) in self.candidates.iter().zip(&mut self.signals).zip(&shared) {
-            signals.function_on_stack =
-                function_of(candidate).and_then(|at| functions.get(&at).copied()).unwrap_or(0.0);
-            signals.innermost_names =
-                names.iter().map(|name| (all / (holders[name] as f64 + 1.0)).log(all)).sum::<f64>().ln_1p();
         }
     }
 
@@ -178,36 +203,60 @@ impl<'a> Evidence<'a> {
             return;
         }
         for (candidate, signals) in self.each() {
-            signals.slice = -f64::from(candidate.distance.unwrap_or(u32::MAX).min(MAX_SLICE_STEPS)).ln_1p();
+            let steps = candidate.distance.unwrap_or(MAX_SLICE_STEPS).min(MAX_SLICE_STEPS);
+            signals.slice = -f64::from(steps).ln_1p();
         }
     }
 
     fn add_words(&mut self) {
         let words = &self.overlap;
         for (shared, signals) in words.shared.iter().zip(&mut self.signals) {
-            signals.name_nearby = words.amount(shared.near, Part::Name);
+            signals.name_in_statement = words.amount(shared.own, Part::Name);
             signals.name_in_function = words.amount(shared.function | shared.scope, Part::Name);
             signals.title_in_scope = words.amount(shared.scope, Part::Title);
-            signals.check_words = words.amount(shared.own, Part::Check);
         }
     }
 }
 
+/// The candidates of each file, and the place of the first of them among all.
+fn files<'c, 'a>(candidates: &'c [Candidate<'a>]) -> impl Iterator<Item = (usize, &'c [Candidate<'a>])> {
+    let mut end = 0;
+    candidates.chunk_by(Candidate::is_in_file_of).map(move |in_file| {
+        end += in_file.len();
+        (end - in_file.len(), in_file)
+    })
+}
+
+fn guards(candidates: &[Candidate]) -> Vec<Option<usize>> {
+    let mut guards = Vec::with_capacity(candidates.len());
+    for (start, in_file) in files(candidates) {
+        let guard = |candidate: &Candidate| {
+            let head = candidate.file.enclosing(candidate.line()).next()?;
+            let at = in_file.binary_search_by_key(&head, Candidate::line).ok()?;
+            (in_file[at].statement.kind == Condition).then_some(start + at)
+        };
+        guards.extend(in_file.iter().map(guard));
+    }
+    guards
+}
+
+/// The path and the first line of a candidate's function.
 fn function_of<'c>(candidate: &'c Candidate) -> Option<(&'c str, u32)> {
-    Some((&candidate.file.path, *candidate.file.function_at(candidate.line())?.1.start()))
+    Some((&candidate.file.path, *candidate.function()?.lines.start()))
 }
 
 /// Scores, highest first.
 struct Ranks(Vec<f64>);
 
 impl Ranks {
-    fn new(scores: impl Iterator<Item = f64>) -> Self {
-        Self(scores.sorted_by(|a, b| b.total_cmp(a)).collect())
+    fn new(scores: &[f64]) -> Self {
+        Self(scores.iter().copied().sorted_by(|one, other| other.total_cmp(one)).collect())
     }
 
     /// From 1. Ties share the middle of their places.
     fn of(&self, score: f64) -> f64 {
-        let above = self.0.partition_point(|&other| other > score);
-        (above + 1 + self.0.partition_point(|&other| other >= score)) as f64 / 2.0
+        let first_place = self.0.partition_point(|&other| other > score) + 1;
+        let last_place = self.0.partition_point(|&other| other >= score);
+        (first_place + last_place) as f64 / 2.0
     }
 }

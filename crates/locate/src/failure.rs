@@ -11,17 +11,17 @@ use patchgate_runs::{LineId, PathResolver, Row, TestCase, TestRun, TestStatus};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::broken::{BrokenLine, broken_line};
+use super::broken_line::{BrokenLine, broken_line};
 use super::places::Surroundings;
 use super::program::Program;
-use super::source::SourceFile;
+use super::source::{Function, SourceFile};
 use super::stack::{self, Frame};
 
 /// Runaway recursion repeats its frames; other stacks are far shorter.
 const MAX_FRAMES: usize = 64;
 /// The frames of dependencies count here too.
 const MAX_FRAMES_READ: usize = 512;
-pub(crate) const MAX_SUMMARY_CHARS: usize = 160;
+const MAX_SUMMARY_CHARS: usize = 160;
 
 /// A failed test, or an error that belongs to no test.
 pub(crate) struct Failure<'a> {
@@ -30,6 +30,8 @@ pub(crate) struct Failure<'a> {
     pub report: Option<&'a reports::Failure>,
     /// The frames within the repository, innermost first, and the root cause's before the others.
     pub frames: Vec<Frame>,
+    /// The paths of the other frames, in the same order.
+    pub foreign_paths: Vec<String>,
     /// The line that did not compile or load, if that is what went wrong.
     pub broken: Option<BrokenLine>,
     row: Option<&'a Row>,
@@ -37,11 +39,10 @@ pub(crate) struct Failure<'a> {
     missed: Vec<LineId>,
 }
 
-/// A test's own code, and the line where it failed.
+/// A test's own code.
 pub(crate) struct TestBody<'a> {
     pub file: Arc<SourceFile<'a>>,
     pub lines: RangeInclusive<u32>,
-    pub failed_at: u32,
 }
 
 /// Every failure that may accuse a line, sorted by name. Excused, flaky and quarantined ones may not.
@@ -97,7 +98,16 @@ impl<'a> Failure<'a> {
     ) -> Self {
         // A crash leaves an empty row, which says nothing of what ran.
         let row = row.filter(|row| row.lines().next().is_some());
-        Self { name, case, report, frames: Vec::new(), broken: None, row, missed: Vec::new() }
+        Self {
+            name,
+            case,
+            report,
+            frames: Vec::new(),
+            foreign_paths: Vec::new(),
+            broken: None,
+            row,
+            missed: Vec::new(),
+        }
     }
 
     fn read_stack(&mut self, resolver: Option<&PathResolver<'a>>, program: &Program<'a>) {
@@ -107,12 +117,19 @@ impl<'a> Failure<'a> {
         if traces.is_empty() {
             traces = stack::traces(&message);
         }
-        self.frames = traces.into_iter().flatten().unique().take(MAX_FRAMES_READ).collect();
+        let all_frames = traces.into_iter().flatten().unique().take(MAX_FRAMES_READ).collect_vec();
+        self.frames = all_frames.iter().filter(|frame| !frame.is_foreign()).cloned().collect();
         if let Some(resolver) = resolver {
             let around = Surroundings { resolver, program, report, case: self.case };
             self.frames = around.resolve(&self.frames);
-            self.broken = [text, message].iter().find_map(|text| broken_line(self, text, &around));
+            self.broken =
+                [text, message].iter().find_map(|text| broken_line(text, &self.frames, self.is_traced(), &around));
         }
+        let is_ours = |frame: &Frame| {
+            self.frames.iter().any(|ours| ours.line == frame.line && ours.file_name() == frame.file_name())
+        };
+        self.foreign_paths =
+            all_frames.iter().filter(|frame| !is_ours(frame)).map(|frame| frame.path.clone()).collect();
         self.frames.truncate(MAX_FRAMES);
         if let Some(row) = self.row {
             self.missed = self
@@ -150,11 +167,12 @@ impl<'a> Failure<'a> {
     pub fn body(&self, program: &Program<'a>) -> Option<TestBody<'a>> {
         let in_tests = self.frames.iter().filter_map(|frame| {
             let file = program.file(&frame.path);
-            let (name, lines) = file.function_at(frame.line).unwrap_or(("", frame.line..=frame.line));
+            let Function { name, lines } =
+                file.function_at(frame.line).unwrap_or(Function { name: "", lines: frame.line..=frame.line });
             let is_named = !name.is_empty() && self.case.is_some_and(|case| case.id.name.contains(name));
-            file.is_test_code(frame.line).then_some((is_named, TestBody { file, lines, failed_at: frame.line }))
+            file.is_test_code(frame.line).then_some((is_named, TestBody { file, lines }))
         });
-        in_tests.max_by_key(|found| found.0).map(|found| found.1)
+        in_tests.max_by_key(|&(is_named, _)| is_named).map(|(_, body)| body)
     }
 
     /// What went wrong, on one line.
@@ -164,7 +182,8 @@ impl<'a> Failure<'a> {
         let is_banner = |line: &str| {
             line == "Failed" || ["=== ", "--- FAIL", "thread '"].iter().any(|start| line.starts_with(start))
         };
-        let lines = report.message.lines().chain(report.text.lines()).chain([report.kind.as_str()]);
+        let build_error = self.broken.iter().map(|broken| broken.message.as_str());
+        let lines = build_error.chain(report.message.lines()).chain(report.text.lines()).chain([report.kind.as_str()]);
         let first = lines.map(str::trim).find(|line| !line.is_empty() && !is_banner(line)).unwrap_or("no message");
         clip(first, MAX_SUMMARY_CHARS).split_whitespace().join(" ")
     }

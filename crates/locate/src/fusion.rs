@@ -3,24 +3,22 @@
 use itertools::Itertools;
 use patchgate_runs::LineId;
 
-use super::candidates::{Candidate, Tie};
+use super::candidates::Tie;
 use super::cgan::Tally;
 use super::confidence::{MAX_CONFIDENT, mark_confident};
-use super::edits::Edit;
 use super::evidence::Evidence;
+use super::extra::{self, ExtraSuspect};
 use super::failure::{Failure, sample};
 use super::group::Group;
-use super::model::Signals;
 use super::program::Program;
+use super::ranking::MAX_TESTS_NAMED;
 use super::reasons::reasons;
 use super::spectrum::count_passing;
-use super::{Inputs, Options, Suspect, test_code};
+use super::{Inputs, Options, Suspect, dependencies, test_code};
 
 /// One line that all failures ran is preferred to several faults, unless it is this many times less likely than the best.
 const ONE_FAULT_ODDS: f64 = 3.0;
-/// A suspect names so many of the tests that it explains.
-pub(crate) const MAX_TESTS_NAMED: usize = 5;
-/// They are looked for among so many failures.
+/// The tests that a suspect names are looked for among so many failures.
 const MAX_TESTS_SEARCHED: usize = 32;
 
 /// What every group is ranked with.
@@ -30,11 +28,13 @@ pub(crate) struct Fusion<'a> {
     passing: Tally,
 }
 
-/// The suspects of some failures, best first.
 pub(crate) struct Ranked {
+    /// Best first.
     pub suspects: Vec<Suspect>,
     /// If the failures seem to have several causes, the line by which coverage ties the best suspect to some of them.
     pub pivot: Option<LineId>,
+    /// There is a change, and outside the tests it touches nothing that the failures ran.
+    pub is_untouched: bool,
 }
 
 impl<'a> Fusion<'a> {
@@ -43,73 +43,83 @@ impl<'a> Fusion<'a> {
         Self { program, options, passing }
     }
 
-    pub fn examine<'g>(&'g self, failures: &'g [&'g Failure<'a>]) -> (Group<'g, 'a>, Evidence<'a>) {
-        let group = Group::new(failures, &self.program, &self.passing, self.options);
-        let evidence = Evidence::new(&group, &self.program);
-        (group, evidence)
+    pub fn group<'g>(&'g self, failures: &'g [&'g Failure<'a>]) -> Group<'g, 'a> {
+        Group::new(failures, &self.program, &self.passing, self.options)
     }
 
     #[tracing::instrument(name = "rank", skip_all, fields(failures = failures.len()))]
     pub fn rank(&self, failures: &[&Failure<'a>]) -> Ranked {
-        let (group, evidence) = self.examine(failures);
-        let chances = self.options.weights.probabilities(&evidence.signals, group.spectrum.is_some());
-        let place = |at: usize| (&evidence.candidates[at].file.path, evidence.candidates[at].line());
-        let order = (0..chances.len())
-            .sorted_by(|&a, &b| chances[b].total_cmp(&chances[a]).then_with(|| place(a).cmp(&place(b))));
-        // A changed line that throws is annotated however low it ranks.
-        let throws =
-            |at: usize| evidence.candidates[at].edit == Some(Edit::Written) && evidence.signals[at].innermost > 0.0;
-        let most = self.options.most().max(MAX_CONFIDENT + 1);
-        let order =
-            order.enumerate().filter(|&(rank, at)| rank < most || throws(at)).map(|found| found.1).collect_vec();
+        let (program, group) = (&self.program, self.group(failures));
+        let evidence = Evidence::new(&group, program);
+        let model = self.options.weights.model(group.spectrum.is_some());
+        let chances = model.probabilities(&evidence.signals);
+        let best_first = best_first(&evidence, &chances);
 
-        let in_tests = test_code::suspects(&group, &self.program, &evidence.candidates);
-        let left = 1.0 - in_tests.iter().map(|suspect| suspect.share).sum::<f64>();
-        let searched = sample(failures, MAX_TESTS_SEARCHED)
-            .into_iter()
-            .map(|one| (one, one.executed().collect_vec()))
-            .collect_vec();
-        let explained = |line: Option<LineId>| {
-            let ran = searched
-                .iter()
-                .filter(|(one, ran)| !one.is_traced() || line.is_none_or(|line| ran.binary_search(&line).is_ok()));
-            ran.map(|(failure, _)| failure.name.clone()).take(MAX_TESTS_NAMED).collect_vec()
-        };
-        let in_product = order.iter().map(|&at| {
+        let code_changed = evidence.candidates.iter().any(|found| found.is_live_edit() && found.tie != Tie::Unseen);
+        let mut extras = test_code::suspects(&group, program, &evidence.candidates);
+        extras.extend(dependencies::suspects(&group, program, code_changed));
+        let share_of_code = extra::share_left(&mut extras);
+        let is_untouched = evidence.is_untouched(program);
+        // The change cannot have broken a test that it left alone and that ran none of it.
+        let is_innocent = is_untouched && extras.is_empty() && test_code::has_old_test(&group, program);
+
+        let tests = TestNames::new(failures);
+        let in_code = best_first.iter().take(self.options.most().max(MAX_CONFIDENT + 1)).map(|&at| {
             let candidate = &evidence.candidates[at];
+            let is_cleared = candidate.tie == Tie::NotRun;
             Suspect {
-                path: candidate.file.path.clone(),
-                line: candidate.line(),
-                score: chances[at] * left,
-                confident: throws(at),
-                source: source_of(candidate),
-                reasons: reasons(&evidence, at, &group, &self.program),
-                cause: 0,
-                tests: if candidate.tie == Tie::NotRun { Vec::new() } else { explained(candidate.tie.line()) },
-                ..Suspect::default()
+                confident: !is_cleared && !is_innocent,
+                source: candidate.file.text_of(candidate.line()),
+                reasons: reasons(&evidence, at, &group, program),
+                tests: if is_cleared { Vec::new() } else { tests.that_ran(candidate.tie.line()) },
+                ..Suspect::new(&candidate.file.path, candidate.line(), chances[at] * share_of_code)
             }
         });
-        let in_tests = in_tests.into_iter().map(|found| Suspect {
-            path: found.path,
-            line: found.line,
-            score: found.share,
-            confident: false,
-            source: Some(found.source),
-            reasons: vec![found.reason.to_owned()],
-            cause: 0,
-            tests: explained(None),
-            ..Suspect::default()
+        let elsewhere = extras.into_iter().map(|ExtraSuspect { path, line, source, share, reasons }| Suspect {
+            confident: true,
+            source: Some(source),
+            reasons,
+            tests: tests.that_ran(None),
+            ..Suspect::new(&path, line, share)
         });
-        let mut suspects = in_product.chain(in_tests).sorted_by(|a, b| b.score.total_cmp(&a.score)).collect_vec();
-        mark_confident(&mut suspects, group.spectrum.is_some());
-        let explains_all = |(signals, &chance): (&Signals, &f64)| {
-            signals.partial + signals.not_run == 0.0 && chance * ONE_FAULT_ODDS >= chances[order[0]]
-        };
-        let best = order.first().filter(|_| !evidence.signals.iter().zip(&chances).any(explains_all));
-        Ranked { suspects, pivot: best.and_then(|&at| evidence.candidates[at].tie.line()) }
+        let mut suspects = in_code.chain(elsewhere).collect_vec();
+        suspects.sort_by(|one, other| other.score.total_cmp(&one.score));
+        mark_confident(&mut suspects, model.enough_to_annotate);
+
+        let pivot = best_first.first().and_then(|&best| pivot(&evidence, &chances, best));
+        Ranked { suspects, pivot, is_untouched }
     }
 }
 
-fn source_of(candidate: &Candidate) -> Option<String> {
-    candidate.file.is_read().then(|| candidate.file.line(candidate.line()).to_owned())
+/// The candidates' places in the evidence, by their chance and then by their path and line.
+fn best_first(evidence: &Evidence, chances: &[f64]) -> Vec<usize> {
+    let place = |at: usize| (&evidence.candidates[at].file.path, evidence.candidates[at].line());
+    let by_chance = |&one: &usize, &other: &usize| chances[other].total_cmp(&chances[one]);
+    (0..chances.len())
+        .sorted_by(|one, other| by_chance(one, other).then_with(|| place(*one).cmp(&place(*other))))
+        .collect()
+}
+
+/// The best suspect's line, unless some statement that all the failures ran is about as likely.
+fn pivot(evidence: &Evidence, chances: &[f64], best: usize) -> Option<LineId> {
+    let is_likely = |at: &usize| chances[*at] * ONE_FAULT_ODDS >= chances[best];
+    let one_explains_all = (0..chances.len()).filter(is_likely).any(|at| evidence.explains_all(at));
+    evidence.candidates[best].tie.line().filter(|_| !one_explains_all)
+}
+
+/// Some of the failures, each with the lines that it ran.
+struct TestNames<'f, 'a>(Vec<(&'f Failure<'a>, Vec<LineId>)>);
+
+impl<'f, 'a> TestNames<'f, 'a> {
+    fn new(failures: &[&'f Failure<'a>]) -> Self {
+        let searched = sample(failures, MAX_TESTS_SEARCHED).into_iter();
+        Self(searched.map(|failure| (failure, failure.executed().collect())).collect())
+    }
+
+    /// The first few that ran a line, or may have.
+    fn that_ran(&self, line: Option<LineId>) -> Vec<String> {
+        let ran = |executed: &[LineId]| line.is_none_or(|line| executed.binary_search(&line).is_ok());
+        let failures = self.0.iter().filter(|(failure, executed)| !failure.is_traced() || ran(executed));
+        failures.map(|(failure, _)| failure.name.clone()).take(MAX_TESTS_NAMED).collect()
+    }
 }

@@ -1,21 +1,32 @@
 //! Ranks the lines that may have made tests fail.
 //!
-//! `failure` reads what each failure ran and where it stopped. `causes` splits the failures into groups.
-//! For each `group`, `candidates` lists the statements that could be wrong, `evidence` measures them,
-//! `fusion` ranks them with the weights of `model`, and `confidence` picks those to annotate.
-//! `paper` is the published method alone.
+//! The steps, by module:
+//!
+//! 1. `failure` reads what each failure ran and where it stopped, with `stack` and `places`.
+//! 2. `broken` takes out the failures whose line a compiler or a loader has already named.
+//! 3. `causes` splits the rest into groups, and `group` finds the files and the slice that bear on each.
+//! 4. `candidates` lists the statements that could be wrong, and `evidence` measures them.
+//! 5. `fusion` ranks them with the weights of `model`, and adds the suspects of `test_code` and `dependencies`.
+//! 6. `confidence` picks those to annotate, and `reasons` and `notes` say why.
+//!
+//! `program` gives every step the files, with what the change did to them. `paper` is the published method alone.
 
 mod broken;
+mod broken_line;
 mod build_error;
+mod bumps;
 mod candidates;
 mod causes;
 pub mod cgan;
 mod confidence;
+mod dependencies;
 mod edits;
 mod evidence;
+mod extra;
 mod failure;
 mod fusion;
 mod group;
+mod lock_files;
 mod model;
 mod notes;
 mod options;
@@ -26,6 +37,7 @@ mod places;
 mod program;
 mod ranking;
 mod reasons;
+mod settings;
 mod shape;
 pub mod slice;
 mod source;
@@ -33,6 +45,7 @@ mod spectrum;
 mod stack;
 mod test_code;
 mod trials;
+mod uses;
 mod words;
 
 use itertools::Itertools;
@@ -45,6 +58,7 @@ use patchgate_runs::{Coverage, TestRun};
 pub use ranking::{Cause, Fix, Ranking, Suspect, TrialKind};
 use serde::Serialize;
 
+use self::evidence::Evidence;
 use self::fusion::Fusion;
 use self::program::Program;
 
@@ -80,8 +94,9 @@ fn rank_by_reports(inputs: &Inputs, options: &Options) -> Result<Ranking> {
         return paper::rank(&failures, &program, inputs, options);
     }
     let mut ranking = broken::take_broken(&mut failures, options.causes, &program);
-    ranking.append(causes::rank_by_cause(&failures, &Fusion::new(program, inputs, options)));
-    Ok(Ranking { notes: notes::notes(inputs, &failures, &ranking), ..ranking })
+    let causes = causes::rank_by_cause(&failures, &Fusion::new(program, inputs, options));
+    ranking.append(causes.ranking);
+    Ok(Ranking { notes: notes::notes(inputs, &failures, causes.untouched_failures, &ranking), ..ranking })
 }
 
 /// One candidate and the evidence about it, before any weighing.
@@ -102,7 +117,7 @@ pub fn measure(inputs: &Inputs, options: &Options) -> Result<Vec<Measured>> {
         return Ok(Vec::new());
     }
     let fusion = Fusion::new(program, inputs, options);
-    let (_, evidence) = fusion.examine(&alike);
+    let evidence = Evidence::new(&fusion.group(&alike), &fusion.program);
     let measured = evidence.candidates.iter().zip(evidence.signals);
     Ok(measured
         .map(|(found, signals)| Measured { path: found.file.path.clone(), line: found.line(), signals })

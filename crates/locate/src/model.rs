@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 macro_rules! signals {
     ($($(#[$doc:meta])* $name:ident,)+) => {
-        /// The evidence about one statement, or the weight of each piece.
+        /// The evidence about one statement, or the weight of each piece. A yes is 1 and a no is 0.
         #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub(crate) struct Signals { $($(#[$doc])* pub $name: f64,)+ }
@@ -24,18 +24,20 @@ signals! {
     spectrum_rank,
     /// Only some of the failures ran it, so the others would need a second fault.
     partial,
-    /// 1 / its rank, if the failures took different paths and all of them ran it.
+    /// 1 / its rank by that score, if the failures took different paths and all of them ran it.
     agreed,
-    not_run,
-    /// Grows with the number of statements that use it, if it takes the score of the most suspicious one.
-    widely_used,
+    /// For a condition, by how much `spectrum` is higher for a statement directly under it.
+    guards_rarer,
+    /// It is a condition that no test passed by: all that reached it went in.
+    never_skipped,
+    /// It is source that coverage cannot see, and nothing that ran uses it by name.
+    unseen,
 
-    /// For a changed statement, the logarithm of how far the diff narrows the search to it.
-    changed,
-    /// The change wrote it or deleted code beside it, rather than only moving it.
-    rewritten,
+    /// The change really wrote it, and coverage does not clear it.
+    written,
+    /// 1 for a really changed statement, less the further it is from one, and 0 if coverage clears it.
     near_change,
-    /// It is changed, and a test that the change left alone fails.
+    /// It is really changed, and a test that the change left alone fails.
     breaks_old_test,
 
     /// The share of the failures that have it as their innermost frame.
@@ -46,38 +48,46 @@ signals! {
     on_stack,
     /// 1 / the least depth of a frame in its function.
     function_on_stack,
-    /// It shares rare identifiers with an innermost frame.
-    innermost_names,
 
     /// Minus the logarithm of the number of dependences between it and the failure.
     slice,
 
-    /// Words of the tests' names, within a few lines.
-    name_nearby,
+    /// Words of the tests' names, in the statement itself.
+    name_in_statement,
     /// The same, anywhere in its function.
     name_in_function,
     /// Words of the tests' names, classes and files, in the names of its function, class and file.
     title_in_scope,
-    /// Words of the checks that failed, in the statement itself.
-    check_words,
 
     /// The logarithm of its number of tokens.
     size,
+    /// The logarithm of the number of candidates with the same first line. What is written often is seldom wrong.
+    repeated,
     /// It decides what runs next.
     branch,
+    /// It is the head of a loop.
+    loops,
     /// It throws on purpose, which is more often the report of a fault than the fault.
     raises,
-    /// It computes nothing: a signature, an import, a bare declaration or an `else`.
-    inert,
-    describes,
+    /// It computes nothing, as a signature or an import, or it only serves the tests, as `toString` or a helper.
+    bystander,
 }
 
 /// What each piece of evidence is worth. `benches/fit_locate.py` fits the default ones.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Weights {
-    per_test: Signals,
-    whole_run: Signals,
+    per_test: Model,
+    whole_run: Model,
+}
+
+/// The weights for one kind of coverage.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Model {
+    /// Suspects are annotated if the best few together are this likely to hold the fault.
+    pub enough_to_annotate: f64,
+    weights: Signals,
 }
 
 impl Default for Weights {
@@ -87,10 +97,16 @@ impl Default for Weights {
 }
 
 impl Weights {
+    /// The model for failures that have coverage of their own, or the one for those that have none.
+    pub(crate) fn model(&self, is_traced: bool) -> &Model {
+        if is_traced { &self.per_test } else { &self.whole_run }
+    }
+}
+
+impl Model {
     /// The chance that each statement is the faulty one, if one of them is.
-    pub(crate) fn probabilities(&self, signals: &[Signals], per_test: bool) -> Vec<f64> {
-        let weights = if per_test { &self.per_test } else { &self.whole_run };
-        let odds: Vec<f64> = signals.iter().map(|signals| signals.weighed(weights).exp()).collect();
+    pub fn probabilities(&self, signals: &[Signals]) -> Vec<f64> {
+        let odds: Vec<f64> = signals.iter().map(|signals| signals.weighed(&self.weights).exp()).collect();
         let all: f64 = odds.iter().sum();
         odds.into_iter().map(|odds| odds / all).collect()
     }

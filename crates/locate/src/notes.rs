@@ -1,6 +1,7 @@
 //! What limits a ranking, and what would sharpen it.
 
 use itertools::Itertools;
+use patchgate_core::Kind;
 use patchgate_core::words::{count, some_of};
 use patchgate_git::Status;
 use patchgate_runs::{TestRun, TestStatus};
@@ -11,16 +12,35 @@ use super::{Inputs, Ranking};
 
 const SHARPEN: &str = "; run the tests with `patchgate collect -- TEST-COMMAND` to sharpen it";
 
-pub(crate) fn notes(inputs: &Inputs, failures: &[Failure], ranking: &Ranking) -> Vec<String> {
-    let weak = match ranking.suspects.iter().any(|suspect| suspect.confident) {
-        true => None,
-        false if ranking.suspects.is_empty() => Some("nothing ties the failures to a line of code"),
-        false => Some("the evidence is too weak to single out a line"),
+/// `failures` are those that were ranked, and `untouched` of them ran nothing that was changed outside the tests.
+pub(crate) fn notes(inputs: &Inputs, failures: &[Failure], untouched: usize, ranking: &Ranking) -> Vec<String> {
+    let is_silent = ranking.suspects.iter().all(|suspect| !suspect.confident);
+    let weak = match ranking.suspects.is_empty() {
+        true => Some("nothing ties the failures to a line of code"),
+        false if is_silent && untouched < failures.len() => Some("the evidence is too weak to single out a line"),
+        false => None,
     };
     // Coverage has no part in what a compiler or a loader reports.
     let coverage = coverage(inputs, failures).filter(|_| !failures.is_empty());
-    let notes = [weak.map(str::to_owned), deleted_files(inputs, ranking), coverage, left_out(inputs.tests)];
+    let notes = [
+        (untouched > 0).then(|| nothing_changed(inputs, untouched, failures.len())),
+        weak.map(str::to_owned),
+        deleted_files(inputs, ranking),
+        coverage,
+        left_out(inputs.tests),
+    ];
     notes.into_iter().flatten().collect()
+}
+
+fn nothing_changed(inputs: &Inputs, untouched: usize, failures: usize) -> String {
+    let tests_changed = inputs.change.is_some_and(|change| change.files.iter().any(|file| file.kind == Kind::Test));
+    let apart = if tests_changed { "outside the tests, " } else { "" };
+    let tests = match failures {
+        1 => "the failing test".to_owned(),
+        _ if untouched == failures => "the failing tests".to_owned(),
+        _ => format!("{untouched} of the failing tests"),
+    };
+    format!("{apart}the change touches nothing that {tests} ran")
 }
 
 fn coverage(inputs: &Inputs, failures: &[Failure]) -> Option<String> {

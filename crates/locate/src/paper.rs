@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::causes::describe;
 use super::cgan::{self, Matrix};
 use super::failure::Failure;
-use super::fusion::MAX_TESTS_NAMED;
 use super::program::Program;
+use super::ranking::MAX_TESTS_NAMED;
 use super::reasons::run_by;
 use super::slice::Criterion;
 use super::spectrum::{Spectrum, count_passing, passing_rows, restrict};
@@ -60,25 +60,23 @@ pub(crate) fn rank(failures: &[Failure], program: &Program, inputs: &Inputs, opt
     let executed =
         traced.iter().take(MAX_TESTS_NAMED).map(|one| (&one.name, one.executed().collect_vec())).collect_vec();
     let suspects = lines.filter_map(|line| {
-        let (path, number) = program.place(line);
+        let (path, number) = (program.path_of(line), program.number_of(line));
         let file = program.file(path);
         let first_line = file.statement_at(number).filter(|_| !file.is_test_code(number))?.first_line;
         let place = if inside.contains_key(&line) { "in the failure context" } else { "outside the failure context" };
         Some(Suspect {
-            trial: None,
-            fix: None,
             path: path.to_owned(),
             line: first_line,
             score: score(line),
             confident: false,
             source: file.is_read().then(|| file.line(first_line).to_owned()),
             reasons: vec![place.to_owned(), run_by(spectrum.of(line), spectrum.everywhere())],
-            cause: 0,
             tests: executed
                 .iter()
                 .filter(|test| test.1.binary_search(&line).is_ok())
                 .map(|test| test.0.clone())
                 .collect(),
+            ..Suspect::default()
         })
     });
     let suspects = suspects.unique_by(|suspect| (suspect.path.clone(), suspect.line)).take(options.most()).collect();

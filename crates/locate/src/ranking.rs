@@ -3,6 +3,9 @@
 pub use patchgate_runs::trials::Fix;
 use serde::Serialize;
 
+/// A suspect names so many of the tests that it explains.
+pub(crate) const MAX_TESTS_NAMED: usize = 5;
+
 /// The answer to "which line is probably wrong?".
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Ranking {

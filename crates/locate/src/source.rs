@@ -1,13 +1,15 @@
-//! One file as the ranking sees it: its statements, how they nest, and their words.
+//! One file as the ranking sees it: its statements, how they nest, their words, and what the change did to them.
 
+use std::collections::BTreeMap;
 use std::iter::successors;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
-use patchgate_core::Kind;
 use patchgate_core::words::clip;
+use patchgate_core::{Kind, Language};
 use patchgate_git::FileChange;
 use patchgate_syntax::dependence::{Outline, StatementKind};
+use patchgate_syntax::lines::{self, Role};
 
 use super::words::{self, Stem};
 
@@ -17,6 +19,18 @@ const MAX_LINE_CHARS: usize = 400;
 const MAX_STATEMENT_LINES: usize = 200;
 const MAX_NESTING: usize = 32;
 
+/// What the change did to a line, from the slightest to the most telling.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Edit {
+    /// It is only renamed, formatted or annotated, or moved with its whole definition.
+    Cosmetic,
+    /// The same text stood elsewhere in the file, or at another indentation.
+    Moved,
+    DeletionAfter,
+    DeletionBefore,
+    Written,
+}
+
 /// A simple statement, or the head of a compound one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Statement {
@@ -25,29 +39,48 @@ pub(crate) struct Statement {
     pub kind: StatementKind,
 }
 
+pub(crate) struct Function<'f> {
+    /// Empty for a closure.
+    pub name: &'f str,
+    pub lines: RangeInclusive<u32>,
+}
+
+struct Line {
+    text: String,
+    role: Role,
+    /// The line that opens the block around it.
+    parent: Option<u32>,
+}
+
 pub(crate) struct SourceFile<'a> {
     pub path: String,
     pub kind: Kind,
     pub change: Option<&'a FileChange>,
+    /// By line.
+    pub edits: BTreeMap<u32, Edit>,
     /// Empty if the text is not at hand.
-    lines: Vec<String>,
+    lines: Vec<Line>,
     outline: Option<Arc<Outline>>,
-    /// For each line, the one that opens the block around it, or 0.
-    parents: Vec<u32>,
     words: OnceLock<Vec<Vec<Stem>>>,
 }
 
 impl<'a> SourceFile<'a> {
     /// A file known only by its path.
     pub fn unread(path: &str, kind: Kind, change: Option<&'a FileChange>) -> Self {
-        let (lines, parents) = (Vec::new(), Vec::new());
-        Self { path: path.to_owned(), kind, change, lines, outline: None, parents, words: OnceLock::new() }
+        let path = path.to_owned();
+        Self { path, kind, change, edits: BTreeMap::new(), lines: Vec::new(), outline: None, words: OnceLock::new() }
     }
 
     pub fn with_text(mut self, text: &str, outline: Option<Arc<Outline>>) -> Self {
-        self.lines = text.lines().map(|line| clip(line.trim_end(), MAX_LINE_CHARS).into_owned()).collect();
+        let described = text.lines().zip(lines::of(Language::of(&self.path), text));
+        let line = |(text, about): (&str, lines::Line)| Line {
+            text: clip(text.trim_end(), MAX_LINE_CHARS).into_owned(),
+            role: about.role,
+            parent: None,
+        };
+        self.lines = described.map(line).collect();
         self.outline = outline;
-        self.parents = self.nesting();
+        self.find_parents();
         self
     }
 
@@ -59,13 +92,17 @@ impl<'a> SourceFile<'a> {
         self.outline.is_some()
     }
 
-    /// Without its indentation.
-    pub fn line(&self, number: u32) -> &str {
-        self.lines.get((number as usize).wrapping_sub(1)).map_or("", |line| line.trim_start())
-    }
-
     pub fn line_numbers(&self) -> RangeInclusive<u32> {
         1..=self.lines.len() as u32
+    }
+
+    fn get(&self, line: u32) -> Option<&Line> {
+        self.lines.get((line as usize).checked_sub(1)?)
+    }
+
+    /// Without its indentation. Empty if there is no such line.
+    pub fn line(&self, line: u32) -> &str {
+        self.get(line).map_or("", |line| line.text.trim_start())
     }
 
     /// A line as a suspect quotes it, if the text is at hand.
@@ -75,13 +112,20 @@ impl<'a> SourceFile<'a> {
 
     /// Whether a line holds more than a comment or brackets.
     pub fn is_code(&self, line: u32) -> bool {
-        is_code(self.line(line))
+        self.get(line).is_some_and(|line| line.role.is_code())
     }
 
     /// The lines of a statement, without those that hold only a comment.
     pub fn code(&self, statement: &Statement) -> impl Iterator<Item = &str> {
         let numbers = (statement.first_line..=statement.last_line).take(MAX_STATEMENT_LINES);
-        numbers.map(|number| self.line(number)).filter(|line| is_code(line))
+        numbers.filter(|&line| self.is_code(line)).map(|line| self.line(line))
+    }
+
+    /// The lines that import or require something.
+    pub fn imports(&self) -> impl Iterator<Item = &str> {
+        let is_in_import = |line: u32| self.statement_at(line).is_some_and(|at| at.kind == StatementKind::Import);
+        let imports = move |&line: &u32| is_in_import(line) || self.line(line).contains("require");
+        self.line_numbers().filter(imports).map(|line| self.line(line))
     }
 
     /// The statement that a line is part of. In a file without an outline, each line of code is one.
@@ -92,20 +136,20 @@ impl<'a> SourceFile<'a> {
                 last_line: found.last_line,
                 kind: found.kind,
             }),
-            None if self.is_read() && !is_code(self.line(line)) => None,
+            None if self.is_read() && !self.is_code(line) => None,
             None => Some(Statement { first_line: line, last_line: line, kind: StatementKind::Other }),
         }
     }
 
-    /// The name and the lines of the function around a line.
-    pub fn function_at(&self, line: u32) -> Option<(&str, RangeInclusive<u32>)> {
+    /// The innermost function around a line.
+    pub fn function_at(&self, line: u32) -> Option<Function<'_>> {
         let function = self.outline.as_ref()?.function_at(line)?;
-        Some((&function.name, function.first_line..=function.last_line))
+        Some(Function { name: &function.name, lines: function.first_line..=function.last_line })
     }
 
     /// The lines that open the blocks around a line, innermost first: conditions, a function, a class.
     pub fn enclosing(&self, line: u32) -> impl Iterator<Item = u32> {
-        let parent = |line: &u32| self.parents.get((*line as usize).wrapping_sub(1)).copied().filter(|&up| up > 0);
+        let parent = |line: &u32| self.get(*line)?.parent;
         successors(parent(&line), parent).take(MAX_NESTING)
     }
 
@@ -115,30 +159,28 @@ impl<'a> SourceFile<'a> {
 
     /// The words of each line, comments included.
     pub fn words(&self) -> &[Vec<Stem>] {
-        self.words
-            .get_or_init(|| self.lines.iter().map(|line| words::of(line).map(|word| word.stem).collect()).collect())
+        let stems = |line: &Line| words::of(&line.text).map(|word| word.stem).collect();
+        self.words.get_or_init(|| self.lines.iter().map(stems).collect())
     }
 
     /// Indentation tells nesting in any language, and in configuration files too.
-    fn nesting(&self) -> Vec<u32> {
-        let mut open: Vec<(usize, u32)> = Vec::new();
-        let parent = |(text, line): (&String, u32)| {
-            if self.statement_at(line).is_none_or(|statement| statement.first_line != line) {
-                return open.last().map_or(0, |block| block.1);
+    fn find_parents(&mut self) {
+        struct Block {
+            indentation: usize,
+            head: u32,
+        }
+        let mut open: Vec<Block> = Vec::new();
+        for number in self.line_numbers() {
+            let starts_statement = self.statement_at(number).is_some_and(|statement| statement.first_line == number);
+            let line = &mut self.lines[number as usize - 1];
+            let indentation = line.text.len() - line.text.trim_start().len();
+            if starts_statement {
+                open.truncate(open.partition_point(|block| block.indentation < indentation));
             }
-            let indent = text.len() - text.trim_start().len();
-            open.truncate(open.partition_point(|block| block.0 < indent));
-            let parent = open.last().map_or(0, |block| block.1);
-            open.push((indent, line));
-            parent
-        };
-        self.lines.iter().zip(1..).map(parent).collect()
+            line.parent = open.last().map(|block| block.head);
+            if starts_statement {
+                open.push(Block { indentation, head: number });
+            }
+        }
     }
-}
-
-/// Whether a line holds more than a comment or brackets.
-pub(crate) fn is_code(line: &str) -> bool {
-    let line = line.trim_start();
-    let is_comment = ["# ", "//", "/*", "* ", "-- ", "<!--"].iter().any(|mark| line.starts_with(mark));
-    !is_comment && line.chars().any(char::is_alphanumeric)
 }

@@ -12,6 +12,17 @@ pub(crate) struct Frame {
     pub line: u32,
 }
 
+impl Frame {
+    pub fn file_name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// Whether it is plainly in a runtime or an installed package. The project itself may be installed in Python's.
+    pub fn is_foreign(&self) -> bool {
+        FOREIGN.is_match(&self.path) || (self.path.contains("/lib/python") && !self.path.contains("-packages/"))
+    }
+}
+
 /// Python's quoted form, or `path:12`, `path(12)`, `path:line 12` and `path on line 12`.
 static PLACE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"File "[^"]+", line [0-9]+|[^ \t"'`<>=,]+\.[A-Za-z]+(?::(?:line )?[0-9]+|\([0-9]+\)| on line [0-9]+)"#)
@@ -53,7 +64,12 @@ pub(crate) fn traces(text: &str) -> Vec<Vec<Frame>> {
     }
     if !text.contains("most recent call first") {
         let is_python = |frame: &Frame| Language::of(&frame.path) == Some(Language::Python);
-        traces.iter_mut().filter(|trace| trace.iter().all(is_python)).for_each(|trace| trace.reverse());
+        traces
+            .iter_mut()
+            .filter(|trace| {
+                trace.iter().filter(|frame| !frame.is_foreign()).all(is_python) && trace.iter().any(is_python)
+            })
+            .for_each(|trace| trace.reverse());
     }
     traces
 }
@@ -67,9 +83,7 @@ fn frame(place: &str) -> Option<Frame> {
         None => unwrapped([" on line ", ":line ", ":", "("].iter().find_map(|mark| before.strip_suffix(mark))?),
     };
     let path = plain_path(&path);
-    let is_standard_python = path.contains("/lib/python") && !path.contains("-packages/");
-    let is_ours = Language::of(&path).is_some() && !FOREIGN.is_match(&path) && !is_standard_python;
-    is_ours.then_some(Frame { path, line })
+    Language::of(&path).map(|_| Frame { path, line })
 }
 
 /// A path with `/` between its parts, and without `file://` or `./`.
@@ -105,7 +119,8 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> String {
-        let show = |trace: &Vec<Frame>| trace.iter().map(|frame| format!("{}:{}", frame.path, frame.line)).join(" ");
+        let place = |frame: &Frame| (!frame.is_foreign()).then(|| format!("{}:{}", frame.path, frame.line));
+        let show = |trace: &Vec<Frame>| trace.iter().filter_map(place).join(" ");
         traces(text).iter().map(show).join(" | ")
     }
 

@@ -36,9 +36,9 @@ fn the_place_of_a_deletion_is_a_suspect() {
     shop.0.write("shop/pricing.py", PRICING);
     let tests =
         [fails("test_member", MEMBER_FAILS, &[MEMBER]), passes("test_small", &[MEMBER]), passes("test_sum", &[SUM])];
-    let mut confident = shop.locate(&tests).confident();
-    confident.sort();
-    assert_eq!(confident, ["shop/pricing.py:16", "shop/pricing.py:17"]);
+    let mut best = shop.locate(&tests).confident()[..2].to_vec();
+    best.sort();
+    assert_eq!(best, ["shop/pricing.py:16", "shop/pricing.py:17"]);
     shop.run(&tests, Covered::PerTest, &[]).prints("this change deleted code just above");
 }
 
@@ -47,7 +47,7 @@ fn a_dependency_version_is_a_suspect_and_prose_is_not() {
     let shop = Shop::with(|project| _ = project.write("requirements.txt", "attrs==23\nmoney==1.0\n"));
     shop.edit("requirements.txt", "1.0", "2.0").0.write("README.md", "Members get a discount.\n").commit("Upgrade");
     let found = shop.locate(&member_fails());
-    found.puts_first("requirements.txt:2", "coverage cannot see this line");
+    found.puts_first("requirements.txt:2", "money 1.0 → 2.0");
     assert!(!found.places().iter().any(|place| place.starts_with("README")));
 }
 
@@ -109,4 +109,43 @@ fn a_name_without_a_value_feeds_nothing() {
     shop.0.commit("Add orders");
     let found = shop.locate(&member_fails());
     assert_eq!(found.puts_first("shop/pricing.py:17", "changed here").confident(), ["shop/pricing.py:17"]);
+}
+
+#[test]
+fn a_slip_comes_before_the_lines_that_were_only_renamed() {
+    let shop = Shop::new();
+    let renamed = PRICING.replace("rate", "percent");
+    shop.0.write("shop/pricing.py", renamed.replace("percent = 0", "percent = 1"));
+    let found = shop.locate(&member_fails());
+    assert_eq!(found.puts_first("shop/pricing.py:12", "changed here").confident(), ["shop/pricing.py:12"]);
+    assert!(found.0.to_string().contains("only renamed"));
+}
+
+#[test]
+fn a_changed_line_that_starts_with_a_star_is_code() {
+    let text = "def price(n, rate):\n    return (\n        n\n        * rate\n    )\n";
+    let shop = Shop::with(|project| _ = project.write("shop/price.py", text));
+    shop.edit("shop/price.py", "* rate", "* rate * 2");
+    shop.locate_with(&[fails("test_1", "wrong", &[])], Covered::Not, &[]).puts_first("shop/price.py:2", "changed here");
+}
+
+#[test]
+fn a_change_to_nothing_that_the_failure_ran_is_said_to_be_so_and_accuses_nobody() {
+    let manifest =
+        |version| format!("{{\n  \"version\": \"{version}\",\n  \"scripts\": {{\n    \"a\": \"{version}\"\n  }}\n}}\n");
+    let shop = Shop::with(|project| _ = project.write("package.json", manifest(1)));
+    shop.edit("shop/shipping.py", "// 2", "// 3").0.write("package.json", manifest(2));
+    shop.0.write("examples/demo.py", "print(discount(1, member=True))\n").write(".github/labels.yml", "member: 1\n");
+    shop.0.commit("Ship cheaper");
+    let found = shop.locate(&member_fails());
+    assert!(found.notes("the change touches nothing that the failing test ran").confident().is_empty());
+    assert!(found.places()[..3].iter().all(|place| place.starts_with("shop/pricing.py")), "{:?}", found.places());
+}
+
+#[test]
+fn a_helper_of_the_tests_outside_their_folder_ranks_below_the_product() {
+    let helper = "def run(case):\n    return compare(case.wanted, case.got)\n";
+    let shop = Shop::with(|project| _ = project.write("internal/shop-test/runner.py", helper));
+    let ran = [MEMBER, ("internal/shop-test/runner.py", &[2][..])];
+    assert!(shop.locate(&suite(&[fails("test_1", "wrong", &ran)])).places()[0].starts_with("shop/pricing.py"));
 }

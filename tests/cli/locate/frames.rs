@@ -92,3 +92,12 @@ fn a_frame_lands_in_the_package_of_its_test() {
     assert_eq!(first("shop-cart", "at ./src/lib.rs:2:5"), "crates/cart/src/lib.rs:2");
     assert_eq!(first("shop", "at ./src/lib.rs:2:5"), "src/lib.rs:2");
 }
+
+#[test]
+fn a_frame_lands_in_the_package_of_its_report() {
+    let files = ["disk/src/main/java/shop/A.java", "queue/src/main/java/shop/A.java"];
+    let trace = "at shop.A.f(A.java:2)";
+    let first = first_among_twins(&files, "queue/target/TEST-a.xml", "shop.ATest", trace);
+    assert_eq!(first, "queue/src/main/java/shop/A.java:2");
+    assert_eq!(first_among_twins(&files, "junit.xml", "shop.ATest", trace), "", "in doubt, no file is chosen");
+}

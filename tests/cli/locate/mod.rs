@@ -3,6 +3,7 @@ mod causes;
 mod change;
 mod command;
 mod degraded;
+mod dependencies;
 mod frames;
 mod paper;
 mod samples;
