@@ -35,7 +35,7 @@ RED_MAIN = {
     "test_old.py": "def test_old():\n    assert 1 == 2\n",
     "test_extra.py": "def test_extra():\n    assert True\n",
 }
-REMOVES_A_TEST = {"test_extra.py": "", "tax.py": "def tax(price):\n    rate = 5\n    return price * rate\n"}
+REMOVES_A_TEST = {"test_extra.py": "import tax\n", "tax.py": "def tax(price):\n    rate = 5\n    return price * rate\n"}
 LABEL_ACTION = "\nactions:\n  - when: change.touches('tax.py')\n    label: tax\n"
 
 
