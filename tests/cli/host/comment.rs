@@ -3,14 +3,14 @@
 use super::*;
 
 #[test]
-fn it_gives_the_verdict_the_way_out_the_suspects_and_the_risk_in_that_order() {
+fn it_gives_the_verdict_the_suspects_the_way_out_and_the_risk_in_that_order() {
     for host in HOSTS {
         let world = World::demo(host);
         world.job().with_demo_reports().run().exits(1);
         let comment = world.comment();
         world.record("md", comment.as_bytes());
         let link = format!("{}/{}/src/shop/pricing.py#L16)", world.pick("shop/blob", "shop/-/blob"), world.pull().head);
-        let parts = ["### ❌ patchgate blocked", "To unblock", &link, "2 of 2 failing", "**Risk:**", "<details>"];
+        let parts = ["### ❌ patchgate blocked", &link, "2 of 2 failing", "To unblock", "**Risk:**", "<details>"];
         let places = parts.map(|part| comment.find(part).unwrap_or_else(|| panic!("no {part} in {comment}")));
         assert!(places.is_sorted(), "{comment}");
     }
