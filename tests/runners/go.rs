@@ -13,6 +13,9 @@ fn finds_the_fault_and_then_passes() {
         clean(shop.collect(&["--", "go", "test", "./..."]).exits(0));
         shop.has_tests(10, 0, 1).is_green_and_covered();
     }
+    let own = shop.shell("go test -coverpkg=./... -coverprofile=../own.out ./... && go tool cover -func ../own.out");
+    let total = shop.reports()["coverage"]["total"]["percent"].as_f64().unwrap();
+    assert!(own.stdout.ends_with(&format!("\t{total:.1}%\n")), "{total}: {}", own.stdout);
     shop.write(
         "order/z_test.go",
         "package order\n\nimport \"testing\"\n\nfunc TestPanics(t *testing.T) {\n\tgo panic(1)\n\tselect {}\n}\n",

@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 
 pub use super::gcov::{json_counts as of_gcov_json, text_counts as of_gcov_text};
+pub use super::go::{Block as GoBlock, each_block as each_go_block};
 use super::{go, lcov};
 use crate::measured::{Measured, flag};
 

@@ -63,6 +63,15 @@ impl Llvm {
         Ok(Self { profdata: tool("llvm-profdata", "LLVM_PROFDATA")?, cov: tool("llvm-cov", "LLVM_COV")? })
     }
 
+    /// Adds the lines that count towards the coverage of the whole run to `counts`.
+    pub fn count_product(&self, session: &Session, profiles: &[Profiles], counts: &mut Counts) -> Result<()> {
+        let inside = |path: &str| Some(Path::new(path).strip_prefix(&session.root).ok()?.to_owned());
+        compiled::add_counts(counts, self.export(session, profiles)?, |path| {
+            inside(path).filter(|path| is_product(path))
+        });
+        Ok(())
+    }
+
     /// Adds the project's lines by these profiles to `counts`.
     pub fn count(&self, session: &Session, profiles: &[Profiles], counts: &mut Counts) -> Result<()> {
         let is_ours = |path: &str| Some(PathBuf::from(path)).filter(|path| path.starts_with(&session.root));
@@ -114,4 +123,11 @@ impl Llvm {
         }
         Ok(())
     }
+}
+
+/// Leaves out what cargo-llvm-cov does: <https://github.com/taiki-e/cargo-llvm-cov#exclude-file-from-coverage>
+fn is_product(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_test_file = name == "tests.rs" || name.ends_with("_tests.rs") || name.ends_with("-tests.rs");
+    !is_test_file && !path.iter().any(|part| part == "tests" || part == "examples" || part == "benches")
 }

@@ -74,7 +74,7 @@ impl Runner for Cargo {
         let mut counts = Counts::default();
         for unit in after.journal.units_of(self.name()) {
             if let Some(llvm) = Call::of(unit)?.llvm {
-                llvm.count(after.session, &Profiles::of(Site::checkout(after.session, unit))?, &mut counts)?;
+                llvm.count_product(after.session, &Profiles::of(Site::checkout(after.session, unit))?, &mut counts)?;
             }
         }
         counts.write(after.session)

@@ -11,7 +11,7 @@ use patchgate_core::{Context, Error, Result};
 use serde::{Deserialize, Serialize};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use super::flags;
+use super::{coverage, flags};
 use crate::events::{Begin, Event};
 use crate::journal::Unit;
 use crate::process;
@@ -199,7 +199,8 @@ pub fn run(session: &Session, go: &OsString, folder: &Path, arguments: &[OsStrin
 
     let is_new = |path: &PathBuf| fs::metadata(path).and_then(|file| file.modified()).is_ok_and(|time| time >= started);
     if let Some(profile) = profile.filter(is_new) {
-        session.attempt(fs::copy(&profile, session.report("coverage", "out")).context(profile.display()));
+        session
+            .attempt(coverage::of_profile(&profile, |file| call.locate(file)).and_then(|counts| counts.write(session)));
     }
     if !status.success() {
         log.errors().iter().try_for_each(|error| session.record(error))?;

@@ -3,6 +3,7 @@
 //! A unit is one call of `go test`, and a lane is one package.
 
 mod call;
+mod coverage;
 mod failure;
 mod flags;
 mod package;
