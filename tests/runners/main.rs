@@ -7,6 +7,7 @@ mod go;
 mod gradle;
 mod jest;
 mod maven;
+mod minitest;
 mod mocha;
 mod node;
 mod node_test;
@@ -18,4 +19,6 @@ mod shop;
 #[path = "../cli/support/mod.rs"]
 mod support;
 mod trials_with_pytest;
+mod unittest;
 mod vitest;
+mod whose;

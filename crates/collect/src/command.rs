@@ -13,6 +13,7 @@ use crate::journal::Unit;
 use crate::launch::program_name;
 use crate::project::Project;
 use crate::runner::Runner;
+use crate::{task_files, tox};
 
 /// Scripts may call each other in a circle.
 const MAX_DEPTH: u8 = 6;
@@ -158,6 +159,9 @@ impl Reader<'_> {
             }
             "composer" => self.package_script("composer.json", arguments, folder, depth),
             "make" => self.make(arguments, folder, depth),
+            "tox" => self.tox(arguments, folder, depth),
+            "rake" => self.tests_of(task_files::runner_of_rake_task(arguments, folder)),
+            _ if program.ends_with(".py") => self.tests_of(task_files::runner_of_python_script(&folder.join(first))),
             _ if LAUNCHERS.contains(&&*program) || program.starts_with("python") => {
                 self.launched(arguments, folder, depth)
             }
@@ -216,6 +220,21 @@ impl Reader<'_> {
             }
         }
         Some(steps)
+    }
+
+    /// tox goes on to its other environments after one has failed.
+    fn tox(&mut self, arguments: &[String], folder: &Path, depth: u8) -> Option<Vec<Step>> {
+        for lines in tox::commands(arguments, folder)? {
+            let steps = lines.iter().flat_map(|line| self.line(line, folder, depth)).collect_vec();
+            // One that only reports may still fail, and its status would pass for the tests'.
+            self.packages.push(if steps.is_empty() { vec![Step::Tool] } else { steps });
+        }
+        self.own_statuses.extend(tox::STATUSES);
+        Some(Vec::new())
+    }
+
+    fn tests_of(&self, runner: Option<&str>) -> Option<Vec<Step>> {
+        self.runners.iter().find(|known| Some(known.name()) == runner).map(|runner| vec![Step::Tests(*runner)])
     }
 
     fn make(&mut self, arguments: &[String], folder: &Path, depth: u8) -> Option<Vec<Step>> {

@@ -28,6 +28,11 @@ impl Launch {
         names.contains(&program_name(&self.program.to_string_lossy()).as_str())
     }
 
+    /// The program and its arguments.
+    pub fn words(&self) -> Vec<String> {
+        [&self.program].into_iter().chain(&self.arguments).map(|word| word.to_string_lossy().into_owned()).collect()
+    }
+
     pub fn has(&self, argument: &str) -> bool {
         self.arguments.iter().any(|given| given == argument)
     }

@@ -27,6 +27,8 @@ mod shim;
 mod signals;
 mod solo;
 mod sweeper;
+mod task_files;
+mod tox;
 mod trials;
 mod verdicts;
 mod watch;

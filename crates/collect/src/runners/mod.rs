@@ -10,7 +10,8 @@ mod node;
 mod phpunit;
 mod pytest;
 mod python;
-mod rspec;
+mod python_shims;
+mod ruby;
 mod support;
 mod unittest;
 
@@ -26,7 +27,8 @@ pub static RUNNERS: &[&dyn Runner] = &[
     &java::Maven,
     &java::Gradle,
     &phpunit::Phpunit,
-    &rspec::Rspec,
+    &ruby::Ruby::Rspec,
+    &ruby::Ruby::Minitest,
     &node::VITEST,
     &node::JEST,
     &node::MOCHA,

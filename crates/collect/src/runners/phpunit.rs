@@ -1,15 +1,36 @@
 //! PHPUnit: a script that PHP loads first.
 
-use super::support::{command_by_file, has_any, hook};
-use crate::launch::Launch;
-use crate::launch::PATH_SEPARATOR;
-use crate::process;
-use crate::runner::{Ecosystem, Runner};
-use crate::session::Session;
-use patchgate_core::Result;
 use std::env;
 use std::path::Path;
 use std::process::Command;
+
+use patchgate_core::Result;
+use patchgate_runs::TestCase;
+
+use super::support::{command_by_file, has_any, hook, quoted};
+use crate::journal::Unit;
+use crate::launch::{Launch, PATH_SEPARATOR};
+use crate::process;
+use crate::runner::{Ecosystem, Runner};
+use crate::session::Session;
+
+/// PHP fills in the variables, so the paths need no quoting.
+const SETTINGS: &str = "auto_prepend_file=${PATCHGATE_HOOKS}/prepend.php\n\
+    pcov.enabled=1\npcov.directory=${PATCHGATE_ROOT}\npcov.exclude=\"~/vendor/~\"\n";
+
+const HOOK: &[(&str, &str)] = &[
+    ("patchgate.ini", SETTINGS),
+    hook!("php", "prepend.php"),
+    hook!("php", "start.php"),
+    hook!("php", "bootstrap.php"),
+    hook!("php", "Choice.php"),
+    hook!("php", "Copy.php"),
+    hook!("php", "Lines.php"),
+    hook!("php", "Listener.php"),
+    hook!("php", "Run.php"),
+    hook!("php", "Settings.php"),
+    hook!("php", "Tracer.php"),
+];
 
 pub struct Phpunit;
 
@@ -36,10 +57,7 @@ impl Runner for Phpunit {
     }
 
     fn prepare(&self, session: &Session, launch: &mut Launch) -> Result<()> {
-        // PHP fills in the variables, so the paths need no quoting.
-        let settings = "auto_prepend_file=${PATCHGATE_HOOKS}/prepend.php\n\
-                    pcov.enabled=1\npcov.directory=${PATCHGATE_ROOT}\npcov.exclude=\"~/vendor/~\"\n";
-        session.install(&[hook!("php", "prepend.php"), ("patchgate.ini", settings)])?;
+        session.install(HOOK)?;
         if let Ok(theirs) = process::output(Command::new("php").args(["-r", "echo ini_get('auto_prepend_file');"])) {
             launch.set("PATCHGATE_PHP_PREPEND", theirs.lines().last().unwrap_or_default());
         }
@@ -49,5 +67,12 @@ impl Runner for Phpunit {
         launch.set("PHP_INI_SCAN_DIR", folders);
         launch.extend("XDEBUG_MODE", ",", "coverage");
         Ok(())
+    }
+
+    fn command_for(&self, unit: &Unit, test: &TestCase) -> Option<String> {
+        let method = test.id.name.split(' ').next()?;
+        let class = test.id.classname.rsplit('.').next().filter(|class| !class.is_empty())?;
+        let filter = format!("/\\b{class}::{method}\\b/");
+        Some(format!("{} --filter {}", quoted(unit.details["script"].as_str()?), quoted(&filter)))
     }
 }

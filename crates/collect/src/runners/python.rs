@@ -11,6 +11,7 @@ use patchgate_git::Repo;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
+use super::python_shims;
 use crate::launch::{Launch, PATH_SEPARATOR};
 use crate::project::Project;
 use crate::replay::Replay;
@@ -64,9 +65,10 @@ pub fn prepare(session: &Session, launch: &mut Launch) -> Result<()> {
     files::write_atomically(&list, sources.as_bytes())?;
     launch.set(FILES, list);
     // Python loads only the first `sitecustomize`. Ours loads the next.
-    let search = [session.hooks.join("python").into()].into_iter().chain(launch.get("PYTHONPATH")).collect_vec();
+    let folder = session.hooks.join("python");
+    let search = [folder.clone().into()].into_iter().chain(launch.get("PYTHONPATH")).collect_vec();
     launch.set("PYTHONPATH", search.join(OsStr::new(PATH_SEPARATOR)));
-    Ok(())
+    python_shims::add(session, launch, &folder)
 }
 
 /// The module that `python -m` or `coverage run -m` is asked to run, and its arguments.
@@ -77,11 +79,6 @@ pub fn module_run_by<'a>(program: &str, arguments: &'a [String]) -> Option<(&'a 
     let at = arguments.iter().position(|word| word == "-m")?;
     let (module, rest) = arguments[at + 1..].split_first()?;
     module_run_by(module, rest).or(Some((module, rest)))
-}
-
-/// A word of a shell command.
-pub fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
 }
 
 /// Replays a runner. In a copy it tells the hook which files differ from the checkout's.

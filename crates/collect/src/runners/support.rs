@@ -41,3 +41,8 @@ pub fn flag(arguments: &[OsString], names: &[&str]) -> Option<String> {
 pub fn no_coverage(cause: impl std::fmt::Display) -> Error {
     Error::new(format!("no coverage: {cause}"))
 }
+
+/// A word of a shell command.
+pub fn quoted(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
+}

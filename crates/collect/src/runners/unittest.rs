@@ -6,7 +6,7 @@ use patchgate_core::Result;
 use patchgate_runs::TestCase;
 
 use super::python::{self, PythonRig};
-use super::support::mentions;
+use super::support::{mentions, quoted};
 use crate::journal::Unit;
 use crate::launch::{Launch, program_name};
 use crate::replay::Replay;
@@ -66,22 +66,22 @@ impl Runner for Unittest {
 
     fn command_for(&self, unit: &Unit, test: &TestCase) -> Option<String> {
         let name = format!("{}.{}", test.id.classname, test.id.name);
-        let script = unit.details["script"].as_str().map(python::quoted);
+        let script = unit.details["script"].as_str().map(quoted);
         let words = unit.invocation.arguments.iter().map(|word| word.to_string_lossy());
         let settings: String = words.filter(|it| it.starts_with("--settings=")).map(|it| format!(" {it}")).collect();
         if let Some(in_script) = name.strip_prefix("__main__.") {
-            return Some(format!("python {} {}", script?, python::quoted(in_script)));
+            return Some(format!("python {} {}", script?, quoted(in_script)));
         }
         let start = match (self, script) {
             (Self::Plain, _) => match unit.details["top"].as_str() {
-                Some(top) => format!("PYTHONPATH={} python -m unittest", python::quoted(top)),
+                Some(top) => format!("PYTHONPATH={} python -m unittest", quoted(top)),
                 None => "python -m unittest".to_owned(),
             },
             (Self::Django, Some(script)) if program_name(&script) == "manage.py" => format!("python {script} test"),
             (Self::Django, Some(script)) => format!("python {script}"),
             (Self::Django, None) => "python -m django test".to_owned(),
         };
-        Some(format!("{start} {}{settings}", python::quoted(&name)))
+        Some(format!("{start} {}{settings}", quoted(&name)))
     }
 
     fn rig<'a>(&self, site: Site<'a>) -> Result<Box<dyn Rig + 'a>> {

@@ -40,7 +40,8 @@ class Meter:
         self.pid = os.getpid()
         self.borrowed = running_coverage()
         can_record = self.borrowed is None or (by_test and recorder.HAS_MONITORING)
-        self.recorder = recorder.start(self.may_be_ours) if can_record else None
+        is_whole_run = not by_test and self.is_runner()
+        self.recorder = recorder.start(self.may_be_ours, is_whole_run) if can_record else None
         after_import("coverage.control", self.borrow_on_save)
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self.after_fork)
@@ -81,6 +82,9 @@ class Meter:
         # multiprocessing ends its processes without running their exit handlers.
         if self.recorder and self.counts_forks:
             spool = self.spool if self.is_runner() else self.parents_spool or self.spool
+            if isinstance(self.recorder, recorder.CompiledTracer):
+                sys.settrace(None)
+                self.recorder = recorder.start(self.may_be_ours)
             self.recorder.on_line = lambda file, line: journal.append(spool, {file: [line]})
 
     def is_runner(self) -> bool:
@@ -173,7 +177,8 @@ def merge(into: Lines, more: Mapping[str, Any]) -> None:
 
 def running_coverage() -> Any:
     coverage = getattr(sys.modules.get("coverage"), "Coverage", None)
-    return coverage.current() if hasattr(coverage, "current") else None  # type: ignore[union-attr]
+    running = getattr(coverage, "current", lambda: None)()
+    return None if hasattr(running, "is_patchgates") else running
 
 
 @contextlib.contextmanager

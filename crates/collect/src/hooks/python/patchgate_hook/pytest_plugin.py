@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from . import journal, meter, places
+from . import journal, meter, places, recorder
 from .pytest_names import Names
 from .run import Failure, Run, main_module
 
@@ -257,7 +257,7 @@ class Lines:
     def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
         options = early_config.known_args_namespace
         has_own = getattr(options, "cov_source", None) or getattr(options, "no_cov", False)
-        is_shard = "PATCHGATE_KEEP" in places.VARIABLES and meter.recorder.HAS_MONITORING
+        is_shard = "PATCHGATE_KEEP" in places.VARIABLES and recorder.HAS_MONITORING
         if places.IS_TRIAL:
             meter.start()
         elif has_own and not is_shard:

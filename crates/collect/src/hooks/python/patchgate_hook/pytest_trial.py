@@ -88,9 +88,8 @@ class Chooser:
         yield
 
     def narrow(self, config: Any) -> None:
-        """Importing a test module can break the tests of another. So all are collected where an origin is at stake."""
         is_known = None not in self.trial.files and all(map(os.path.isfile, self.files))
-        if redirect.current and self.trial.stop_at_failure and is_known and self.files:
+        if is_known and self.files and os.path.exists(f"{places.work}/collect-only-chosen"):
             config.args = sorted(self.files)
             self.functions = {name.partition("[")[0] for _, name, _ in self.trial.tests or []}
         elif not config.option.pyargs:
@@ -113,8 +112,10 @@ class Chooser:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
-        report = (yield).get_result()
         path = str(getattr(collector, "path", None) or collector.fspath)
+        if redirect.current:
+            redirect.current.cache_if_ours(path)
+        report = (yield).get_result()
         # A module that holds none of the chosen tests has no say in the trial.
         if self.files and path not in self.files and os.path.isfile(path) and not path.endswith("__init__.py"):
             report.outcome = "passed"

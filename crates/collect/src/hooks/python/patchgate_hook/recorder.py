@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import importlib.util
 import sys
 import threading
 from collections.abc import Callable
@@ -153,10 +155,43 @@ class Tracer(Recorder):
             threading.settrace(None)  # type: ignore[arg-type,unused-ignore]
 
 
+class CompiledTracer(Recorder):
+    """Before Python 3.12, coverage.py's tracer in C, if the project has it. It gives only the whole run's lines."""
+
+    def start(self) -> None:
+        importlib.import_module("coverage.tracer")
+        theirs: Any = importlib.import_module("coverage").Coverage
+        is_wanted = self.is_wanted
+
+        class Coverage(theirs):  # type: ignore[misc]
+            is_patchgates = True
+
+            def _should_trace(self, filename: str, frame: FrameType) -> Any:
+                decision = super()._should_trace(filename, frame)
+                decision.trace = decision.trace and is_wanted(filename)
+                return decision
+
+        self.coverage = Coverage(data_file=None, config_file=False, include=["*"])
+        self.coverage.start()
+
+    def take(self) -> dict[str, set[int]]:
+        data = self.coverage.get_data()
+        return {file: set(data.lines(file) or []) for file in data.measured_files()}
+
+    def stop(self) -> None:
+        self.coverage.stop()
+
+
 HAS_MONITORING = hasattr(sys, "monitoring")
 
 
-def start(is_wanted: Callable[[str], bool]) -> Recorder:
+def start(is_wanted: Callable[[str], bool], is_whole_run: bool = False) -> Recorder:
+    # The tracer in C loses its place when greenlets switch.
+    if is_whole_run and not HAS_MONITORING and not importlib.util.find_spec("greenlet"):
+        with contextlib.suppress(ImportError):
+            compiled = CompiledTracer(is_wanted)
+            compiled.start()
+            return compiled
     recorder = Monitor(is_wanted) if HAS_MONITORING else Tracer(is_wanted)
     recorder.start()
     return recorder

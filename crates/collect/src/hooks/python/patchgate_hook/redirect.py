@@ -37,6 +37,7 @@ class Redirect:
         self.by_file_name: dict[str, list[str]] = {}
         self.leaked: set[str] = set()
         self.is_checking = False
+        self.is_cache_off = sys.dont_write_bytecode
 
     def begin_trial(self) -> None:
         self.differing = set(journal.read(f"{places.work}/differing").decode().splitlines())
@@ -62,8 +63,14 @@ class Redirect:
         if spec is None:
             return self.find_build_output(name, path or [])
         if spec.origin and spec.has_location:
-            return self.in_copy(spec, spec.origin)
+            spec = self.in_copy(spec, spec.origin)
+            self.cache_if_ours(spec.origin or "")
         return spec
+
+    def cache_if_ours(self, file: str) -> None:
+        """Before a file is loaded. The copy's compiled code is kept for the next trial, even if the user keeps none."""
+        if self.is_cache_off:
+            sys.dont_write_bytecode = places.name_in(places.ROOT, file) is None
 
     def in_copy(self, spec: ModuleSpec, origin: str) -> ModuleSpec:
         is_package = spec.submodule_search_locations is not None

@@ -80,7 +80,7 @@ def read() -> Settings:
             if options or is_own:
                 settings = Settings(options.get)
                 return with_plugins() if settings.plugins and importlib.util.find_spec("coverage") else settings
-    return Settings({}.get, exist=False)
+    return Settings(lambda _name: None, exist=False)
 
 
 def with_plugins() -> Settings:

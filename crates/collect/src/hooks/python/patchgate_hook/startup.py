@@ -33,7 +33,8 @@ def start() -> None:
         unittest_hook.expect_django()
         for wrapper in ("tox", "nox"):
             after_import(wrapper, lambda _: after_import("subprocess", pass_hook_on))
-        if may_load_code_before_tests():
+        # A server measures nothing itself.
+        if may_load_code_before_tests() and places.VARIABLES.get("PATCHGATE_TRIAL") != "serve":
             from . import meter
 
             meter.start()

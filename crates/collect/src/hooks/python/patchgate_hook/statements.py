@@ -90,7 +90,11 @@ def matching_lines(pattern: re.Pattern[str], text: str) -> Iterator[int]:
 
 def docstrings(logical: list[Logical]) -> set[int]:
     """Those of the module and of its classes. A function's is not compiled to anything that runs."""
-    followers = [after for line, after in zip(logical, logical[1:]) if line.outline.startswith("class") and after.indent > line.indent]
+    followers = [
+        after
+        for line, after in zip(logical, logical[1:])
+        if line.outline.startswith("class") and after.indent > line.indent
+    ]
     return {line.first for line in logical[:1] + followers if DOCSTRING.fullmatch(line.outline)}
 
 

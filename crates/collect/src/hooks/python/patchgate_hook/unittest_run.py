@@ -19,7 +19,7 @@ is_expecting = False
 
 
 def runner_name() -> str:
-    return "django" if "django.test.runner" in sys.modules or places.ARGUMENTS[1:2] == ["test"] else "unittest"
+    return "django" if "django.core.management" in sys.modules else "unittest"
 
 
 def expect_tests() -> None:
@@ -80,7 +80,9 @@ def run(suite: Any, result: Any, call: Callable[[Any], Any]) -> Any:
         if trial.tests is not None:
             tests = chosen(tests, trial.tests)
             suite = unittest.TestSuite(tests.values())
-    listener = Listener(Run(runner_name(), script=main_script(), top=discovery_folder()), tests, hasattr(suite, "subsuites"))
+    listener = Listener(
+        Run(runner_name(), script=main_script(), top=discovery_folder()), tests, hasattr(suite, "subsuites")
+    )
     # unittest frees each test once it has run.
     del tests
     listener.attach(result)
@@ -153,7 +155,16 @@ def file_of(test: Any) -> str | None:
 
 
 class Listener:
-    EVENTS = ("startTest", "stopTest", "addError", "addFailure", "addSubTest", "addSkip", "addExpectedFailure", "addUnexpectedSuccess")
+    EVENTS = (
+        "startTest",
+        "stopTest",
+        "addError",
+        "addFailure",
+        "addSubTest",
+        "addSkip",
+        "addExpectedFailure",
+        "addUnexpectedSuccess",
+    )
 
     def __init__(self, started: Run, tests: dict[TestId, Any], is_parallel: bool) -> None:
         self.run = started

@@ -1,0 +1,38 @@
+//! Scripts that by convention start one runner and do nothing else, where a look at their text confirms it.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use patchgate_core::files::{self, MIB};
+use regex::Regex;
+
+/// `django` for a `runtests.py` that calls Django's runner once.
+pub fn runner_of_python_script(script: &Path) -> Option<&'static str> {
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"execute_from_command_line\(|\.run_tests\(").expect("the pattern is valid"));
+    static MORE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)subprocess|os\.system|\.main\(|call_command|^\s*(for|while) ").expect("the pattern is valid")
+    });
+    let text = files::read_text(script, MIB).ok()?;
+    let is_for_tests = ["'test'", "\"test\"", ".run_tests("].iter().any(|word| text.contains(word));
+    // `manage.py` runs whichever command it is given.
+    let is_plain = START.find_iter(&text).count() == 1 && !MORE.is_match(&text) && !script.ends_with("manage.py");
+    (is_for_tests && is_plain).then_some("django")
+}
+
+/// The runner behind `rake test` or `rake spec`, if the Rakefile makes that task in the usual way and adds nothing to it.
+pub fn runner_of_rake_task(arguments: &[String], folder: &Path) -> Option<&'static str> {
+    let [task] = arguments else { return None };
+    let (runner, maker) = match task.as_str() {
+        "test" => ("minitest", "TestTask"),
+        "spec" => ("rspec", "RSpec::Core::RakeTask"),
+        _ => return None,
+    };
+    let text = files::read_text(&folder.join("Rakefile"), MIB).ok()?;
+    let makers = Regex::new(&format!(r"{maker}\.(new|create)\b(.*)")).ok()?;
+    let usual = Regex::new(&format!(r#"^[\s(]*([:'"]{task}['"]?)?[\s)]*(do\b.*|\{{.*)?$"#)).ok()?;
+    let added = Regex::new(&format!(r#"task[\s(]+[:'"]?{task}\b[^:]|task[\s(]+{task}:|enhance|\.rake\b"#)).ok()?;
+    let made: Vec<_> = makers.captures_iter(&text).collect();
+    let is_usual = matches!(made.as_slice(), [only] if usual.is_match(&only[2]));
+    (is_usual && !added.is_match(&text) && !folder.join("rakelib").exists()).then_some(runner)
+}
