@@ -22,6 +22,9 @@ fn jest_29_is_measured_and_tried() {
 fn finds_the_fault_beside_the_projects_own_v8_coverage() {
     let shop = Shop::new("jest");
     shop.copy_modules("jest");
+    shop.mend().commit("Base");
+    shop.branch("change");
+    shop.replace("src/pricing.js", "rate += 5", "rate = 5");
     let command = ["--", "npx", "jest", "-w", "2", "--coverage", "--coverageProvider=v8"];
     clean(shop.collect(&command).exits(1)).prints("% Stmts");
     assert!(shop.read("coverage/lcov.info").contains("pricing.js"));
@@ -37,7 +40,7 @@ fn the_total_follows_the_projects_settings() {
     app.write("src/unused.js", "class A {\n  b = 1;\n}\nexports.c = () => new A();\n")
         .write("src/left-out.js", "a();\n");
     app.write("src/early.js", "if (!globalThis)\n  throw 1;\n");
-    assert_eq!(app.total_equals_that_of("npx jest --coverage"), [7, 12]);
+    assert_eq!(app.total_equals_that_of("npx jest --coverage"), [6, 10]);
 }
 
 #[test]

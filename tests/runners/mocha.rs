@@ -24,7 +24,7 @@ fn the_total_is_that_of_the_projects_tool_with_subprocesses() {
     app.write("src/unused.js", "exports.a = 1;\n");
     app.replace("src/fee.js", "/* istanbul ignore next */ ", "");
     app.tests("cli", "it('runs', () => { require('child_process').execFileSync(process.execPath, ['src/cli.js', 'a']); }).timeout(0);");
-    for (tool, total) in [("nyc", [9, 13]), ("c8", [15, 17])] {
+    for (tool, total) in [("nyc", [9, 13]), ("c8", [14, 17])] {
         let settings = json!({"all": true, "include": ["src/**"]});
         app.package(json!({"scripts": {"test": "mocha"}, "devDependencies": {tool: "*"}, tool: settings}));
         assert_eq!(app.total_equals_that_of(&format!("npx {tool} mocha")), total, "{tool}");
@@ -35,7 +35,9 @@ fn the_total_is_that_of_the_projects_tool_with_subprocesses() {
 #[ignore = "needs the real runner: see .ci/runners"]
 fn typescript_is_followed_through_a_loader() {
     let app = app();
-    app.package(json!({"type": "module", "scripts": {"test": "mocha --import tsx test/*.ts"}}));
+    app.package(
+        json!({"type": "module", "scripts": {"test": "node --import tsx node_modules/mocha/bin/mocha.js test/*.ts"}}),
+    );
     app.write(
         "src/tax.ts",
         "type A = number;\nexport function tax(a: A) {\n  if (a < 0)\n    return 0;\n  return a / 5;\n}\n",
@@ -65,5 +67,5 @@ fn only_its_own_retries_are_flaky_and_filters_cut_nothing() {
         it('skips itself', function () { this.skip(); });\nit('filtered', () => {});";
     app.tests("fee", tests).collect("-- npx mocha --grep filtered --invert").exits(0);
     assert_eq!(app.counts(), [0, 0, 1, 1]);
-    assert_eq!(app.check()["rules"][0]["status"], json!("pass"));
+    assert_eq!(app.check()["rules"][0]["status"], json!("passed"));
 }

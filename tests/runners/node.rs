@@ -185,11 +185,11 @@ impl App {
     #[track_caller]
     pub fn cannot_pass(&self) {
         let policy = "version: 1\nrules:\n  - {id: green, require: tests.failed == 0}\n\
-                      quarantine:\n  - {test: '*::*', until: 2099-01-01, reason: flaky}\n";
+                      quarantine:\n  - {test: 'test/*.test.js::*', until: 2099-01-01, reason: flaky}\n";
         let path = self.outside("lenient.yml");
         fs::write(&path, policy).unwrap();
         let outcome = self.run(&["check", "--format", "json", "--policy", path.to_str().unwrap()]).json();
-        assert!(outcome["rules"][0]["status"].is_string() && outcome["rules"][0]["status"] != "pass", "{outcome}");
+        assert!(outcome["rules"][0]["status"].is_string() && outcome["rules"][0]["status"] != "passed", "{outcome}");
     }
 }
 
@@ -247,8 +247,13 @@ pub fn an_exit_halfway_is_not_green(app: &App) {
 }
 
 pub fn a_hung_test_is_named(app: &App) {
-    app.tests("fee", "it('quick', () => {});\nit('spins', () => { for (;;); });");
-    app.collect("--budget 0 --timeout 12 -- npm test");
+    let marker = app.outside("spinning");
+    let spin = format!("fs.writeFileSync({marker:?}, ''); for (;;);");
+    app.tests("fee", &format!("it('quick', () => {{}});\nit('spins', () => {{ {spin} }});"));
+    // A busy machine takes long to get there.
+    for seconds in [4, 16, 64].into_iter().take_while(|_| !marker.exists()) {
+        app.collect(&format!("--budget 0 --timeout {seconds} -- npm test"));
+    }
     let failing = app.reports()["tests"]["failing"].to_string();
     assert!(failing.contains("spins") && !failing.contains("quick"), "{failing}");
 }

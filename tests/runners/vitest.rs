@@ -40,6 +40,9 @@ fn finds_the_fault_in_typescript_across_projects_pools_and_environments() {
         "vitest.config.js",
         format!("export default {{ test: {{ reporters: ['tap'], projects: [{projects}] }} }};\n"),
     );
+    shop.mend().commit("Base");
+    shop.branch("change");
+    shop.replace("src/pricing.ts", "rate += 5", "rate = 5");
     clean(shop.collect(&["--", "npx", "vitest", "run"]).exits(1)).prints("TAP version");
     shop.has_tests(8, 2, 1).finds_the_fault();
 }
@@ -82,7 +85,7 @@ fn retries_and_late_skips_are_told_apart() {
         it('skips itself', (context) => context.skip());\nit.fails('fails', () => assert.ok(false));\nit.todo('to do');";
     app.tests("fee", tests).run_once().exits(0);
     assert_eq!(app.counts(), [1, 0, 2, 1]);
-    assert_eq!(app.check()["rules"][0]["status"], json!("pass"));
+    assert_eq!(app.check()["rules"][0]["status"], json!("passed"));
 }
 
 #[test]

@@ -143,12 +143,15 @@ class TestFollower {
 
   /** @param {any} test */
   runs(test) {
+    // Node starts this test while it winds up the last one, and this one may never return.
+    if (this.lastEnded) this.ended(this.lastEnded);
     if (!this.isNeeded(test)) skip(test);
     if (!test.skipped && isWanted(this.ids.get(test))) this.meter.begin(this.ids.get(test), test.parent);
   }
 
   /** @param {any} test */
   ends(test) {
+    this.lastEnded = test;
     if (this.ids.has(test)) this.meter.end(this.ids.get(test));
   }
 

@@ -1,15 +1,15 @@
 // Runs in each of Vitest's workers, around the project's test runner or the usual one.
 import { createRequire } from "node:module";
-import { inject } from "vitest";
+import * as vitest from "vitest";
 
-const { base, coverage, folder, hooks } = inject("patchgate");
+const { base, coverage, folder, hooks } = vitest.inject("patchgate");
 const require = createRequire(`${hooks}/`);
 const { meterFor } = require("./meter.cjs");
 const { currentTrial, isWanted } = require("./trial.cjs");
 const { flatten, identifyTests } = require("./vitest-tasks.cjs");
 
-const exported = await import(/* @vite-ignore */ base);
-const Base = exported.TestRunner ?? exported.VitestTestRunner ?? exported.default;
+const exported = base ? await import(/* @vite-ignore */ base) : vitest;
+const Base = base && exported.default ? exported.default : (exported.TestRunner ?? exported.VitestTestRunner);
 
 /** From Vitest 5 on, a module's source map lies beside its code. @param {string} path @param {string} code */
 function mapOf(path, code) {

@@ -87,10 +87,12 @@ function findScope({ config, projects, version }) {
 
 /** @param {any} vitest @param {string} coverage */
 function addRunner(vitest, coverage) {
+  // From 4.1 on, the main module exports it.
+  const usualRunner = /^(3|4\.0)\./.test(vitest.version) && fromVitest.resolve("vitest/runners").replaceAll("\\", "/");
   // A browser cannot write files.
   for (const project of vitest.projects.filter(({ config }) => !config.browser?.enabled)) {
     const { config } = project;
-    const base = config.runner ?? (/^(3|4\.0)\./.test(vitest.version) ? "vitest/runners" : "vitest");
+    const base = config.runner ?? usualRunner;
     project.provide("patchgate", { base, coverage, folder: vitest.config.root, hooks: __dirname });
     config.runner = `${HOOKS}/vitest-runner.mjs`;
     // In a DOM environment, Vite serves no file outside the project unless told to.

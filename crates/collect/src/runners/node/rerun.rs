@@ -38,7 +38,7 @@ pub fn vitest(_unit: &Unit, test: &TestCase, file: String) -> Vec<String> {
 
 /// A file would only be added to those that the settings name.
 pub fn mocha(_unit: &Unit, test: &TestCase, _file: String) -> Vec<String> {
-    vec![format!("--grep=^{}$", escape(&test.id.name))]
+    vec!["--grep".into(), format!("^{}$", escape(&test.id.name))]
 }
 
 /// A subtest exists only while the test around it runs.
@@ -46,7 +46,7 @@ pub fn node_test(unit: &Unit, test: &TestCase, file: String) -> Vec<String> {
     let TestId { classname, name, .. } = &test.id;
     let mut outer_names = name.match_indices(TITLE_SEPARATOR).map(|(at, _)| &name[..at]);
     let outermost = outer_names.find(|outer| unit.case(&TestId::new(classname, *outer)).is_some()).unwrap_or(name);
-    vec![format!("--test-name-pattern=^{}$", escape(last_title(outermost))), file]
+    vec!["--test-name-pattern".into(), format!("^{}$", escape(last_title(outermost))), file]
 }
 
 fn last_title(name: &str) -> &str {
