@@ -4,8 +4,10 @@
 const { existsSync, readFileSync } = require("node:fs");
 const { createRequire } = require("node:module");
 const { basename } = require("node:path");
-const { located } = require("./pnp.cjs");
-const { serve } = require("./trial.cjs");
+const { detachYarnFolder, located } = require("./pnp.cjs");
+const { currentTrial, serve } = require("./trial.cjs");
+
+if (currentTrial().isInCopy) detachYarnFolder();
 
 const { core: coreName, flags, projects, scratch } = JSON.parse(process.argv[2]);
 const core = located(coreName);

@@ -5,6 +5,7 @@
 
 /** @type {any} Yarn adds `findPnpApi`. */
 const Module = require("node:module");
+const fs = require("node:fs");
 const { join, relative } = require("node:path");
 
 const PREFIX = "pnp:";
@@ -28,7 +29,18 @@ function located(name) {
 /** The words that start a script, in a copy too. @param {string} script */
 const starting = (script) => (portable(script) === script ? [script] : [__filename, portable(script)]);
 
-module.exports = { located, starting, portable };
+/** A copy's `.yarn` is a link. Jest would follow it, and so take Yarn's virtual folders for the checkout's. */
+function detachYarnFolder() {
+  if (!process.versions.pnp) return;
+  const folder = join(api().getPackageInformation(api().topLevel).packageLocation, ".yarn");
+  if (!fs.lstatSync(folder, { throwIfNoEntry: false })?.isSymbolicLink()) return;
+  const original = fs.realpathSync(folder);
+  fs.unlinkSync(folder);
+  fs.mkdirSync(folder);
+  for (const name of fs.readdirSync(original)) fs.symlinkSync(join(original, name), join(folder, name));
+}
+
+module.exports = { detachYarnFolder, located, starting, portable };
 
 if (require.main === module) {
   process.argv.splice(1, 2, located(process.argv[2]));
