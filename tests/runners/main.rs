@@ -3,6 +3,7 @@
 mod cargo;
 mod compiled;
 mod ctest;
+mod dotnet;
 mod go;
 mod gradle;
 mod jest;

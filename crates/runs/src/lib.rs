@@ -43,4 +43,5 @@ pub use load::{Loader, Part, ReportFile, Reports, Suite, load, load_with_quarant
 pub use matrix::{Distrust, Matching};
 pub use paths::PathResolver;
 pub use request::Request;
+pub use results::read_trx;
 pub use test_run::{Failure, SuiteError, TestCase, TestId, TestRun, TestStatus};

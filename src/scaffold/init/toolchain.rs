@@ -79,6 +79,8 @@ impl Toolchain {
                     ..plain
                 }
             }
+            // GitHub's hosted runners have the SDK.
+            Ecosystem::Dotnet => Self { image: "mcr.microsoft.com/dotnet/sdk:10.0", ..plain },
             Ecosystem::CMake => Self {
                 on_gitlab: owned(["apt-get update && apt-get install --yes cmake"]),
                 commands: owned([

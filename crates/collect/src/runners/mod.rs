@@ -3,8 +3,8 @@
 mod cargo;
 mod compiled;
 mod ctest;
+mod dotnet;
 mod go;
-mod jacoco;
 mod java;
 mod node;
 mod phpunit;
@@ -24,8 +24,9 @@ pub static RUNNERS: &[&dyn Runner] = &[
     &unittest::Unittest::Plain,
     &cargo::Cargo,
     &go::Go,
-    &java::Maven,
-    &java::Gradle,
+    &java::Java::Maven,
+    &java::Java::Gradle,
+    &dotnet::Dotnet,
     &phpunit::Phpunit,
     &ruby::Ruby::Rspec,
     &ruby::Ruby::Minitest,

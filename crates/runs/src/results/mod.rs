@@ -37,6 +37,12 @@ pub const XUNIT: ResultFormat = ResultFormat { name: "xUnit.net", read: xunit::r
 pub const GO_JSON: ResultFormat = ResultFormat { name: "go test -json", read: go_json::read };
 pub const CTRF: ResultFormat = ResultFormat { name: "CTRF", read: ctrf::read };
 
+/// The tests of one TRX file, for `collect`.
+pub fn read_trx(path: &Path) -> io::Result<crate::TestRun> {
+    let Results { cases, suite_errors, cut_short, .. } = trx::read(path)?;
+    Ok(crate::TestRun { cases, suite_errors, cut_short, ..Default::default() })
+}
+
 const MAX_PLACE_CHARS: usize = 300;
 /// A failure's text past this length takes no second failure's.
 const SHORT_TEXT_BYTES: usize = 4096;

@@ -9,7 +9,14 @@ import java.lang.reflect.Method;
 /** Saves JaCoCo's probes, a record for each test. They become lines later, and by test only after a failure. */
 final class Probes {
     private static OutputStream file;
-    private static boolean absent = System.getenv("PATCHGATE_JACOCO") == null;
+    private static boolean absent = true;
+    /** The agent is the project's own. */
+    private static boolean shared;
+
+    static synchronized void switchOn(boolean isShared) {
+        absent = false;
+        shared = isShared;
+    }
 
     /** Saves what ran since the last call under a test's names, or under none. */
     static synchronized void take(String id) {
@@ -18,7 +25,6 @@ final class Probes {
             Method getAgent = ClassLoader.getSystemClassLoader().loadClass("org.jacoco.agent.rt.RT").getMethod("getAgent");
             Object agent = getAgent.invoke(null);
             Class<?> api = getAgent.getReturnType();
-            boolean shared = Boolean.getBoolean("patchgate.shared");
             byte[] probes = (byte[]) api.getMethod("getExecutionData", boolean.class).invoke(agent, !shared);
             ByteArrayOutputStream record = new ByteArrayOutputStream();
             DataOutputStream out = new DataOutputStream(record);

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use patchgate_core::Result;
 use walkdir::WalkDir;
 
+use crate::runners::support::no_coverage;
+
 pub struct Jacoco {
     /// The agent itself, or the jar that holds it as `jacocoagent.jar`.
     pub agent: PathBuf,
@@ -27,7 +29,7 @@ impl Jacoco {
             ["/usr/share/java".into(), "/usr/share/java".into()],
         ]);
         places.find_map(|[jacoco, asm]| Self::within(&jacoco, &asm)).ok_or_else(|| {
-            super::support::no_coverage("JaCoCo is missing").with_help(
+            no_coverage("JaCoCo is missing").with_help(
                 "run `mvn dependency:get -Dartifact=org.jacoco:jacoco-maven-plugin:0.8.14`, \
                  or name a folder with its jars and ASM's in JACOCO_JARS",
             )
