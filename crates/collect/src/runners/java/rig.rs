@@ -55,7 +55,9 @@ impl<'a> JvmRig<'a> {
             Java::Maven => {
                 // Maven would keep what a deleted file was built into.
                 let outputs = coverage::build_folders(self.site.root);
-                for folder in outputs.iter().filter(|it| it.ends_with("target") && it.with_file_name("pom.xml").exists()) {
+                for folder in
+                    outputs.iter().filter(|it| it.ends_with("target") && it.with_file_name("pom.xml").exists())
+                {
                     fs::remove_dir_all(folder).context(folder.display())?;
                 }
                 command.args(self.maven_arguments(&invocation));
