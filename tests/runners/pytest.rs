@@ -204,7 +204,7 @@ class Shape:
         .write("src/shop/cli.py", "c = 1\n");
     let test = "import subprocess, sys, shop.unusual\n\ndef test_it():\n    shop.unusual.Shape().side(1)\n    \
     exec(compile('\\n' * 50 + 'x = 1', 'src/shop/page.html', 'exec'))\n    \
-    subprocess.run([sys.executable, 'src/shop/cli.py'], check=True)\n";
+    subprocess.run([sys.executable, '-m', 'shop.cli'], cwd='src', check=True)\n";
     shop.write("tests/test_z.py", test)
         .write("src/shop/page.html", "<p>{{ x }}</p>\n")
         .write(".gitignore", ".coverage*\n__pycache__\n");

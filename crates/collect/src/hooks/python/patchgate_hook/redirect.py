@@ -75,7 +75,12 @@ class Redirect:
     def in_copy(self, spec: ModuleSpec, origin: str) -> ModuleSpec:
         is_package = spec.submodule_search_locations is not None
         if places.installed_name(origin) is not None:
-            name = self.twin_of(origin, is_package)
+            # Comparing a twin with the checkout reads both, which is no leak.
+            was_checking, self.is_checking = self.is_checking, True
+            try:
+                name = self.twin_of(origin, is_package)
+            finally:
+                self.is_checking = was_checking
         elif places.below(places.ROOT, origin) is None:
             name = places.name_in(self.checkout, os.path.realpath(origin))
         else:

@@ -137,6 +137,12 @@ def identified(suite: Any) -> dict[TestId, Any]:
 
 def chosen(tests: dict[TestId, Any], wanted: list[tuple[str, str, int]]) -> dict[TestId, Any]:
     """With the modules that should hold some of them and do not load."""
+    # All modules are imported, so all count as used. A trial tells that it sees a file by making it unreadable.
+    unreadable = {
+        name: test for name, test in tests.items() if "\nSyntaxError: " in str(getattr(test, "_exception", ""))
+    }
+    if unreadable:
+        return unreadable
     ids = [TestId(*test) for test in wanted]
     modules = {part for test in ids for part in test.classname.split(".")}
     broken = [test for test in tests if is_load_error(tests[test]) and test.name in modules]
@@ -247,7 +253,9 @@ class Listener:
             self.addError(test, error)
             if self.current:
                 last = self.failures.pop()
-                self.failures.append(last._replace(message=f"{subtest.id()[len(test.id()) :].strip()} {last.message}"))
+                # Its own description differs once Django has sent it from a worker.
+                parameters = ", ".join(f"{name}={value!r}" for name, value in subtest.params.items())
+                self.failures.append(last._replace(message=f"({parameters}) {last.message}"))
 
     def addSkip(self, test: Any, _reason: str) -> None:
         if self.current is None and isinstance(test, unittest.TestCase):
