@@ -84,11 +84,23 @@ def load(bench: Bench, folder: Path) -> dict[str, Case]:
         places = [f"{one['path']}:{one['line']}" for one in found]
         return Case(case["repo"], "slip" in case, set(case["faults"]), places, signals)
 
-    covered = ask(bench.binary, "reports", *repo[:2], "--coverage", per_test)["covered"]
+    return {
+        "per_test": candidates(per_test, WHOLE_RUN_ONLY),
+        "whole_run": candidates(for_whole_run(bench, repo[1], per_test), []),
+    }
+
+
+def for_whole_run(bench: Bench, repo: str | Path, per_test: Path) -> Path:
+    """The same coverage as an LCOV report that does not tell the tests apart."""
+    try:
+        covered = ask(bench.binary, "reports", "--repo", repo, "--coverage", per_test)["covered"]
+    except subprocess.CalledProcessError:
+        # After a crash the report may list no line at all, and so is already as good as any.
+        return per_test
     records = (f"SF:{path}\n" + "".join(f"DA:{line},1\n" for line in lines) for path, lines in covered.items())
     whole_run = bench.scratch / "whole-run.info"
     whole_run.write_text("".join(f"{record}end_of_record\n" for record in records))
-    return {"per_test": candidates(per_test, WHOLE_RUN_ONLY), "whole_run": candidates(whole_run, [])}
+    return whole_run
 
 
 def fit(cases: Sequence[Case], names: Sequence[str]) -> Weights:
