@@ -42,8 +42,7 @@ FOLDS = 5
 SHRINKAGE = 1.0
 # A case whose fault no signal can find has only so much pull.
 FLOOR = 1e-3
-# Annotations must be right this often on real faults.
-PRECISION = 0.8
+THRESHOLDS = (0.5, 0.6, 0.65, 0.7, 0.8, 0.9)
 # As in crates/locate/src/confidence.rs.
 MAX_CONFIDENT, ENOUGH_ALONE = 3, 0.05
 
@@ -135,18 +134,19 @@ def score_unseen(cases: Sequence[Case], names: Sequence[str]) -> Scored:
     return [(case, case.chances(weights[fold_of[case.repo]]) if case.places else {}) for case in cases]
 
 
-def enough_to_annotate(scored: Scored) -> float:
-    """The lowest joint score of the best suspects at which annotations of real faults are right often enough."""
+def report_thresholds(mode: str, scored: Scored) -> None:
+    """How many real faults each value of `enough_to_annotate` would annotate, and how many of those rightly."""
     outcomes: list[tuple[float, bool]] = []
     for case, chances in scored:
         best = sorted(chances, key=chances.__getitem__, reverse=True)[:MAX_CONFIDENT]
         best = [place for place in best if chances[place] >= ENOUGH_ALONE]
         if not case.is_slip:
             outcomes.append((sum(chances[place] for place in best), not case.faults.isdisjoint(best)))
-    for percent in range(50, 90, 5):
-        if fmean([right for score, right in outcomes if score >= percent / 100] or [0]) >= PRECISION:
-            return percent / 100
-    return 0.9
+    rows = []
+    for threshold in THRESHOLDS:
+        annotated = [is_right for together, is_right in outcomes if together >= threshold]
+        rows.append([str(threshold), str(len(annotated)), str(sum(annotated))])
+    print_table([f"{mode}: threshold", f"Annotated, of {len(outcomes)} real faults", "Of those, right"], rows)
 
 
 def tops(scored: Scored, slips: bool) -> str:
@@ -180,15 +180,15 @@ def main() -> None:
         except Unavailable as problem:
             sys.exit(str(problem))
     cases = {mode: [case[mode] for case in loaded] for mode in loaded[0]}
-    models = {
-        mode: {"enough_to_annotate": enough_to_annotate(score_unseen(some, SIGNALS)), "weights": fit(some, SIGNALS)}
-        for mode, some in cases.items()
-    }
+    models = json.loads(WEIGHTS.read_text())
+    for mode, some in cases.items():
+        models[mode]["weights"] = fit(some, SIGNALS)
     text = json.dumps(models, indent=2) + "\n"
     print(text)
     if args.write:
         WEIGHTS.write_text(text)
     for mode, some in cases.items():
+        report_thresholds(mode, score_unseen(some, SIGNALS))
         report_parts(mode, some)
 
 
