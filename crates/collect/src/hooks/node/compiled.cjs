@@ -26,6 +26,14 @@ const ADDRESS_COMMENT = "\n\n//# sourceURL=;";
 /** The code that a runner has compiled, by its length and file. It hangs on `vm`, which a worker's sandboxes share. */
 const CODE = Symbol.for("patchgate.code");
 
+let uniqueComment = "";
+let freshStarts = 0;
+
+/** V8 reuses code that it has compiled before, which has no counters for its blocks. A comment makes the code new. */
+function compileAfresh() {
+  uniqueComment = `\n//${++freshStarts}`;
+}
+
 /** Jest and Vitest compile each module through `vm`. @param {(name: string) => string | undefined} projectFile */
 function watchCompiler(projectFile) {
   if (vm[CODE]) return;
@@ -34,8 +42,10 @@ function watchCompiler(projectFile) {
   const remember = (parameters) => {
     const options = parameters.at(-1);
     const path = projectFile(String(options?.filename ?? options?.identifier));
-    if (path) vm[CODE].set(`${parameters[0].length} ${path}`, parameters[0]);
-    return parameters;
+    if (!path) return parameters;
+    const [code, ...rest] = parameters;
+    vm[CODE].set(`${code.length + uniqueComment.length} ${path}`, code);
+    return [code + uniqueComment, ...rest];
   };
   for (const name of ["compileFunction", "runInContext", "runInThisContext", "Script", "SourceTextModule"]) {
     if (!vm[name]) continue;
@@ -100,4 +110,4 @@ function compiledName({ path, url, length }, compiler, cached) {
   return /\.[cm]?ts$/.test(path) && added > 0 && added <= ADDRESS_COMMENT.length + url.length ? "" : undefined;
 }
 
-module.exports = { compiledName, watchCompiler };
+module.exports = { compileAfresh, compiledName, watchCompiler };

@@ -100,6 +100,7 @@ module.exports = function Runtime(project, environment, ...rest) {
   const meter = meterFor(project.patchgate.coverage, project.rootDir, {
     // A fault may lie in a file that the project leaves out of its total.
     counts: currentTrial() ? undefined : wouldMeasure(project, coverageOptions),
+    isOneOfMany: true,
     compiler: {
       mapOf: (path) => mapFiles.get(path) && readFileSync(mapFiles.get(path), "utf8"),
       countsOutput: !currentTrial() && project.transform.some(([, path]) => COMPILES_BEFORE_COUNTING.test(path)),

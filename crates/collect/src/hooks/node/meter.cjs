@@ -4,7 +4,7 @@
 const { readFileSync, readdirSync, unlinkSync } = require("node:fs");
 const { isAbsolute, join, normalize, sep } = require("node:path");
 const { fileURLToPath } = require("node:url");
-const { compiledName, watchCompiler } = require("./compiled.cjs");
+const { compileAfresh, compiledName, watchCompiler } = require("./compiled.cjs");
 const { append, session, write } = require("./journal.cjs");
 const { currentTrial } = require("./trial.cjs");
 
@@ -38,6 +38,7 @@ const isIn = (path, folder) => path.startsWith(normalize(folder + sep));
  * @property {import("./compiled.cjs").Compiler} [compiler]
  * @property {boolean} [isBesideTool] the project's own tool measures too, so only the whole run is of use
  * @property {boolean} [isShared] that tool asks V8 as well. Each answer is given once, so ours are copies of its own.
+ * @property {boolean} [isOneOfMany] this process may have run the same code before
  * @property {boolean} [withSubprocesses]
  */
 
@@ -60,6 +61,7 @@ class Meter {
   connect() {
     if (this.keepsRanges) watchCompiler(fileOf);
     if (this.settings.isShared) return overhear((result) => this.attempt(() => this.record(result, this.scripts)));
+    if (this.settings.isOneOfMany) compileAfresh();
     if (this.settings.withSubprocesses || this.checkout) {
       const { threadId } = require("node:worker_threads");
       this.subprocesses = env.NODE_V8_COVERAGE = `${session.work}/units/subprocesses-${pid}-${threadId}`;
