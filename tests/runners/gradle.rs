@@ -39,7 +39,7 @@ fn finds_the_fault_across_projects_and_then_passes() {
     let shop = in_two_projects(Shop::on_a_branch("java"));
     clean(collect(&shop, "0", &[]).exits(1));
     assert_eq!(shop.gap(), "");
-    shop.has_tests(8, 2, 1).finds_the_fault().mend();
+    shop.has_tests(8, 2, 1).finds_the_fault().mend().forget_runs();
     // The second time, Gradle would find the tests up to date or in its cache.
     for _ in 0..2 {
         clean(collect(&shop, "0", &["--configuration-cache"]).exits(0));

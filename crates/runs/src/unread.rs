@@ -60,6 +60,15 @@ fn words(case: &TestCase) -> Vec<String> {
     words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }
 
+/// Removes the failure with the words and frames of `case`. Gradle's reports give display names, which no title matches.
+fn take_by_stack(known: &mut Vec<&TestCase>, case: &TestCase) -> bool {
+    let Some(failure) = &case.failure else { return false };
+    let is_within =
+        |text: &str| text.lines().count() > 1 && text.lines().all(|line| failure.text.contains(line.trim()));
+    let twin = known.iter().position(|known| known.failure.as_ref().is_some_and(|known| is_within(&known.text)));
+    twin.map(|at| known.swap_remove(at)).is_some()
+}
+
 /// A search of what the suites left unread.
 pub struct Sweep<'a> {
     pub site: &'a Site,
@@ -172,7 +181,13 @@ impl Sweep<'_> {
         }
         results.failed().next()?;
         let mut known = Titles::of(self.known_failures());
-        let mut failed = results.failed().filter(|case| !known.take(case)).map(|case| case.id.to_string());
+        let mut by_class = self.known_failures().into_group_map_by(|case| case.id.classname.clone());
+        let mut is_known = |case: &TestCase| {
+            let of_class = by_class.get_mut(&case.id.classname);
+            let has_twin = of_class.is_some_and(|of_class| take_by_stack(of_class, case));
+            known.take(case) || has_twin
+        };
+        let mut failed = results.failed().filter(|case| !is_known(case)).map(|case| case.id.to_string());
         failed.find(|name| !(self.quarantine)(name))
     }
 }
