@@ -14,7 +14,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 from cgan4fl import Result, checkout, print_table
@@ -66,8 +65,8 @@ class Case:
 Scored = list[tuple[Case, dict[str, float]]]
 
 
-def ask(*command: str | Path) -> Any:
-    return json.loads(subprocess.run([*command, "--format=json"], stdout=subprocess.PIPE, check=True).stdout)
+def json_output(*command: str | Path) -> bytes:
+    return subprocess.run([*command, "--format=json"], stdout=subprocess.PIPE, check=True).stdout
 
 
 def load(bench: Bench, folder: Path) -> dict[str, Case]:
@@ -77,7 +76,7 @@ def load(bench: Bench, folder: Path) -> dict[str, Case]:
 
     def candidates(coverage: Path, left_out: Sequence[str]) -> Case:
         reports = [f"--junit={next(folder.glob('junit.*'))}", f"--coverage={coverage}"]
-        found = ask(bench.binary, "locate", *repo, f"--base={case['base']}", *reports, "--signals")
+        found = json.loads(json_output(bench.binary, "locate", *repo, f"--base={case['base']}", *reports, "--signals"))
         signals = {name: np.array([one["signals"][name] for one in found]) for name in SIGNALS}
         signals |= {name: np.zeros(len(found)) for name in left_out}
         places = [f"{one['path']}:{one['line']}" for one in found]
@@ -92,7 +91,7 @@ def load(bench: Bench, folder: Path) -> dict[str, Case]:
 def for_whole_run(bench: Bench, repo: str | Path, per_test: Path) -> Path:
     """The same coverage as an LCOV report that does not tell the tests apart."""
     try:
-        covered = ask(bench.binary, "reports", "--repo", repo, "--coverage", per_test)["covered"]
+        covered = json.loads(json_output(bench.binary, "reports", "--repo", repo, "--coverage", per_test))["covered"]
     except subprocess.CalledProcessError:
         # After a crash the report may list no line at all, and so is already as good as any.
         return per_test

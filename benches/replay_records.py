@@ -23,7 +23,9 @@ def run_tests(repo: Path, source: str) -> float:
     env = {**os.environ, "PYTHONPATH": f"{repo}:{repo / 'src'}", "PYTHONDONTWRITEBYTECODE": "1"}
     coverage = [sys.executable, "-m", "coverage"]
     pytest = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "-o", "addopts=", "--junitxml=junit.xml"]
-    subprocess.run([*coverage, "run", f"--source={source}", *pytest], cwd=repo, env=env, capture_output=True)
+    measured_run = [*coverage, "run", f"--source={source}", *pytest]
+    # Tests that fail still leave reports.
+    subprocess.run(measured_run, cwd=repo, env=env, capture_output=True, check=False)
     output_of([*coverage, "xml", "--fail-under=0", "-o", "coverage.xml"], repo)
     totals = json.loads(output_of([*coverage, "json", "--fail-under=0", "-q", "-o", "-"], repo))["totals"]
     return float(100 * totals["covered_lines"] / totals["num_statements"])
