@@ -74,7 +74,10 @@ impl Args {
         if let Some(Preset::Paper) = self.preset {
             let (classifier, metric, revisions) = (self.classifier, self.optimize, self.revisions.clone());
             let options = paper::Options { classifier, metric, revisions };
-            let (model, experiment) = paper::train(&repo, revision, &options, &settings)?;
+            let past =
+                paper::Past { history: settings.history(&repo)?, kinds: &settings.kinds, labels: &settings.labels };
+            let (model, experiment) = paper::train(&repo, revision, &options, past)?;
+            let model = patchgate_risk::Model::Paper(model);
             self.report(&model, &experiment, render::paper::experiment, render::html::experiment)
         } else {
             let (model, training) = risk::train(&repo, revision, &settings)?;

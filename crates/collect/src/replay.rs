@@ -28,7 +28,6 @@ impl<'a> Replay<'a> {
     }
 
     /// Keeps one process for all trials, and starts another only if it dies or hangs.
-    #[allow(dead_code)]
     pub fn warm(site: Site<'a>) -> Self {
         Self { site, stays_warm: true, server: None }
     }

@@ -25,8 +25,10 @@ pub struct Request {
     /// Whether trials may run edits that nobody wrote.
     pub may_invent: bool,
     /// Finds the commit that the change is compared with. It may have to fetch, so it is asked only after a failure.
-    pub find_base: Box<dyn Fn(&Repo) -> Known<Base>>,
+    pub find_base: Box<FindBase>,
 }
+
+pub type FindBase = dyn Fn(&Repo) -> Known<Base>;
 
 /// The target branch's commit that a change is compared with.
 pub struct Base {

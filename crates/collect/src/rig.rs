@@ -53,7 +53,11 @@ impl<'a> Site<'a> {
         let mut moved = pieces.next().unwrap_or_default().to_owned();
         for rest in pieces {
             let is_longer_name = rest.starts_with(|next: char| next.is_alphanumeric() || "-_.".contains(next));
-            moved.extend([if is_longer_name { from } else { to }, rest]);
+            // The user's cache or the temporary folder may lie inside the checkout, and is not in the copy.
+            let path = format!("{from}{rest}");
+            let is_ours =
+                [&self.session.hooks, &self.session.work].iter().any(|own| path.starts_with(&*own.to_string_lossy()));
+            moved.extend([if is_longer_name || is_ours { from } else { to }, rest]);
         }
         moved.into()
     }

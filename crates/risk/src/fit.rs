@@ -1,5 +1,7 @@
 //! The default model: the repository's own classifiers, weighed against the prior and calibrated.
 
+use std::sync::LazyLock;
+
 use chrono::{DateTime, Datelike};
 use itertools::Itertools;
 use patchgate_core::Result;
@@ -10,7 +12,7 @@ use super::gain::{self, Ranked};
 use super::metrics::{Ranking, Scored};
 use super::rows::{self, Row, Rows};
 use super::scorer::{Scorer, sigmoid};
-use super::{RiskLevel, classifiers, prior};
+use super::{RiskLevel, classifiers};
 use crate::history::{Features, History, Labels, Node};
 
 /// Features that selection keeps.
@@ -47,6 +49,13 @@ pub struct Score {
     pub level: RiskLevel,
 }
 
+const PRIOR_TEXT: &str = include_str!("prior.json");
+
+pub(crate) fn built_in_prior() -> &'static Fitted {
+    static PRIOR: LazyLock<Fitted> = LazyLock::new(|| serde_json::from_str(PRIOR_TEXT).expect("the prior is valid"));
+    &PRIOR
+}
+
 /// The level of a change at this percentile.
 pub fn level_at(percentile: f64) -> RiskLevel {
     match percentile {
@@ -62,7 +71,7 @@ impl Fitted {
     pub fn as_of(history: &mut History, base: Option<Node>, labels: &Labels) -> Result<Self> {
         match base.and_then(|base| Self::fitting_point(history, base)) {
             Some(point) => {
-                let key = format!("model {} {} {}", history[point].id, prior::TEXT, labels.key());
+                let key = format!("model {} {} {}", history[point].id, PRIOR_TEXT, labels.key());
                 history.remember(&key, |history| Ok(Fit::of(&Rows::at(history, point, labels)?)?.model))
             }
             None => Ok(Fit::of(&Rows::default())?.model),
@@ -115,7 +124,7 @@ pub(crate) struct Trial {
 impl Fit {
     #[tracing::instrument(name = "fit", skip_all)]
     pub fn of(rows: &Rows) -> Result<Self> {
-        let (commits, prior) = (rows.commits(), prior::model());
+        let (commits, prior) = (rows.commits(), built_in_prior());
         let (own, trial) = rayon::join(|| own_scorer(rows, BAGS), || Trial::of(rows));
         let (own, trial) = (own?, trial?);
         let is_better = trial.as_ref().map(|trial| trial.own_ranking.roc_auc > trial.prior_ranking.roc_auc);
@@ -160,7 +169,7 @@ impl Trial {
     fn of(rows: &Rows) -> Result<Option<Self>> {
         let (earlier, later) = rows.split(TRIAL_SHARE);
         let Some((ranked, own)) = own_scorer(&earlier, BAGS)? else { return Ok(None) };
-        let rankings = Ranking::of(&scored(&own, &later)).zip(Ranking::of(&scored(&prior::model().scorer, &later)));
+        let rankings = Ranking::of(&scored(&own, &later)).zip(Ranking::of(&scored(&built_in_prior().scorer, &later)));
         Ok(rankings.map(|(own_ranking, prior_ranking)| Self {
             earlier,
             later,

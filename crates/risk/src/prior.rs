@@ -1,6 +1,4 @@
-//! The built-in prior: the default model, fitted on public repositories. `examples/fit_prior.rs` writes it.
-
-use std::sync::LazyLock;
+//! Fits the built-in prior, which is the default model on public repositories. `examples/fit_prior.rs` calls it.
 
 use itertools::Itertools;
 use patchgate_core::Result;
@@ -10,16 +8,10 @@ use super::fit::{self, Fitted};
 use super::rows::{Row, Rows};
 use super::{Settings, classifiers, gain};
 
-pub(crate) const TEXT: &str = include_str!("prior.json");
 /// The newest rows taken from each repository, so that no large one outweighs the rest.
 const ROWS_EACH: usize = 1_000;
 const BAGS: u64 = 400;
 const QUANTILES: usize = 200;
-
-pub(crate) fn model() -> &'static Fitted {
-    static PRIOR: LazyLock<Fitted> = LazyLock::new(|| serde_json::from_str(TEXT).expect("the prior is valid"));
-    &PRIOR
-}
 
 /// Fits a prior on the history behind each repository's `HEAD`.
 pub fn fit_prior(repos: &[Repo]) -> Result<Fitted> {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::fit::{self, Fit, Trial};
 use super::metrics::{self, Bin, Ranking, Scored, Tiers};
 use super::rows::{self, Rows};
-use super::{Model, Settings, classifiers, prior};
+use super::{Model, Settings, classifiers};
 use crate::history::Feature;
 
 const CURVE_SIZES: [usize; 7] = [1, 2, 4, 6, 9, fit::KEPT, Feature::ALL.len()];
@@ -130,7 +130,7 @@ pub fn train(repo: &Repo, revision: Oid, settings: &Settings) -> Result<(Model, 
 #[tracing::instrument(name = "judge the model", skip_all)]
 fn quality(trial: &Trial, own_share: f64) -> Result<Option<Quality>> {
     let (earlier, later) = (trial.earlier.commits(), &trial.later);
-    let scorer = trial.own.blend(own_share, &prior::model().scorer).calibrated(&earlier);
+    let scorer = trial.own.blend(own_share, &crate::fit::built_in_prior().scorer).calibrated(&earlier);
     let by_model = fit::scored(&scorer, later);
     let by_size = later.iter().map(|row| (f64::from(row.features.lines_added), row.is_buggy)).collect_vec();
     let Some((model, lines_added)) = Ranking::of(&by_model).zip(Ranking::of(&by_size)) else { return Ok(None) };

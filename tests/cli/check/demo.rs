@@ -4,7 +4,7 @@ use crate::support::{Project, Run};
 #[test]
 fn the_demo_finds_its_planted_fault() {
     let run = Project::new().run(&["demo"]).exits(0).prints("✗ blocked").prints("2 of 11 failed");
-    run.prints("1. src/shop/pricing.py:16").prints("rate = 5");
+    run.prints("    src/shop/pricing.py:16").prints("rate = 5");
 }
 
 #[test]

@@ -58,9 +58,22 @@ fn invented_edits_run_only_when_asked_for_and_give_a_fix() {
     assert_eq!(marked(&judged(&project, &[]), "edit"), [0; 0]);
     judged(&project, &["--try-edits"]);
     let text = project.run(&["check"]).exits(1).stdout;
-    assert_snapshot!(text.split("\n\n").take(2).join("\n\n"), @"");
+    let without_ranking_reasons = |line: &str| line.split("; ").next().unwrap().to_owned();
+    assert_snapshot!(text.lines().take(10).map(without_ranking_reasons).join("\n"), @r"
+    ✗ blocked: 1 new failure   (main..feature, 2 files, +14 -0)
+
+    ✗ tests.test_ship::test_edge   is new
+        assert 5 == 0
+        +  where 5 = shipping(100)
+        app/ship.py:2   if total > 100:
+            with `if total >= 100:` here, all 4 tests pass
+            - if total > 100:
+            + if total >= 100:
+        to run it: pytest tests/test_ship.py::test_edge
+    ");
     let comment = project.run(&["check", "--format", "markdown"]).stdout;
-    assert_snapshot!(comment.split("\n\n").take(4).join("\n\n"), @"");
+    let unfolded = comment.split("<details").next().unwrap();
+    assert!(unfolded.contains("`assert 5 == 0`") && unfolded.contains("`if total >= 100:` here"), "{comment}");
 }
 
 #[test]

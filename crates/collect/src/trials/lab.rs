@@ -115,7 +115,7 @@ impl<'a> Lab<'a> {
         let journal = Journal::read(&session)?;
         let (ran, failed) = (journal.cases().count(), journal.units.iter().flat_map(Unit::failures).count());
         let error = journal.errors().next().map(|error| &error.failure.text);
-        tracing::debug!(in_copy = overlay.is_some(), ?edited, ran, failed, error, timed_out, ?took, "trial");
+        tracing::info!(in_copy = overlay.is_some(), ?edited, ran, failed, error, timed_out, ?took, "trial");
         Ok(Observation {
             journal,
             lines: session::records(&session.work.join("lines"))?.collect::<Result<_>>()?,

@@ -59,6 +59,11 @@ impl Workshop {
         // Only now does it see what was fetched.
         let repo = Repo::open(&session.root)?;
         let subject = base.and_then(|base| Subject::new(&repo, &base).map_err(Unknown::from));
+        // Whoever runs the tests on the base itself wants to know which line is wrong, not whose fault it is.
+        let subject = subject.and_then(|subject| match subject.change.files.is_empty() {
+            true => Err(Unknown::because(format_args!("nothing differs from {}", subject.base_name))),
+            false => Ok(subject),
+        });
         // Some projects take their name from their folder. Some tools resolve links in a path, and some do not.
         let scratch = session.work.canonicalize().ok().filter(|_| cfg!(unix)).unwrap_or_else(|| session.work.clone());
         let copy_root = scratch.join("copy").join(session.root.file_name().unwrap_or("project".as_ref()));

@@ -8,10 +8,10 @@ use patchgate_core::{Error, Result, progress};
 use patchgate_git::{Oid, Repo, Revision};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Past;
 use super::edits;
 use super::linear::Example;
 use super::selection::FOLDS;
-use crate::Settings;
 use crate::history::{DAY, History, Link, Node};
 
 /// As many as the paper takes from each project.
@@ -42,23 +42,18 @@ pub(super) struct Row {
 
 impl Corpus {
     #[tracing::instrument(name = "corpus", skip_all)]
-    pub fn read(
-        repo: &Repo,
-        revision: Oid,
-        revisions: Option<RangeInclusive<usize>>,
-        settings: &Settings,
-    ) -> Result<Self> {
-        let mut history = settings.history(repo)?;
+    pub fn read(repo: &Repo, revision: Oid, revisions: Option<RangeInclusive<usize>>, source: Past) -> Result<Self> {
+        let Past { mut history, kinds, labels } = source;
         let tip = history.reach(revision)?;
         history.save();
         let past = history.past(tip).into_iter().filter(|&node| !history[node].is_merge).collect_vec();
         let revisions = revisions.unwrap_or_else(|| latest_settled(&history, tip, &past));
         let mut commits = numbered(&past, &revisions)?.to_vec();
         commits.sort_by_key(|&node| history[node].time);
-        let links = links(&history, tip, &commits, settings)?.into_iter().into_group_map_by(|link| link.bug);
+        let links = links(&history, tip, &commits, labels)?.into_iter().into_group_map_by(|link| link.bug);
 
         let (mut numbers, mut rows) = (FxHashMap::<String, u32>::default(), Vec::new());
-        let kinds = settings.kinds.for_history();
+        let kinds = kinds.for_history();
         let bar = progress::bar("reading changes", commits.len());
         for commit in bar.wrap_iter(commits.into_iter()) {
             let Some(parent) = history[commit].parent else { continue };
@@ -132,9 +127,9 @@ fn numbered<'a>(past: &'a [Node], revisions: &RangeInclusive<usize>) -> Result<&
 }
 
 /// A team's labels, or else textbook SZZ from the fixes that can point to these commits.
-fn links(history: &History, tip: Node, commits: &[Node], settings: &Settings) -> Result<Vec<Link>> {
-    if !settings.labels.is_empty() {
-        return history.links(tip, &settings.labels);
+fn links(history: &History, tip: Node, commits: &[Node], labels: &crate::history::Labels) -> Result<Vec<Link>> {
+    if !labels.is_empty() {
+        return history.links(tip, labels);
     }
     let commits: FxHashSet<&Node> = commits.iter().collect();
     let points_here = |&fix: &Node| history[fix].suspects.iter().any(|suspect| commits.contains(suspect));

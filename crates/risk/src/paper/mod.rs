@@ -24,7 +24,7 @@ use selection::Selection;
 use serde::{Deserialize, Serialize};
 pub use trials::TimeOrder;
 
-use super::{Model, Settings};
+use crate::history::{History, Labels};
 
 /// What tells buggy changes from clean ones.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -95,9 +95,16 @@ pub struct Step {
     pub time_ordered: Option<Figures>,
 }
 
+/// A repository's history, and how a team reads it.
+pub struct Past<'a> {
+    pub history: History,
+    pub kinds: &'a patchgate_core::FileKinds,
+    pub labels: &'a Labels,
+}
+
 /// Runs the paper's method on the history behind `revision`.
-pub fn train(repo: &Repo, revision: Oid, options: &Options, settings: &Settings) -> Result<(Model, Experiment)> {
-    let corpus = Corpus::read(repo, revision, options.revisions.clone(), settings)?;
+pub fn train(repo: &Repo, revision: Oid, options: &Options, past: Past) -> Result<(PaperModel, Experiment)> {
+    let corpus = Corpus::read(repo, revision, options.revisions.clone(), past)?;
     let selection = Selection::of(corpus.examples(.., i64::MAX), &corpus.names);
     let shares = selection.shares();
     let (published, time_order) = rayon::join(
@@ -129,5 +136,5 @@ pub fn train(repo: &Repo, revision: Oid, options: &Options, settings: &Settings)
         held_out: Figures::of(&held_out),
         time_order,
     };
-    Ok((Model::Paper(model), experiment))
+    Ok((model, experiment))
 }
