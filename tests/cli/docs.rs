@@ -130,6 +130,9 @@ fn refused(commands: &[String]) -> Vec<String> {
         // The published sizes take minutes in a debug build.
         let script = command.replace("locate --preset paper", "locate --preset paper --epochs 2 --ranker-epochs 2");
         let script = script.replace("--revisions 501-1000", "--revisions 21-150");
+        let is_about_main = ["patchgate record", "patchgate tests"].iter().any(|start| command.starts_with(start));
+        let on_main = if is_about_main { "git branch -f main HEAD && patchgate record && " } else { "" };
+        let script = format!("{on_main}{script}");
         let run = Run::of(project.isolated("/bin/sh").env("PATH", tools).args(["-c", &script]));
         let lacks_its_runner = command.contains("patchgate collect") && run.stderr.contains("cannot run `");
         (!matches!(run.status, Some(0 | 1)) && !lacks_its_runner).then(|| format!("{command}\n{}", run.stderr))

@@ -6,12 +6,20 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use super::{journal, only_manifest, program, project, result, run_folders, tests};
+use super::{journal, program, project, result, run_folders, tests};
 use crate::reports::fuzz;
 use crate::support::{Project, Run};
 
 fn pytest(project: &Project, script: &str) -> Run {
     project.run(&["collect", "--runner", "pytest", "--", "sh", "-c", script])
+}
+
+/// `collect`, as if a call of `go test` had started the command.
+fn under_go_test(project: &Project, command: &[&str]) -> Run {
+    let settings = json!({"GOFLAGS": "", "GOROOT": "", "GOVERSION": "", "GOOS": "", "GOARCH": "", "GOHOSTOS": "", "GOHOSTARCH": ""});
+    let call = json!({"modules": [], "settings": settings, "build_flags": [], "exec": [], "adds_coverage": false, "is_retry": false});
+    let mut collect = project.command();
+    Run::of(collect.args(["collect", "--budget", "0", "--"]).args(command).env("PATCHGATE_GO", call.to_string()))
 }
 
 #[test]
@@ -32,9 +40,8 @@ fn recognises_the_runner_behind_launchers_and_package_scripts() {
         ("go vet", "unknown"),
         ("make test", "unknown"),
     ] {
-        project.run(&["collect", "--", "echo", command]).exits(0);
-        assert_eq!(only_manifest(&project)["runner"], runner, "{command}");
-        fs::remove_dir_all(project.root().join("patchgate-reports")).unwrap();
+        let found = patchgate_collect::runner_behind(command, &project.root());
+        assert_eq!(found.map_or("unknown", |runner| runner.name()), runner, "{command}");
     }
 }
 
@@ -46,8 +53,8 @@ fn adds_to_the_users_variables() {
     {
         let mut command = project.command();
         command.args(["collect", "--runner", runner, "--", "printenv", variable]).env(variable, own);
-        let run = Run::of(&mut command).exits(0).prints("patchgate").logs("no test was recorded");
-        assert!(run.stdout.starts_with(own), "{}", run.stdout);
+        let run = Run::of(&mut command).exits(0).prints("patchgate").logs("no test runner reported");
+        assert!(run.stdout.split([':', ' ', '\n']).any(|item| item == own), "{}", run.stdout);
     }
 }
 
@@ -112,11 +119,13 @@ fn drops_the_lines_of_a_test_whose_second_verdict_differs() {
 #[test]
 fn a_go_test_is_shown_as_without_verbose_output() {
     let project = project();
-    let verbose = "=== RUN   TestA\n    a_test.go:3: hidden\nprinted--- PASS: TestA (0.00s)\n=== RUN   TestB\n\
-        === RUN   TestB/x\n    a_test.go:9: shown\n--- FAIL: TestB (0.00s)\n    --- FAIL: TestB/x (0.00s)\nFAIL\n";
+    // Go marks the harness's own lines with a control character.
+    let verbose = "^=== RUN   TestA\n    a_test.go:3: hidden\nprinted^--- PASS: TestA (0.00s)\n^=== RUN   TestB\n\
+        ^=== RUN   TestB/x\n    a_test.go:9: shown\n^--- FAIL: TestB/x (0.00s)\n^--- FAIL: TestB (0.00s)\n^FAIL\n"
+        .replace('^', "\x16");
     program(&project, "a.test", &format!("printf '%s' '{verbose}'; exit 1"));
-    let run =
-        project.run(&["collect", "--budget", "0", "--runner", "go", "--", "patchgate-go-test", "run", "./a.test"]);
+    let as_go_starts_it = [env!("CARGO_BIN_EXE_patchgate"), "collect", "--hook", "go:test-binary", "./a.test"];
+    let run = under_go_test(&project, &as_go_starts_it);
     let quiet = "printed--- FAIL: TestB (0.00s)\n    --- FAIL: TestB/x (0.00s)\n        a_test.go:9: shown\nFAIL\n";
     assert_eq!(run.exits(1).stdout, quiet);
     assert_eq!((&tests(&project)["passed"], &tests(&project)["failed"]), (&1.into(), &1.into()));
@@ -124,19 +133,20 @@ fn a_go_test_is_shown_as_without_verbose_output() {
 
 #[test]
 fn mutated_output_of_a_failed_test_program_never_passes() {
-    let go = "=== RUN   TestA\n=== PAUSE TestA\n=== RUN   TestB/x\n    a_test.go:9: log\n=== CONT  TestA\n\
-        --- PASS: TestA (0.01s)\n    --- FAIL: TestB/x (0.00s)\npanic: 1\ncoverage: 5%\nFAIL\n";
+    let go = &*"^=== RUN   TestA\n^=== PAUSE TestA\n^=== RUN   TestB/x\n    a_test.go:9: log\n^=== CONT  TestA\n\
+        ^--- PASS: TestA (0.01s)\n^--- FAIL: TestB/x (0.00s)\npanic: 1\ncoverage: 5%\n^FAIL\n"
+        .replace('^', "\x16");
     let rust = "running 2 tests\ntest a - should panic ... ok\ntest b ... FAILED\nfailures:\n---- b stdout ----\n\
         thread 'b' panicked\nfailures:\n    b\ntest result: FAILED. 1 passed\n";
     let project = project();
     program(&project, "a.test", "cat output; exit 1");
-    for (hook, transcript) in [("go-test run", go), ("rustdoc", rust)] {
+    for (hook, transcript) in [("go:test-binary", go), ("cargo:rustdoc", rust)] {
         for batch in 0..fuzz::cases(200).div_ceil(100) {
             let output = (0..100).flat_map(|number| fuzz::mutate(transcript.as_bytes(), 100 * batch + number));
             project.write("output", output.collect::<Vec<_>>());
             // The script hides the status, so that only what was parsed can fail the run.
             let script = format!("'{}' collect --hook {hook} ./a.test --test; true", env!("CARGO_BIN_EXE_patchgate"));
-            let run = pytest(&project, &script).exits(0);
+            let run = under_go_test(&project, &["sh", "-c", &script]).exits(0);
             let tests = tests(&project);
             let red = tests["failed"] != 0 || tests["suite_errors"] != json!([]);
             assert!(red && !run.stderr.contains("panicked at"), "{hook}, batch {batch}: {tests} {}", run.stderr);

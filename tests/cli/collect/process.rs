@@ -57,8 +57,8 @@ fn a_signal_that_is_ignored_stays_so() {
 
 #[test]
 fn dies_of_the_signal_that_killed_the_tests() {
-    let project = project();
     for (name, number) in [("TERM", 15), ("KILL", 9), ("SEGV", 11)] {
+        let project = project();
         let script = format!("ulimit -c 0; kill -{name} $$");
         let ended = project.command().args(["collect", "--", "sh", "-c", &script]).output().unwrap();
         assert_eq!(ended.status.signal(), Some(number));
