@@ -17,7 +17,7 @@ use crate::rig::{Rig, Site};
 use crate::session::Session;
 
 /// A test runner. Its hook announces each start, lists the planned tests and gives the verdicts, all as
-/// [events](crate::journal::Event).
+/// the events of `events.rs`.
 pub trait Runner: Sync {
     /// As `--runner` spells it, and as its hook announces itself.
     fn name(&self) -> &'static str;
@@ -41,7 +41,7 @@ pub trait Runner: Sync {
     /// Puts the hook within reach of the command. Runners that share a hook may each call for it.
     fn prepare(&self, session: &Session, launch: &mut Launch) -> Result<()>;
 
-    /// Runs `program` for a [shim](Launch::shim) of this runner's, or returns `None` to have it run unchanged.
+    /// Runs `program` for a shim of this runner's, or returns `None` to have it run unchanged.
     fn stand_in(&self, _call: &ShimCall) -> Result<Option<ExitStatus>> {
         Ok(None)
     }
