@@ -89,7 +89,8 @@ impl Repository {
                 let latest = self.latest_reports(&reports, own, commit);
                 standing = if latest.contains(&own) { Standing::Latest } else { Standing::Superseded };
 
-                let sum = sum(&latest, own, headline, job_without_verdict(&log, own));
+                let doubt = job_without_verdict(&log, own).or_else(|| leg_in_doubt(&reports, &latest));
+                let sum = sum(&latest, own, headline, doubt);
                 let is_shown = log.first().is_some_and(|newest| newest.state == sum.state);
                 if is_logged && is_shown {
                     return Ok(false);
@@ -152,23 +153,42 @@ impl Repository {
     }
 }
 
-/// Another job that died, and has not reported since. Its older result must not stand in for it.
+/// Names another job that died, and has not reported since. Its older result must not stand in for it.
 fn job_without_verdict(log: &[StatusData], own: &Report) -> Option<String> {
     let mut reported_since = vec![own.leg.job.family];
     for status in log {
         reported_since.extend(status.report().map(|report| report.leg.job.family));
         if let Some(job) = status.stopped_job().filter(|job| !reported_since.contains(&leg::digest(job))) {
-            return Some(job);
+            return Some(format!("{job} stopped without a verdict"));
         }
     }
     None
 }
 
-fn sum<'a>(latest: &[&'a Report], own: &'a Report, headline: &str, stopped_job: Option<String>) -> Sum<'a> {
+/// Names a job whose legs share an id, if one did not pass and only some ran again. Nothing tells which ones did.
+fn leg_in_doubt(reports: &[Report], latest: &[&Report]) -> Option<String> {
+    let all_jobs = || reports.iter().map(|report| &report.leg.job);
+    let legs_beside = |job: &Job| {
+        let of_attempt =
+            all_jobs().filter(|other| (&other.id, other.run, other.attempt) == (&job.id, job.run, job.attempt));
+        of_attempt.map(|other| other.step).unique().count()
+    };
+    let is_partly_repeated = |old: &Job| {
+        let mut shown = latest.iter().map(|report| &report.leg.job);
+        let mut later = all_jobs().filter(|new| new.id == old.id && new.run == old.run && new.attempt > old.attempt);
+        shown.any(|job| job.id == old.id && job.run == old.run && job.attempt > old.attempt)
+            && later.all(|new| legs_beside(new) < legs_beside(old))
+    };
+    let mut not_passed = reports.iter().map(|report| &report.leg).filter(|leg| leg.state != State::Pass);
+    let leg = not_passed.find(|leg| is_partly_repeated(&leg.job))?;
+    Some(format!("cannot tell which leg ran again: run all jobs again, or set PATCHGATE_MATRIX in {}", leg.job.id))
+}
+
+fn sum<'a>(latest: &[&'a Report], own: &'a Report, headline: &str, doubt: Option<String>) -> Sum<'a> {
     let gravest = latest.iter().copied().max_by_key(|report| (report.leg.state, *report == own)).unwrap_or(own);
     let job = &gravest.leg.job;
-    if let Some(stopped) = stopped_job.filter(|_| gravest.leg.state < State::Undecided) {
-        return Sum { state: StatusState::Error, description: format!("{stopped} stopped without a verdict"), job };
+    if let Some(description) = doubt.filter(|_| gravest.leg.state < State::Undecided) {
+        return Sum { state: StatusState::Error, description, job };
     }
     let missing = missing_legs(latest);
     if gravest.leg.state == State::Pass && missing > 0 {

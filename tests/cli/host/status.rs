@@ -96,7 +96,11 @@ fn the_legs_of_a_matrix_stay_apart_with_or_without_their_values() {
         leg(0).junit(RED).run().exits(1);
         leg(1).junit(GREEN).run().exits(0);
         assert_eq!(world.status(), "failure");
-        leg(0).set(&[("GITHUB_RUN_ATTEMPT", "2")]).junit(GREEN).run().exits(0);
+        leg(1).set(&[("GITHUB_RUN_ATTEMPT", "2")]).junit(GREEN).run().exits(0);
+        assert_eq!(world.status(), if matrix[0].is_empty() { "error" } else { "failure" });
+        for index in [0, 1] {
+            leg(index).set(&[("GITHUB_RUN_ATTEMPT", "3")]).junit(GREEN).run().exits(0);
+        }
         assert_eq!(world.status(), "success");
     }
 }
