@@ -42,6 +42,7 @@ impl TestResults {
         let mut loader = Loader::new(repo.workdir(), Some(sources), &quarantine, Some(merging(repo, target)?))?;
         let (applying, others): (Vec<_>, Vec<_>) = policy.suites().iter().partition(|suite| suite.applies(facts));
         let mut read = read_suites(&mut loader, repo, request, policy, &applying)?;
+        loader.heed_unloaded_files(&mut read, change);
         let unread_failure = loader.heed_unread_failures(&mut read)?;
         let none_applies = read.is_empty();
         let mut reports = loader.join(read, measures_suites)?;

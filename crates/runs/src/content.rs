@@ -6,7 +6,7 @@ use std::path::Path;
 
 use git2::{ObjectType, Oid, Repository, Tree};
 use patchgate_core::files::MIB;
-use patchgate_core::{FileKinds, Kind, Language, POLICY_FILE_NAMES, Result, is_code};
+use patchgate_core::{FileKinds, Kind, Language, POLICY_FILE_NAMES, Result, is_code, paths};
 use patchgate_git::{Repo, Uncommitted};
 use serde::{Deserialize, Serialize};
 
@@ -144,6 +144,6 @@ fn submodule_id(folder: &Path) -> Option<String> {
 /// Whether a change to this file could change a test's verdict. Only prose and the gate's own settings cannot.
 pub fn can_affect_tests(path: &str) -> bool {
     let is_prose = FileKinds::default().of(path) == Kind::Docs && Language::of(path).is_none();
-    let is_bookkeeping = matches!(path.rsplit('/').next(), Some(".gitignore" | "CODEOWNERS"));
+    let is_bookkeeping = matches!(paths::name(path), ".gitignore" | "CODEOWNERS");
     !is_prose && !is_bookkeeping && !POLICY_FILE_NAMES.contains(&path)
 }

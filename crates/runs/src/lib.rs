@@ -1,7 +1,7 @@
 //! Reads test and coverage reports, and matches their paths and test ids.
 //!
 //! `find` chooses the files; `results` and `formats` read them; `verdicts` and `matrix` join what they say;
-//! `wholeness` and `unread` tell what the verdicts leave out; `load` runs those steps.
+//! `wholeness`, `unloaded` and `unread` tell what the verdicts leave out; `load` runs those steps.
 
 mod attribution;
 mod branches;
@@ -28,6 +28,7 @@ mod test_ids;
 mod test_run;
 pub mod trials;
 mod tried;
+mod unloaded;
 mod unread;
 mod verdicts;
 mod wholeness;

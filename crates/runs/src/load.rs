@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use patchgate_core::words::some_of;
 use patchgate_core::{Known, Result, Unknown};
-use patchgate_git::{Revision, Snapshot};
+use patchgate_git::{Change, Revision, Snapshot};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -19,7 +19,7 @@ use crate::trials::{Trials, Tried};
 use crate::unread::{Sweep, Titles};
 use crate::verdicts::{self, Quarantine, Verdicts};
 use crate::wholeness::{Ending, Inspection};
-use crate::{Coverage, TestRun, TestStatus};
+use crate::{Coverage, TestRun, TestStatus, unloaded};
 
 /// What the reports say.
 #[derive(Debug, Clone)]
@@ -200,6 +200,29 @@ impl<'a> Loader<'a> {
             gap
         };
         found.gap(Role::Results, gap);
+    }
+
+    /// Keeps these suites from passing if their plain Jest reports lack a test file that `change` may have broken.
+    pub fn heed_unloaded_files(&self, suites: &mut [Suite], change: &Change) {
+        let is_plain_jest = |file: &ResultFile| {
+            let is_jest = |results: &Results| results.places.first().is_some_and(|place| place.is_jest_file);
+            file.run.is_none() && self.shelf.get(file).is_some_and(is_jest)
+        };
+        // Under `collect`, the exit status tells.
+        let in_doubt =
+            suites.iter().positions(|suite| suite.found.runs.is_empty() && suite.results().any(is_plain_jest));
+        let in_doubt = in_doubt.collect_vec();
+        let Some(files) = self.snapshot.filter(|_| !in_doubt.is_empty()) else { return };
+        let all_results = suites.iter().flat_map(|suite| self.shelf.each(&suite.found.results));
+        let Some(path) = unloaded::missing_test_file(all_results.flat_map(|results| &results.cases), files, change)
+        else {
+            return;
+        };
+        for at in in_doubt {
+            suites[at].ending.cut_short.get_or_insert(format!(
+                "Jest's report has no test of {path}, which may have failed to load; run the tests under `patchgate collect`"
+            ));
+        }
     }
 
     /// Keeps these suites from passing if a red run or report lies there that none of them has read, and says why.

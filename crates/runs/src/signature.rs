@@ -55,7 +55,7 @@ pub struct Place {
 
 impl Place {
     pub fn file_name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
+        patchgate_core::paths::name(&self.path)
     }
 
     /// Whether this could be the repository's file at `path`.

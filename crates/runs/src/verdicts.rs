@@ -117,7 +117,7 @@ fn identity(project: &str, case: &TestCase, place: &Place) -> u128 {
 fn file_of(case: &TestCase) -> String {
     let file = case.file.as_deref().unwrap_or_default().replace('\\', "/");
     let is_absolute = file.starts_with('/') || file.contains(":/");
-    let kept = if is_absolute { file.rsplit('/').next().unwrap_or_default() } else { file.trim_start_matches("./") };
+    let kept = if is_absolute { patchgate_core::paths::name(&file) } else { file.trim_start_matches("./") };
     kept.to_owned()
 }
 

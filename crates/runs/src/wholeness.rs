@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use patchgate_core::{FileKinds, Kind, Language, Result};
+use patchgate_core::{FileKinds, Kind, Language, Result, paths};
 use patchgate_git::Snapshot;
 use regex::Regex;
 use rustc_hash::FxHashSet;
@@ -138,7 +138,7 @@ impl Inspection<'_> {
     /// Python's tests can be told from their source, so a report that lists them all is whole, however it ends.
     fn has_every_python_test(&self, results: &Results) -> bool {
         static TEST: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bdef (test\w*)").expect("the pattern is valid"));
-        let Some(Ok(paths)) = self.snapshot.map(Snapshot::paths) else { return false };
+        let Some(Ok(all_files)) = self.snapshot.map(Snapshot::paths) else { return false };
         let mut ran = FxHashSet::default();
         let mut with_rows = false;
         for case in &results.cases {
@@ -146,11 +146,9 @@ impl Inspection<'_> {
             ran.extend(case.id.classname.split('.').map(|module| (module, function)));
             with_rows = function != case.id.name;
         }
-        let mut modules = paths.filter_map(|path| Some((path, path.rsplit('/').next()?.strip_suffix(".py")?)));
-        let modules = modules
-            .by_ref()
-            .filter(|(_, module)| module.starts_with("test_") || module.ends_with("_test"))
-            .collect_vec();
+        let modules = all_files.filter_map(|path| Some((path, paths::name(path).strip_suffix(".py")?)));
+        let modules =
+            modules.filter(|(_, module)| module.starts_with("test_") || module.ends_with("_test")).collect_vec();
         let is_whole = |&(path, module): &(&str, &str)| {
             let text = self.snapshot.and_then(|snapshot| snapshot.text(path).ok()?).unwrap_or_default();
             TEST.captures_iter(&text).all(|found| ran.contains(&(module, &found[1])))

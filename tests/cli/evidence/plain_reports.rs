@@ -100,3 +100,41 @@ fn a_quarantine_does_not_cover_another_test_of_that_title() {
     let rows = format!("<testsuites>{}{}{end}", case("<failure/>"), case("<failure/>"));
     check(shop_under(&quarantining("test::works")).write("junit.xml", rows)).exits(1).prints("test::works #2");
 }
+
+#[test]
+fn an_edit_or_a_deletion_right_after_a_report_makes_it_old() {
+    let project = shop();
+    let a_moment = || std::thread::sleep(Duration::from_millis(20));
+    project.write("junit.xml", green());
+    a_moment();
+    check(project.write("coverage/sorter.js", "written by the coverage tool\n")).exits(0);
+    check(project.write("settings.json", "[]\n")).exits(2).prints("settings.json changed after junit.xml");
+    project.write("junit.xml", green());
+    a_moment();
+    fs::remove_file(project.root().join("src/tax.py")).unwrap();
+    check(&project).exits(2).prints("src/tax.py changed after junit.xml");
+}
+
+#[test]
+fn a_jest_report_must_not_lack_a_test_file_that_the_change_reaches() {
+    let project = shop();
+    project.switch("main");
+    for name in ["cart", "tax"] {
+        let test = format!("const it_ = require('../js/{name}');\ntest('{name} works', () => {{}});\n");
+        project
+            .write(format!("test/{name}.test.js"), &test)
+            .write(format!("e2e/{name}.test.js"), test.replace("works", "sells"));
+    }
+    project.write("js/cart.js", "").write("js/tax.js", "require('./rates');\n").write("js/rates.js", "").commit("Add");
+    project.branch("scripts");
+    let report = |names: &[&str]| {
+        let suite = |name| format!("<testsuite name='x'><testcase name='shop {name} works'/></testsuite>");
+        format!("<testsuites name='jest tests'>{}</testsuites>", names.iter().map(suite).collect::<String>())
+    };
+    check(project.write("js/cart.js", "edited\n").write("junit.xml", report(&["cart"]))).exits(0);
+    project.write("js/rates.js", "broken(\n");
+    check(project.write("junit.xml", report(&["cart"]))).exits(2).prints("has no test of test/tax.test.js");
+    check(project.write("junit.xml", report(&["cart", "tax"]))).exits(0);
+    fs::remove_file(project.root().join("js/rates.js")).unwrap();
+    check(project.write("junit.xml", report(&["cart"]))).exits(2).prints("has no test of test/tax.test.js");
+}

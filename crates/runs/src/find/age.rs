@@ -22,12 +22,34 @@ use crate::paths::spelling::{ancestors, is_within};
 
 /// Archives round times to two seconds.
 pub const CLOCK_SLACK: Duration = Duration::from_secs(2);
+/// How long a test command may go on writing files, such as its coverage pages, after its report.
+const WINDING_UP: Duration = Duration::from_secs(2);
 
 /// A file that was written or deleted.
 #[derive(Clone)]
 struct Edit {
     path: String,
     at: SystemTime,
+    /// The time may be that of a test command's own output.
+    may_be_output: bool,
+}
+
+impl Edit {
+    fn of_tracked_file(path: &str, at: SystemTime) -> Self {
+        Self { path: path.to_owned(), at, may_be_output: false }
+    }
+
+    /// The last change of a file. One that is gone went no later than the last change of the folder above it.
+    fn on_disk(path: &str, checkout: &Checkout) -> Option<Self> {
+        let (dated, at) = ancestors(path).find_map(|path| Some((path, modified(&checkout.top.join(path))?)))?;
+        let is_untracked = dated == path && !checkout.files.contains(path);
+        let is_project_folder = checkout.project_of(dated) == dated;
+        Some(Self { path: path.to_owned(), at, may_be_output: is_untracked || is_project_folder })
+    }
+
+    fn is_after(&self, time: SystemTime) -> bool {
+        self.at > if self.may_be_output { time + WINDING_UP } else { time }
+    }
 }
 
 /// When each file of the working tree last changed. Every list has the newest first.
@@ -53,18 +75,18 @@ impl Ages {
         let (git, disk) = (judged.repo().raw(), judged.disk()?);
         let committed = from_git(git.find_commit(disk.commit.parse()?)?.time());
         let in_ci = ci::is_job();
-        let edit = |path: &String| Some(Edit { path: path.clone(), at: changed_at(&checkout.top, path)? });
 
         // A CI job's later steps write all sorts of files, and often the same bytes again.
         let counts = |path: &&String| !in_ci || (is_code(path) && !disk.untracked.contains_key(*path));
-        let uncommitted = disk.uncommitted().filter(counts).filter_map(edit).collect_vec();
+        let uncommitted =
+            disk.uncommitted().filter(counts).filter_map(|path| Edit::on_disk(path, checkout)).collect_vec();
         let clean = checkout.files.par_iter().filter(|path| disk.uncommitted_id(path).is_none());
         // A file that is clean and absent lies outside a sparse checkout.
-        let clean = clean.filter_map(|path| Some(Edit { path: path.clone(), at: modified(&checkout.top.join(path))? }));
+        let clean = clean.filter_map(|path| Some(Edit::of_tracked_file(path, modified(&checkout.top.join(path))?)));
         let clean: Vec<_> = clean.collect();
 
         let mut authored =
-            clean.iter().map(|edit| Edit { path: edit.path.clone(), at: edit.at.min(committed) }).collect_vec();
+            clean.iter().map(|edit| Edit::of_tracked_file(&edit.path, edit.at.min(committed))).collect_vec();
         let mut rewritten = if in_ci { Vec::new() } else { clean };
         let mut unjudged = Vec::new();
         match judged.revision() {
@@ -77,8 +99,8 @@ impl Ages {
             Revision::Commit(_) => {
                 let differing = disk.differences(&judged.content()?, git)?.into_iter().map(|file| file.path);
                 unjudged.extend(differing.map(|path| {
-                    let edited = disk.uncommitted_id(&path).and_then(|_| changed_at(&checkout.top, &path));
-                    Edit { path, at: edited.unwrap_or(SystemTime::UNIX_EPOCH) }
+                    let edited = disk.uncommitted_id(&path).and_then(|_| Edit::on_disk(&path, checkout));
+                    edited.unwrap_or_else(|| Edit::of_tracked_file(&path, SystemTime::UNIX_EPOCH))
                 }));
             }
         }
@@ -108,7 +130,7 @@ impl Ages {
         let (written, arrived) = (modified(report)?, arrived(report)?);
         let project = checkout.project_of(inside.unwrap_or_default());
         let first_after = |edits: &[Edit], time: SystemTime, counts: fn(&str) -> bool| {
-            let mut later = edits.iter().take_while(|edit| edit.at > time + CLOCK_SLACK);
+            let mut later = edits.iter().take_while(|edit| edit.at > time).filter(|edit| edit.is_after(time));
             let matters = |edit: &&Edit| counts(&edit.path) && !self.is_tested_elsewhere(edit, project, checkout);
             later.find(matters).map(|edit| edit.path.clone())
         };
@@ -116,7 +138,9 @@ impl Ages {
         let in_this_clone = || {
             self.cloned.filter(|cloned| *cloned <= arrived)?;
             first_after(&self.rewritten, arrived, is_input).or_else(|| {
-                let (_, commit) = self.checkouts.iter().find(|(since, _)| *since <= arrived)?;
+                // git's log cuts its times to whole seconds.
+                let (_, commit) =
+                    self.checkouts.iter().find(|(since, _)| *since + Duration::from_secs(1) <= arrived)?;
                 let mut switched = self.switched.borrow_mut();
                 let edits = switched
                     .entry(*commit)
@@ -125,7 +149,7 @@ impl Ages {
             })
         };
         // A report that was unpacked here keeps the time at which it was written elsewhere.
-        in_this_clone().or_else(|| inside.and_then(|_| first_after(&self.authored, written, is_code)))
+        in_this_clone().or_else(|| inside.and_then(|_| first_after(&self.authored, written + CLOCK_SLACK, is_code)))
     }
 
     /// A file that was not as the judged commit has it when `report` was written.
@@ -149,7 +173,7 @@ fn switched_since(commit: Oid, checkout: &Checkout, judged: &Judged) -> Result<V
     let git = judged.repo().raw();
     let present = Content::of_commit(git, judged.disk()?.commit.parse()?)?;
     let differing = Content::of_commit(git, commit)?.differences(&present, git)?.into_iter();
-    let edits = differing.filter_map(|file| Some(Edit { at: changed_at(&checkout.top, &file.path)?, path: file.path }));
+    let edits = differing.filter_map(|file| Edit::on_disk(&file.path, checkout));
     Ok(edits.sorted_by_key(|edit| Reverse(edit.at)).collect())
 }
 
@@ -157,11 +181,6 @@ fn switched_since(commit: Oid, checkout: &Checkout, judged: &Judged) -> Result<V
 fn is_input(path: &str) -> bool {
     let is_report = names::promises_coverage(path.as_ref()) || names::promises_results(path.as_ref());
     can_affect_tests(path) && !is_report
-}
-
-/// When a file was written. One that is gone went no later than the last change of the folder above it.
-fn changed_at(top: &Path, path: &str) -> Option<SystemTime> {
-    ancestors(path).find_map(|existing| modified(&top.join(existing)))
 }
 
 fn from_git(time: git2::Time) -> SystemTime {

@@ -54,8 +54,8 @@ pub struct Place {
     pub suite: String,
     /// The machine or browser that it ran on.
     pub host: String,
-    /// With fail-fast, the runner finishes this suite before it stops.
-    pub ends_before_stopping: bool,
+    /// jest-junit wrote it, and the suite is one test file.
+    pub is_jest_file: bool,
 }
 
 impl Place {
@@ -157,8 +157,8 @@ impl Results {
     pub fn final_failure(&self) -> Option<&TestCase> {
         let last = self.last_to_run.filter(|_| self.is_in_order)?;
         let place = &self.places[last];
-        let is_at_the_end =
-            |at: &usize| *at == last || (place.ends_before_stopping && Arc::ptr_eq(&self.places[*at], place));
+        // With fail-fast, Jest finishes a file before it stops.
+        let is_at_the_end = |at: &usize| *at == last || (place.is_jest_file && Arc::ptr_eq(&self.places[*at], place));
         (0..=last)
             .rev()
             .take_while(is_at_the_end)

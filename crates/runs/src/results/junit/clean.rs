@@ -218,7 +218,7 @@ impl Owner {
             if !host.is_empty() {
                 place.host = clip(&host, MAX_ATTRIBUTE_CHARS).into_owned();
             }
-            place.ends_before_stopping |= name == "jest tests";
+            place.is_jest_file |= name == "jest tests";
             owner.context.place = Arc::new(place);
             // pytest's ids are unique, and its plugins write each attempt as a case.
             if matches!(&*name, "pytest" | "pytest tests") {
