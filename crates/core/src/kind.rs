@@ -87,7 +87,8 @@ pub struct FileKinds {
     patterns: GlobSet,
     /// One for each pattern.
     marks: Vec<Mark>,
-    key: String,
+    /// The patterns and their marks, as one text.
+    cache_key: String,
     trusted_commit: Option<String>,
     /// Files whose kind is known to be other than their path says.
     exceptions: HashMap<String, Kind>,
@@ -96,7 +97,7 @@ pub struct FileKinds {
 impl FileKinds {
     /// The conventions, amended by the text of a repository's top-level `.gitattributes`.
     pub fn with_attributes(text: &str) -> Self {
-        let (mut patterns, mut marks, mut key) = (Vec::new(), Vec::new(), String::new());
+        let (mut patterns, mut marks, mut cache_key) = (Vec::new(), Vec::new(), String::new());
         for line in text.lines() {
             let mut words = line.split_whitespace();
             let Some(pattern) = words.next().filter(|word| !word.starts_with('#')) else { continue };
@@ -104,13 +105,13 @@ impl FileKinds {
                 let anchor = if pattern.contains('/') { "" } else { "**/" };
                 // git too ignores a pattern that it cannot read.
                 if let Ok(glob) = globs::compile(&format!("{anchor}{}", pattern.trim_start_matches('/'))) {
-                    key += &format!("{glob} {mark:?}\n");
+                    cache_key += &format!("{glob} {mark:?}\n");
                     patterns.push(glob);
                     marks.push(mark);
                 }
             }
         }
-        Self { patterns: GlobSet::new(patterns).unwrap_or_default(), marks, key, ..Self::default() }
+        Self { patterns: GlobSet::new(patterns).unwrap_or_default(), marks, cache_key, ..Self::default() }
     }
 
     /// For judging a change, whose paths exempt its files only as far as this commit bears them out.
@@ -141,7 +142,7 @@ impl FileKinds {
 
     /// Equal for two values with the same attributes; for keying caches.
     pub fn key(&self) -> &str {
-        &self.key
+        &self.cache_key
     }
 
     /// The kind of the file at `path`, relative to the repository's root.

@@ -25,7 +25,8 @@ pub fn is_binary(path: &str, bytes: &[u8]) -> bool {
     let is_control = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
     // The probe may end in the middle of a character.
     let is_utf8 = str::from_utf8(probe).err().is_none_or(|error| error.error_len().is_none());
-    let reads_as_text = is_utf8 && 8 * probe.iter().filter(is_control).count() <= probe.len();
+    let has_few_controls = 8 * probe.iter().filter(is_control).count() <= probe.len();
+    let reads_as_text = is_utf8 && has_few_controls;
     !(reads_as_text || is_named_as_text(path) || bytes.starts_with(b"#!") || utf16(bytes).is_some())
 }
 
@@ -86,18 +87,27 @@ fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     if marked.is_none() && !bytes.iter().take(2).any(|&byte| byte == 0) {
         return None;
     }
-    let (pairs, []) = bytes.as_chunks::<2>() else { return None };
-    let fits = |encoding: &&'static Encoding| {
-        let unit =
-            |&pair: &[u8; 2]| if *encoding == UTF_16LE { u16::from_le_bytes(pair) } else { u16::from_be_bytes(pair) };
-        let is_ascii_text = |unit: u16| matches!(unit, 0x09..=0x0d | 0x20..=0x7e);
-        let ascii = pairs.iter().map(unit).filter(|&unit| is_ascii_text(unit)).count();
-        let line_ends = pairs.iter().map(unit).filter(|&unit| unit == u16::from(b'\n')).count();
-        let line_ends_as_bytes = bytes.iter().filter(|&&byte| byte == b'\n').count();
-        let is_claimed = marked.map_or(10 * ascii > 9 * pairs.len(), |marked| marked == *encoding && ascii > 0);
-        is_claimed && 2 * line_ends >= line_ends_as_bytes
+    if !bytes.len().is_multiple_of(2) {
+        return None;
+    }
+    [UTF_16LE, UTF_16BE].into_iter().find(|encoding| reads_as_utf16(bytes, encoding, marked))
+}
+
+/// `marked` is the encoding that the byte order mark names, if there is one.
+fn reads_as_utf16(bytes: &[u8], encoding: &'static Encoding, marked: Option<&'static Encoding>) -> bool {
+    let (pairs, _) = bytes.as_chunks::<2>();
+    let unit_of = if encoding == UTF_16LE { u16::from_le_bytes } else { u16::from_be_bytes };
+    let units = || pairs.iter().copied().map(unit_of);
+
+    let ascii_units = units().filter(|unit| matches!(unit, 0x09..=0x0d | 0x20..=0x7e)).count();
+    let is_plausible = match marked {
+        Some(marked) => marked == encoding && ascii_units > 0,
+        None => 10 * ascii_units > 9 * pairs.len(),
     };
-    [UTF_16LE, UTF_16BE].into_iter().find(fits)
+    // A file that would lose most of its lines this way is a script with a mark in front.
+    let line_ends = units().filter(|&unit| unit == u16::from(b'\n')).count();
+    let line_ends_as_bytes = bytes.iter().filter(|&&byte| byte == b'\n').count();
+    is_plausible && 2 * line_ends >= line_ends_as_bytes
 }
 
 #[cfg(test)]

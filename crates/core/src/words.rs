@@ -27,7 +27,8 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
     }
 }
 
-fn with_commas(number: usize) -> String {
+/// `2,000`.
+pub fn with_commas(number: usize) -> String {
     match number {
         0..1000 => number.to_string(),
         _ => format!("{},{:03}", with_commas(number / 1000), number % 1000),

@@ -10,7 +10,7 @@ use super::facts::{Coverage, Fact, Tests};
 use super::layout::{self, STATUSES, VERDICTS, word};
 use super::problem::{Code, Problem};
 use super::yaml::{Data, Entry, Node, Reader};
-use super::{Actions, Evaluation, Facts, Policy, RuleResult, RuleStatus, Verdict};
+use super::{Actions, Evaluation, Facts, Offender, Policy, RuleResult, RuleStatus, Verdict};
 
 /// The policy files that a file of cases names, as it spells them.
 pub fn policies(name: &str, text: &str) -> Result<Vec<String>> {
@@ -140,7 +140,9 @@ impl Case {
             let results = evaluation.rules.iter().filter(|result| result.id == expected.rule);
             // Of rules that share an id, the gravest speaks.
             let result = results.rev().max_by_key(|result| result.verdict());
-            mismatches.extend(result.and_then(|it| expected.mismatch(it)).map(|it| format!("{}: {it}", expected.rule)));
+            if let Some(mismatch) = result.and_then(|result| expected.mismatch(result)) {
+                mismatches.push(format!("{}: {mismatch}", expected.rule));
+            }
         }
         if let Some(verdict) = self.verdict.filter(|verdict| *verdict != evaluation.verdict) {
             let (expected, found) = (word(VERDICTS, verdict), word(VERDICTS, evaluation.verdict));
@@ -165,12 +167,13 @@ impl Case {
 
 impl Expected {
     fn read(rule: &str, node: &Node, reader: &mut Reader) -> Option<Self> {
-        let (rule, fields) = (rule.to_owned(), node.scalar().is_none().then(|| reader.fields(node, layout::EXPECTED)));
+        // It is a status alone, or a mapping that holds one.
+        let fields = node.scalar().is_none().then(|| reader.fields(node, layout::EXPECTED));
         let field = |key| fields.as_ref()?.get(key);
         let [message, unblock] = ["message", "unblock"].map(|key| reader.text(field(key)?).map(str::to_owned));
         let offenders = field("offenders").map(|node| reader.texts(Some(node)));
         let status = reader.word(if fields.is_some() { field("status")? } else { node }, STATUSES)?;
-        Some(Self { rule, status, message, unblock, offenders })
+        Some(Self { rule: rule.to_owned(), status, message, unblock, offenders })
     }
 
     fn mismatch(&self, result: &RuleResult) -> Option<String> {
@@ -192,12 +195,17 @@ impl Expected {
                 return Some(format!("expected {part:?} in the {what}, got {found:?}"));
             }
         }
-        let places =
-            result.offenders.iter().map(|it| it.line.map_or(it.path.clone(), |line| format!("{}:{line}", it.path)));
-        let (expected, found) =
-            (self.offenders.iter().flatten().cloned().sorted().collect_vec(), places.sorted().collect_vec());
-        (self.offenders.is_some() && expected != found)
-            .then(|| format!("expected the offenders {expected:?}, got {found:?}"))
+        let expected = self.offenders.as_ref()?.iter().cloned().sorted().collect_vec();
+        let found = result.offenders.iter().map(place_of).sorted().collect_vec();
+        (expected != found).then(|| format!("expected the offenders {expected:?}, got {found:?}"))
+    }
+}
+
+/// As a case spells it: `path` or `path:line`.
+fn place_of(offender: &Offender) -> String {
+    match offender.line {
+        Some(line) => format!("{}:{line}", offender.path),
+        None => offender.path.clone(),
     }
 }
 

@@ -9,9 +9,17 @@ use super::layout::{SECTIONS, Section, word};
 use super::settings::DISCOVERED;
 use super::{Policy, RiskSettings, Suite};
 
+/// A section that a later policy may not set.
+#[derive(Debug, Clone)]
+pub(crate) struct Reserved {
+    section: Section,
+    /// The file whose rules depend on it.
+    file: String,
+}
+
 impl Policy {
     /// Notes the sections that this one file keeps to itself.
-    pub(crate) fn sealed(mut self) -> Self {
+    pub(crate) fn with_reserved_sections(mut self) -> Self {
         let needs = self.needs();
         let reads_tests = needs.tests() || needs.suspects();
         let depends = |section: &Section| match section {
@@ -19,12 +27,9 @@ impl Policy {
             Section::Quarantine => reads_tests,
             Section::Risk => needs.risk(),
         };
-        let kept = SECTIONS
-            .iter()
-            .map(|&(_, section)| section)
-            .filter(depends)
-            .filter(|section| !self.delegated.contains(section));
-        self.kept = kept.map(|section| (section, self.files.concat())).collect();
+        let sections = SECTIONS.iter().map(|&(_, section)| section);
+        let reserved = sections.filter(depends).filter(|section| !self.delegated.contains(section));
+        self.reserved = reserved.map(|section| Reserved { section, file: self.files.concat() }).collect();
         self
     }
 
@@ -71,17 +76,19 @@ impl Policy {
         self.files.extend(later.files);
         self.rules.extend(later.rules);
         self.actions.extend(later.actions);
-        self.kept.extend(later.kept);
+        self.reserved.extend(later.reserved);
         self.warnings.extend(later.warnings);
         Ok(self)
     }
 
     /// Whether an earlier file keeps `section` to itself. If so, warns of the consequence.
     fn refuses(&mut self, section: Section, consequence: &str) -> bool {
-        let Some((_, keeper)) = self.kept.iter().find(|(kept, _)| *kept == section) else { return false };
+        let Some(Reserved { file, .. }) = self.reserved.iter().find(|reserved| reserved.section == section) else {
+            return false;
+        };
         let name = word(SECTIONS, section);
         self.warnings.push(format!(
-            "{consequence}, as rules in {keeper} depend on it; `delegate: [{name}]` there would change that"
+            "{consequence}, as rules in {file} depend on it; `delegate: [{name}]` there would change that"
         ));
         true
     }

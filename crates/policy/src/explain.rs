@@ -1,5 +1,7 @@
 //! Why a condition came out as it did, and what would change that.
 
+use std::cmp::Ordering;
+
 use itertools::Itertools;
 use patchgate_core::words::{clip, count, some_of};
 
@@ -35,7 +37,7 @@ fn gather<'a>(expr: &'a Expr, evaluator: &mut Evaluator<'a>, values: &mut Vec<(S
         (Op::Compare(_, pair) | Op::In(pair), _) => {
             return pair.iter().for_each(|side| gather(side, evaluator, values));
         }
-        (Op::Call(_, arguments, _), Value::Bool(_)) if !expr.name().contains('.') => {
+        (Op::Call { function, arguments, .. }, Value::Bool(_)) if !function.belongs_to_a_fact() => {
             return arguments.iter().for_each(|argument| gather(argument, evaluator, values));
         }
         (_, &Value::Bool(truth)) => match witnesses(expr, truth, evaluator) {
@@ -57,12 +59,17 @@ fn reads_file_text(expr: &Expr) -> bool {
 fn witnesses<'a>(expr: &'a Expr, truth: bool, evaluator: &mut Evaluator<'a>) -> Option<Value<'a>> {
     let files = &evaluator.facts.change.files;
     match (&expr.op, expr.name(), truth) {
-        (Op::Call(_, _, globs), "change.touches", true) | (Op::Call(_, _, globs), "change.only", false) => {
+        (Op::Call { pattern: globs, .. }, "change.touches", true)
+        | (Op::Call { pattern: globs, .. }, "change.only", false) => {
             let names = files.iter().flat_map(|file| file.paths().zip(globs.matches_names(file)));
             Some(names.filter(|&(_, matches)| matches == truth).map(|(path, _)| Value::Str(path)).collect())
         }
-        (Op::Loop(it), ..) if it.kind == (LoopKind::Quantify { decider: truth }) && !reads_file_text(&it.range) => {
-            let Loop { range, variable, test: Some(test), .. } = &**it else { return None };
+        (Op::Loop(repeated), ..) => {
+            let Loop { kind, range, variable, test: Some(test), .. } = &**repeated else { return None };
+            let is_settled_by_one = *kind == LoopKind::Quantify { decider: truth };
+            if !is_settled_by_one || reads_file_text(range) {
+                return None;
+            }
             let items = evaluator.eval(range).ok()?.items().ok()?;
             let settles = |item: &&Value<'a>| {
                 evaluator.bind(*variable, Ok(Value::clone(item)));
@@ -93,10 +100,11 @@ pub fn advice<'a>(expr: &'a Expr, wanted: bool, evaluator: &mut Evaluator<'a>) -
     }
 }
 
+/// Advice for one part of a condition, if there are plainer words for it than the part itself.
 fn step<'a>(expr: &'a Expr, wanted: bool, evaluator: &mut Evaluator<'a>) -> Option<String> {
     let facts = evaluator.facts;
     Some(match (&expr.op, expr.name(), wanted) {
-        (Op::Compare(comparison, pair), ..) => return bound(*comparison, pair, wanted, evaluator),
+        (Op::Compare(comparison, pair), ..) => return meet_limit(*comparison, pair, wanted, evaluator),
         (Op::In(pair), ..) if pair[1].name() == "pr.labels" => {
             format!("{} the label {}", if wanted { "add" } else { "remove" }, evaluator.eval(&pair[0]).ok()?.quoted())
         }
@@ -107,23 +115,23 @@ fn step<'a>(expr: &'a Expr, wanted: bool, evaluator: &mut Evaluator<'a>) -> Opti
         }
         (_, "line.covered", true) => "test the line".to_owned(),
         (_, "pr.draft", false) => "mark the pull request as ready".to_owned(),
-        (Op::Call(_, _, Pattern::Globs(globs)), "change.touches", true) => {
+        (Op::Call { pattern: Pattern::Globs(globs), .. }, "change.touches", true) => {
             format!("change {}", globs.written.join(" or "))
         }
         (_, "change.touches", false) | (_, "change.only", true) => {
             format!("take out the changes to {}", witnesses(expr, !wanted, evaluator)?.plain())
         }
         (Op::Loop(_), ..) => format!("change or take out {}", witnesses(expr, !wanted, evaluator)?.plain()),
-        _ => return edit(expr),
+        _ => return reword(expr),
     })
 }
 
 /// For a question about the pull request's title or description.
-fn edit(expr: &Expr) -> Option<String> {
+fn reword(expr: &Expr) -> Option<String> {
     match (&expr.op, expr.name()) {
         (_, "pr.title") => Some("edit the pull request's title".to_owned()),
         (_, "pr.body") => Some("edit the pull request's description".to_owned()),
-        (Op::Call(_, arguments, _), _) => edit(arguments.first()?),
+        (Op::Call { arguments, .. }, _) => reword(arguments.first()?),
         _ => None,
     }
 }
@@ -132,58 +140,72 @@ fn approve(what: &str, expr: &Expr, evaluator: &Evaluator) -> String {
     let head = &evaluator.facts.change.head;
     let of = if head.is_empty() { String::new() } else { format!(" of {head:.7}") };
     match &expr.op {
-        Op::Call(_, _, Pattern::Who(Who::Role(role, _))) => format!("get {what}{of} from someone with the {role} role"),
-        Op::Call(_, _, Pattern::Who(who)) => format!("get {what}{of} from {who}"),
+        Op::Call { pattern: Pattern::Who(Who::Role(role, _)), .. } => {
+            format!("get {what}{of} from someone with the {role} role")
+        }
+        Op::Call { pattern: Pattern::Who(who), .. } => format!("get {what}{of} from {who}"),
         _ => format!("get {what}{of}"),
     }
 }
 
+/// Which way a number has to go.
+#[derive(Clone, Copy)]
+enum Direction {
+    Up,
+    Down,
+}
+
 /// For a number that is on the wrong side of a limit.
-fn bound<'a>(
+fn meet_limit<'a>(
     comparison: Comparison,
-    pair: &'a [Expr; 2],
+    [left, right]: &'a [Expr; 2],
     wanted: bool,
     evaluator: &mut Evaluator<'a>,
 ) -> Option<String> {
-    use std::cmp::Ordering::{Equal, Greater, Less};
-    let flipped = pair[0].is_constant();
-    let (measure, limit) = if flipped { (&pair[1], &pair[0]) } else { (&pair[0], &pair[1]) };
-    if let Some(edit) = edit(measure) {
+    use Direction::{Down, Up};
+    let limit_is_first = left.is_constant();
+    let (measure, limit) = if limit_is_first { (right, left) } else { (left, right) };
+    if let Some(edit) = reword(measure) {
         return Some(edit);
     }
     if measure.name().starts_with("now.") {
         return Some("wait, and run the check again".to_owned());
     }
-    let (now, goal) = (evaluator.eval(measure).ok()?.number().ok()?, evaluator.eval(limit).ok()?);
-    let suits = |order: std::cmp::Ordering| comparison.holds(if flipped { order.reverse() } else { order }) == wanted;
-    let (rise, relation) = match (suits(Less), suits(Equal), suits(Greater)) {
-        (false, true, true) => (true, "at least "),
-        (false, false, true) => (true, "more than "),
-        (true, true, false) => (false, "at most "),
-        (true, false, false) => (false, "less than "),
-        (false, true, false) => (now < goal.number().ok()?, ""),
+    let now = evaluator.eval(measure).ok()?.number().ok()?;
+    let goal = evaluator.eval(limit).ok()?;
+    // Whether it would do for the measure to be below, at or above the limit.
+    let [below, at, above] = [Ordering::Less, Ordering::Equal, Ordering::Greater]
+        .map(|order| comparison.holds(if limit_is_first { order.reverse() } else { order }) == wanted);
+    let (direction, relation) = match (below, at, above) {
+        (false, true, true) => (Up, "at least "),
+        (false, false, true) => (Up, "more than "),
+        (true, true, false) => (Down, "at most "),
+        (true, false, false) => (Down, "less than "),
+        (false, true, false) if now < goal.number().ok()? => (Up, ""),
+        (false, true, false) => (Down, ""),
         _ => return None,
     };
     let target = format!("{relation}{}", goal.plain());
-    Some(match (measure.name(), rise) {
-        ("approvals.count" | "approvals.count_by", true) => {
+    Some(match (measure.name(), direction) {
+        ("approvals.count" | "approvals.count_by", Up) => {
             let goal = goal.number().ok()?;
-            let missing = (if suits(Equal) { goal.ceil() } else { goal.floor() + 1.0 } - now) as usize;
-            approve(&count(missing, if now > 0.0 { "more approval" } else { "approval" }), measure, evaluator)
+            let needed = if at { goal.ceil() } else { goal.floor() + 1.0 };
+            let noun = if now > 0.0 { "more approval" } else { "approval" };
+            approve(&count((needed - now) as usize, noun), measure, evaluator)
         }
-        ("approvals.changes_requested", false) => {
+        ("approvals.changes_requested", Down) => {
             let people = &evaluator.facts.approvals.as_ref().ok()?.changes_requested_by;
             format!("settle the changes requested by {}", some_of(people, MOST_NAMED))
         }
-        ("tests.failed", false) => format!("fix the {}", if now == 1.0 { "failing test" } else { "failing tests" }),
-        ("tests.new_failures", false) => format!("fix the {}", if now == 1.0 { "new failure" } else { "new failures" }),
-        ("coverage.patch", true) => format!("test {target}% of the added lines"),
-        ("coverage.total", true) => format!("test {target}% of all lines"),
-        ("coverage.delta", true) => "test the new code, or restore the tests that ran the old".to_owned(),
-        ("change.behind", false) => "merge the target branch, or rebase on it".to_owned(),
-        ("pr.unresolved_threads", false) => "resolve the review threads".to_owned(),
-        ("size", false) if counted(measure) == "tests.removed" => "restore the removed tests".to_owned(),
-        ("size", false) if counted(measure) == "tests.newly_skipped" => "run the skipped tests again".to_owned(),
+        ("tests.failed", Down) => format!("fix the {}", if now == 1.0 { "failing test" } else { "failing tests" }),
+        ("tests.new_failures", Down) => format!("fix the {}", if now == 1.0 { "new failure" } else { "new failures" }),
+        ("coverage.patch", Up) => format!("test {target}% of the added lines"),
+        ("coverage.total", Up) => format!("test {target}% of all lines"),
+        ("coverage.delta", Up) => "test the new code, or restore the tests that ran the old".to_owned(),
+        ("change.behind", Down) => "merge the target branch, or rebase on it".to_owned(),
+        ("pr.unresolved_threads", Down) => "resolve the review threads".to_owned(),
+        ("size", Down) if counted(measure) == "tests.removed" => "restore the removed tests".to_owned(),
+        ("size", Down) if counted(measure) == "tests.newly_skipped" => "run the skipped tests again".to_owned(),
         _ => format!("bring `{}` to {target}", clip(&measure.text, 100)),
     })
 }

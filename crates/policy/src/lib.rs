@@ -85,9 +85,9 @@ pub struct Policy {
     suites: Vec<Suite>,
     quarantine: quarantine::Quarantine,
     risk: RiskSettings,
+    /// The sections that it lets a later policy set.
     delegated: Vec<layout::Section>,
-    /// The sections that a later policy may not set, each with the file that says so.
-    kept: Vec<(layout::Section, String)>,
+    reserved: Vec<combine::Reserved>,
     warnings: Vec<String>,
 }
 
@@ -131,7 +131,9 @@ impl Policy {
     /// Settings that were set aside, and quarantines that ended before `today`.
     pub fn warnings(&self, today: NaiveDate) -> Vec<String> {
         let ended = self.quarantine.entries().iter().filter(|entry| entry.until < today);
-        let ended = ended.map(|it| format!("{}: the quarantine of {} ended on {}", it.place, it.test, it.until));
+        let ended = ended.map(|QuarantineEntry { place, test, until }| {
+            format!("{place}: the quarantine of {test} ended on {until}")
+        });
         self.warnings.iter().cloned().chain(ended).collect()
     }
 
@@ -168,7 +170,7 @@ impl Policy {
             };
             #[cfg(not(feature = "parallel"))]
             let batch = batch.iter();
-            for (result, steps) in batch.map(|rule| rule.judge(facts, budget)).collect::<Vec<_>>() {
+            for rule::Judged { result, steps } in batch.map(|rule| rule.judge(facts, budget)).collect::<Vec<_>>() {
                 steps_left = steps_left.saturating_sub(steps);
                 rules.push(result);
             }

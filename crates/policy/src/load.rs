@@ -20,7 +20,7 @@ const MAX_SUITES: usize = 200;
 const MAX_CONDITIONS: usize = 200;
 const MAX_ACTIONS: usize = 100;
 const MAX_NAME_BYTES: usize = 100;
-/// GitHub refuses a longer name.
+/// GitHub refuses a longer label.
 const MAX_LABEL_CHARACTERS: usize = 50;
 
 pub fn parse(file: &str, text: &str) -> Result<Policy> {
@@ -54,11 +54,16 @@ impl Loader<'_, '_> {
             delegated: delegated.iter().filter_map(|node| self.reader.word(node, layout::SECTIONS)).collect(),
             ..Policy::default()
         }
-        .sealed()
+        .with_reserved_sections()
     }
 
     fn report(&mut self, code: Code, node: &Node, message: &str, help: &str) {
         self.reader.report(Problem::new(code, node.span.clone(), message).help(help));
+    }
+
+    /// `first_extra` is the first of the `things` that is past the limit.
+    fn report_too_many(&mut self, first_extra: &Node, most: usize, things: &str, help: &str) {
+        self.report(Code::OverLimit, first_extra, &format!("a policy can have at most {most} {things}"), help);
     }
 
     /// A name has to survive being pasted into a comment or a command.
@@ -75,20 +80,15 @@ impl Loader<'_, '_> {
     fn rules(&mut self, node: &Node) -> Vec<Rule> {
         let nodes = self.reader.list(node);
         if let Some(extra) = nodes.get(MAX_RULES) {
-            self.report(
-                Code::OverLimit,
-                extra,
-                &format!("a policy can have at most {MAX_RULES} rules"),
-                "join rules with `each: file`",
-            );
+            self.report_too_many(extra, MAX_RULES, "rules", "join rules with `each: file`");
             return Vec::new();
         }
-        let (mut rules, mut lines) = (Vec::new(), HashMap::new());
+        let (mut rules, mut line_by_id) = (Vec::new(), HashMap::new());
         for node in nodes {
             let fields = self.reader.fields(node, layout::RULE);
             let id = fields.get("id").and_then(|node| Some((node, self.name(node)?)));
             if let Some((node, id)) = id
-                && let Some(line) = lines.insert(id.to_lowercase(), node.line)
+                && let Some(line) = line_by_id.insert(id.to_lowercase(), node.line)
             {
                 self.report(
                     Code::Duplicate,
@@ -117,7 +117,7 @@ impl Loader<'_, '_> {
         let mut needs = checker.take_needs();
         let require = condition("require", &mut checker);
         let require_needs = checker.take_needs();
-        let about_tests = require_needs.are_about_tests();
+        let is_about_tests = require_needs.are_about_tests();
         needs.add(&require_needs);
         if checker.names_a_bot {
             report_if_forgeable(fields.get("when").or(fields.get("require"))?, &needs, reader);
@@ -128,6 +128,7 @@ impl Loader<'_, '_> {
         let waivable_by = waivers(fields, reader);
         waivable_by.iter().for_each(|who| who.add_to(&mut needs));
         needs.waivers = !waivable_by.is_empty();
+        // Only people read it, but it has to be text.
         fields.get("description").and_then(|node| reader.text(node));
         let level = fields.get("level").and_then(|node| reader.word(node, layout::LEVELS)).unwrap_or_default();
         let require = require?;
@@ -145,7 +146,7 @@ impl Loader<'_, '_> {
             needs,
             each,
             when,
-            about_tests,
+            is_about_tests,
             message,
             unblock,
             waivable_by,
@@ -155,8 +156,12 @@ impl Loader<'_, '_> {
     fn conditions(&mut self, node: &Node) {
         let entries = self.reader.entries(node);
         if let Some(extra) = entries.get(MAX_CONDITIONS) {
-            let message = format!("a policy can have at most {MAX_CONDITIONS} named conditions");
-            return self.report(Code::OverLimit, extra.key, &message, "write out those that are used once");
+            return self.report_too_many(
+                extra.key,
+                MAX_CONDITIONS,
+                "named conditions",
+                "write out those that are used once",
+            );
         }
         for Entry { name, key, value } in entries {
             self.name(key);
@@ -167,8 +172,7 @@ impl Loader<'_, '_> {
     fn actions(&mut self, node: &Node) -> Vec<Action> {
         let nodes = self.reader.list(node);
         if let Some(extra) = nodes.get(MAX_ACTIONS) {
-            let message = format!("a policy can have at most {MAX_ACTIONS} actions");
-            self.report(Code::OverLimit, extra, &message, "give one action several labels or reviewers");
+            self.report_too_many(extra, MAX_ACTIONS, "actions", "give one action several labels or reviewers");
             return Vec::new();
         }
         nodes.iter().filter_map(|node| self.action(node)).collect()
@@ -216,8 +220,7 @@ impl Loader<'_, '_> {
 
     fn suites(&mut self, entries: &[Entry]) -> Vec<Suite> {
         if let Some(extra) = entries.get(MAX_SUITES) {
-            let message = format!("a policy can have at most {MAX_SUITES} suites");
-            self.report(Code::OverLimit, extra.key, &message, "use `shards`");
+            self.report_too_many(extra.key, MAX_SUITES, "suites", "use `shards`");
             return Vec::new();
         }
         entries.iter().filter_map(|entry| self.suite(entry.key, entry.value)).collect()
@@ -228,9 +231,14 @@ impl Loader<'_, '_> {
         let mut checker = Checker::new(&mut self.shared, None);
         let when = fields.get("when").and_then(|node| checker.condition(node, self.reader));
         let needs = checker.take_needs();
-        let later =
-            needs.now() || needs.tests() || needs.coverage() || needs.suspects() || needs.risk() || needs.approvals();
-        if let Some(node) = fields.get("when").filter(|_| later || !needs.facts.is_empty()) {
+        let reads_later_facts = needs.now()
+            || needs.tests()
+            || needs.coverage()
+            || needs.suspects()
+            || needs.risk()
+            || needs.approvals()
+            || !needs.facts.is_empty();
+        if let Some(node) = fields.get("when").filter(|_| reads_later_facts) {
             let help = "which tests must run is settled before the other facts are gathered";
             self.report(Code::NotAllowed, node, "a suite's `when` can read only `change` and `pr`", help);
         }
@@ -264,11 +272,12 @@ impl Loader<'_, '_> {
 
     fn quarantined(&mut self, entry: &Node) -> Option<quarantine::Entry> {
         let fields = self.reader.fields(entry, layout::QUARANTINE);
+        // Only people read it, but it has to be text.
         fields.get("reason").and_then(|node| self.reader.text(node));
         let until = fields.get("until").and_then(|node| {
             // Without this, 03-01-27 would be a day in the year 3.
-            let date =
-                node.scalar().filter(|text| text.find('-') == Some(4)).and_then(|it| it.parse::<NaiveDate>().ok());
+            let with_whole_year = node.scalar().filter(|text| text.find('-') == Some(4));
+            let date = with_whole_year.and_then(|text| text.parse::<NaiveDate>().ok());
             date.or_else(|| self.reader.expected(node, "a date as YYYY-MM-DD"))
         });
         let node = fields.get("test")?;
@@ -344,8 +353,8 @@ fn skips_if_unknown(node: &Node, level: Level, reader: &mut Reader) -> bool {
 fn awaited(node: &Node, require: &Expr, reader: &mut Reader) -> Vec<Who> {
     fn named_in(expr: &Expr) -> Vec<Who> {
         match &expr.op {
-            Op::Call(_, _, Pattern::Who(Who::Role(..))) => Vec::new(),
-            Op::Call(_, _, Pattern::Who(who)) if expr.name().starts_with("approvals.") => vec![who.clone()],
+            Op::Call { pattern: Pattern::Who(Who::Role(..)), .. } => Vec::new(),
+            Op::Call { pattern: Pattern::Who(who), .. } if expr.name().starts_with("approvals.") => vec![who.clone()],
             op => op.operands().into_iter().flat_map(named_in).collect(),
         }
     }

@@ -1,5 +1,6 @@
 //! The tests that are known to be flaky, and a quick way to look a failure up among them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
@@ -23,8 +24,14 @@ impl Entry {
     pub fn names(&self, test: &str) -> bool {
         let Some((start, rest)) = self.test.split_once('*') else { return self.test == test };
         let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-        let between = test.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
-        middle.split('*').fold(between, |rest, part| Some(rest?.split_once(part)?.1)).is_some()
+        let Some(mut unmatched) = test.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)) else {
+            return false;
+        };
+        for piece in middle.split('*') {
+            let Some((_, after)) = unmatched.split_once(piece) else { return false };
+            unmatched = after;
+        }
+        true
     }
 
     /// The texts that every name which it matches holds.
@@ -56,7 +63,7 @@ impl Index {
         }
         let mut by_piece = BTreeMap::<&str, Vec<usize>>::new();
         for (at, entry) in entries.iter().enumerate() {
-            let rarest = entry.pieces().min_by_key(|piece| (uses[piece], usize::MAX - piece.len()));
+            let rarest = entry.pieces().min_by_key(|piece| (uses[piece], Reverse(piece.len())));
             by_piece.entry(rarest.unwrap_or_default()).or_default().push(at);
         }
         let pieces = AhoCorasick::new(by_piece.keys()).expect("a policy file is far too small to overflow the search");

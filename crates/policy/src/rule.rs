@@ -30,7 +30,7 @@ pub struct Rule {
     pub(crate) when: Option<Condition>,
     pub(crate) require: Condition,
     /// It asks only about tests and coverage, so it has nothing to judge if no suite applies.
-    pub(crate) about_tests: bool,
+    pub(crate) is_about_tests: bool,
     pub(crate) message: Option<Template>,
     pub(crate) unblock: Option<Template>,
     pub(crate) waivable_by: Vec<Who>,
@@ -57,10 +57,24 @@ struct Subject<'a> {
 /// What a rule made of all its subjects.
 #[derive(Default)]
 struct Findings<'a> {
-    applied: bool,
+    /// Some subject met `when` and `require`.
+    has_passed_any: bool,
     failures: usize,
+    /// The first [`MAX_OFFENDERS`] of them.
     failed: Vec<Subject<'a>>,
-    unknown: Option<(&'a Condition, Unknown)>,
+    /// The first condition that could not be decided.
+    unknown: Option<Undecided<'a>>,
+}
+
+struct Undecided<'a> {
+    condition: &'a Condition,
+    why: Unknown,
+}
+
+/// A rule's result, and the steps that it took.
+pub(crate) struct Judged {
+    pub result: RuleResult,
+    pub steps: usize,
 }
 
 impl<'a> Subject<'a> {
@@ -74,20 +88,24 @@ impl<'a> Subject<'a> {
     }
 }
 
-impl Findings<'_> {
+impl<'a> Findings<'a> {
+    fn note_unknown(&mut self, condition: &'a Condition, why: Unknown) {
+        self.unknown.get_or_insert(Undecided { condition, why });
+    }
+
     fn status(&self) -> RuleStatus {
         match self {
             Self { failures: 1.., .. } => RuleStatus::Failed,
             Self { unknown: Some(_), .. } => RuleStatus::Unknown,
-            Self { applied: true, .. } => RuleStatus::Passed,
+            Self { has_passed_any: true, .. } => RuleStatus::Passed,
             _ => RuleStatus::Skipped,
         }
     }
 }
 
 impl Rule {
-    /// The result, and the steps that it took out of `budget`.
-    pub(crate) fn judge(&self, facts: &Facts, budget: usize) -> (RuleResult, usize) {
+    /// Stops once it has taken `budget` steps.
+    pub(crate) fn judge(&self, facts: &Facts, budget: usize) -> Judged {
         let mut result = RuleResult {
             id: self.id.clone(),
             status: RuleStatus::Skipped,
@@ -102,23 +120,25 @@ impl Rule {
             waits_for_people: false,
             offenders: Vec::new(),
         };
-        if self.about_tests && facts.tests.as_ref().is_ok_and(|tests| tests.not_needed) {
+        if self.is_about_tests && facts.tests.as_ref().is_ok_and(|tests| tests.not_needed) {
             result.message = Some("no suite of tests applies to this change".to_owned());
-            return (result, 0);
+            return Judged { result, steps: 0 };
         }
         let mut evaluator = Evaluator::new(facts, None, budget);
         let findings = self.examine(&mut evaluator);
         result.status = findings.status();
         match (result.status, &findings.unknown) {
             (RuleStatus::Failed, _) => self.describe_failure(&findings, &mut evaluator, &mut result),
-            (_, Some((condition, unknown))) => {
-                (result.source, result.message) = (condition.source.clone(), Some(unknown.to_string()));
+            (_, Some(Undecided { condition, why })) => {
+                result.source = condition.source.clone();
+                result.message = Some(why.to_string());
             }
             _ if self.each.is_some() => {}
             (RuleStatus::Passed, _) => result.values = self.values(&mut evaluator),
             _ => {
                 let when = self.when.as_ref().unwrap_or(&self.require);
-                (result.source, result.values) = (when.source.clone(), deciding_values([&when.expr], &mut evaluator));
+                result.source = when.source.clone();
+                result.values = deciding_values([&when.expr], &mut evaluator);
             }
         }
         if result.status == RuleStatus::Unknown && self.skips_if_unknown {
@@ -135,7 +155,7 @@ impl Rule {
             result.waits_for_people = matches!(status, RuleStatus::Passed | RuleStatus::Skipped);
             steps += evaluator.steps();
         }
-        (result, steps)
+        Judged { result, steps }
     }
 
     fn examine<'a>(&'a self, evaluator: &mut Evaluator<'a>) -> Findings<'a> {
@@ -146,7 +166,10 @@ impl Rule {
         };
         let files = match evaluator.facts.change.known_files() {
             Ok(files) => files,
-            Err(unknown) => return Findings { unknown: Some((&self.require, unknown)), ..findings },
+            Err(why) => {
+                findings.note_unknown(&self.require, why);
+                return findings;
+            }
         };
         for file in files {
             let subject = Subject { file: Some(file), line: None };
@@ -165,18 +188,23 @@ impl Rule {
     fn check_lines<'a>(&'a self, file: &'a File, evaluator: &mut Evaluator<'a>, findings: &mut Findings<'a>) {
         let subject = Subject { file: Some(file), line: None };
         subject.bind(evaluator);
-        evaluator.bind(LINE_VARIABLE, Err(file.added_lines.as_ref().err().cloned().unwrap_or(Unknown(String::new()))));
+        let no_line = file.added_lines.as_ref().err().cloned().unwrap_or(Unknown(String::new()));
+        evaluator.bind(LINE_VARIABLE, Err(no_line));
         let when = match self.when.as_ref().map_or(Ok(true), |when| evaluator.test(&when.expr)) {
             Ok(false) => return,
             Ok(true) => None,
             Err(_) => self.when.as_ref(),
         };
         match &file.added_lines {
-            Ok(lines) => lines
-                .iter()
-                .for_each(|line| self.check(Subject { line: Some(line), ..subject }, when, evaluator, findings)),
-            Err(_) if evaluator.test(&self.require.expr) == Ok(true) && when.is_none() => findings.applied = true,
-            Err(unknown) => drop(findings.unknown.get_or_insert_with(|| (&self.require, unknown.clone()))),
+            Ok(lines) => {
+                for line in lines {
+                    self.check(Subject { line: Some(line), ..subject }, when, evaluator, findings);
+                }
+            }
+            Err(_) if evaluator.test(&self.require.expr) == Ok(true) && when.is_none() => {
+                findings.has_passed_any = true
+            }
+            Err(why) => findings.note_unknown(&self.require, why.clone()),
         }
     }
 
@@ -188,18 +216,22 @@ impl Rule {
         findings: &mut Findings<'a>,
     ) {
         subject.bind(evaluator);
-        let mut test = |condition: &'a Condition| evaluator.test(&condition.expr).map_err(|why| (condition, why));
-        let met = match when.map_or(Ok(true), &mut test) {
-            Ok(false) => return,
-            applies => applies.and_then(|_| test(&self.require)),
-        };
-        match met {
-            Ok(true) => findings.applied = true,
+        if let Some(when) = when {
+            match evaluator.test(&when.expr) {
+                Ok(true) => {}
+                Ok(false) => return,
+                Err(why) => return findings.note_unknown(when, why),
+            }
+        }
+        match evaluator.test(&self.require.expr) {
+            Ok(true) => findings.has_passed_any = true,
             Ok(false) => {
                 findings.failures += 1;
-                findings.failed.extend((findings.failures <= MAX_OFFENDERS).then_some(subject));
+                if findings.failures <= MAX_OFFENDERS {
+                    findings.failed.push(subject);
+                }
             }
-            Err(unknown) => drop(findings.unknown.get_or_insert(unknown)),
+            Err(why) => findings.note_unknown(&self.require, why),
         }
     }
 
@@ -216,7 +248,10 @@ impl Rule {
                 message: self.message.as_ref().map(|message| message.fill(evaluator)),
             }));
         }
-        findings.failed.iter().take(1).for_each(|first| first.bind(evaluator));
+        // The values and the advice speak of the first offender.
+        if let Some(first) = findings.failed.first() {
+            first.bind(evaluator);
+        }
         let noun = self.each.map(|each| if each == Each::File { "file" } else { "line" });
         let tally = noun.map(|noun| count(findings.failures, noun));
         result.message = match (&self.message, &tally) {
@@ -236,7 +271,7 @@ impl Rule {
         }
         result.unblock = match (&self.unblock, tally) {
             (Some(unblock), _) => Some(unblock.fill(evaluator)),
-            (None, Some(tally)) if self.require.expr.free != 0 || self.require.expr.is_constant() => {
+            (None, Some(tally)) if self.require.expr.reads_variables() || self.require.expr.is_constant() => {
                 Some(format!("change or take out the {} listed", tally.strip_prefix("1 ").unwrap_or(&tally)))
             }
             _ if self.require.expr.is_constant() => {
@@ -273,7 +308,8 @@ impl Rule {
 
     /// Everyone who could approve has done so.
     fn ample_approvals(&self, facts: &Facts) -> Approvals {
-        let is_author = |login: &String| facts.pr.author.as_ref().is_ok_and(|it| it.login.eq_ignore_ascii_case(login));
+        let is_author =
+            |login: &String| facts.pr.author.as_ref().is_ok_and(|author| author.login.eq_ignore_ascii_case(login));
         let named = self.people.iter().filter(|login| !is_author(login)).cloned();
         let teams = || self.needs.teams.iter().map(|team| (team.clone(), Ok(true))).collect();
         let logins = named.chain((0..CROWD).map(|number| format!("reviewer {number}")));

@@ -17,8 +17,8 @@ impl Lowering<'_, '_> {
         let unknown =
             Problem::new(Code::UnknownName, self.syntax.name_span(tree), format_args!("unknown function `{name}`"));
         let globals = || functions::all().filter(|function| function.global);
-        let Some((&first, rest)) = trees.split_first().filter(|_| is_method || globals().any(|it| it.name() == name))
-        else {
+        let may_exist = is_method || globals().any(|function| function.name() == name);
+        let Some((&first, rest)) = trees.split_first().filter(|_| may_exist) else {
             return Err(match full_name(name) {
                 Some(path) => unknown.help(format_args!("did you mean `{path}`?")),
                 None if matches!(name, "len" | "length" | "count") => unknown.help("did you mean `size`?"),
@@ -29,15 +29,16 @@ impl Lowering<'_, '_> {
         let Some(function) = functions::on(&ty).find(|function| function.name() == name) else {
             return Err(no_such_method(unknown.span, name, &ty));
         };
-        self.checker.needs.names.extend(function.path.contains('.').then(|| function.path.to_owned()));
+        if function.belongs_to_a_fact() {
+            self.checker.needs.names.insert(function.path.to_owned());
+        }
         let (mut arguments, mut pattern) = (vec![receiver], Pattern::None);
         let usage = || format!("write `{}`", function.usage);
         match (function.parameters, rest) {
             ([Parameter::Globs], [_, ..]) => pattern = self.globs(tree, rest)?,
             (parameters, _) if parameters.len() != rest.len() => {
-                return Err(self
-                    .at(Code::WrongType, tree, format_args!("wrong number of arguments for `{name}`"))
-                    .help(usage()));
+                let message = format!("wrong number of arguments for `{name}`");
+                return Err(self.problem(Code::WrongType, tree, message).help(usage()));
             }
             ([Parameter::Regex], [tree]) => pattern = self.regex(tree)?,
             ([Parameter::Who], [tree]) => pattern = self.who(tree)?,
@@ -46,7 +47,8 @@ impl Lowering<'_, '_> {
                     let (argument, ty) = self.lower(tree);
                     if !ty.fits(&Type::Text) {
                         self.problems.push(
-                            self.at(Code::WrongType, tree, format_args!("expected string, found {ty}")).help(usage()),
+                            self.problem(Code::WrongType, tree, format_args!("expected string, found {ty}"))
+                                .help(usage()),
                         );
                     }
                     arguments.push(argument);
@@ -57,14 +59,14 @@ impl Lowering<'_, '_> {
             ("sum", Type::List(item)) => *item,
             _ => (function.result)(),
         };
-        Ok((Op::Call(function, arguments, pattern), result))
+        Ok((Op::Call { function, arguments, pattern }, result))
     }
 
     /// A pattern is spelled out, so that a bad one is found now and not when the rule first applies.
     fn spelled<'t>(&self, tree: &'t IdedExpr, what: &str) -> Result<&'t str, Problem> {
         match &tree.expr {
             Ast::Literal(LiteralValue::String(text)) => Ok(text.inner()),
-            _ => Err(self.at(Code::BadPattern, tree, format_args!("expected {what} in quotes"))),
+            _ => Err(self.problem(Code::BadPattern, tree, format_args!("expected {what} in quotes"))),
         }
     }
 
@@ -78,7 +80,7 @@ impl Lowering<'_, '_> {
         self.checker.shared.patterns.globs(written.clone()).map(Pattern::Globs).map_err(|fault| {
             let named = |glob: &String| fault.starts_with(&format!("`{}`", glob.trim_start_matches('!')));
             let culprit = trees.zip(&written).find(|(_, glob)| named(glob));
-            self.at(Code::BadPattern, culprit.map_or(call, |(tree, _)| tree), &fault)
+            self.problem(Code::BadPattern, culprit.map_or(call, |(tree, _)| tree), &fault)
         })
     }
 
@@ -86,15 +88,11 @@ impl Lowering<'_, '_> {
         let written = self.spelled(tree, "a regular expression")?;
         if written.contains('\u{8}') {
             let problem =
-                self.at(Code::BadPattern, tree, "in a plain string, `\\b` is a backspace and not a word boundary");
+                self.problem(Code::BadPattern, tree, "in a plain string, `\\b` is a backspace and not a word boundary");
             return Err(problem.help("put `r` before the quote"));
         }
-        self.checker
-            .shared
-            .patterns
-            .regex(written)
-            .map(Pattern::Regex)
-            .map_err(|fault| self.at(Code::BadPattern, tree, fault))
+        let regex = self.checker.shared.patterns.regex(written);
+        regex.map(Pattern::Regex).map_err(|fault| self.problem(Code::BadPattern, tree, fault))
     }
 
     fn who(&mut self, tree: &IdedExpr) -> Result<Pattern, Problem> {
@@ -116,20 +114,26 @@ impl Lowering<'_, '_> {
             ("filter", [test, ..]) => (LoopKind::Collect, Some(test), None),
             ("map", [test, append, _]) => (LoopKind::Collect, Some(test), appended(append)),
             ("map", _) => (LoopKind::Collect, None, appended(step)),
-            (name, _) => return Err(self.at(Code::UnknownName, tree, format_args!("unknown macro `{name}`"))),
+            (name, _) => return Err(self.problem(Code::UnknownName, tree, format_args!("unknown macro `{name}`"))),
         };
         let (range, ty) = self.lower(&fold.iter_range);
         let item = match ty {
             Type::List(item) => *item,
             Type::Any => Type::Any,
-            _ => return Err(self.at(Code::WrongType, &fold.iter_range, format_args!("expected a list, found {ty}"))),
+            _ => {
+                return Err(self.problem(
+                    Code::WrongType,
+                    &fold.iter_range,
+                    format_args!("expected a list, found {ty}"),
+                ));
+            }
         };
         let variable = self.checker.variables.len();
         self.checker.variables.push(Variable { name: fold.iter_var.clone(), ty: item.clone() });
         let test = test.map(|test| self.condition(test));
-        let (transform, made) = transform.map(|transform| self.lower(transform)).unzip();
+        let (transform, transformed_type) = transform.map(|transform| self.lower(transform)).unzip();
         self.checker.variables.pop();
-        let ty = if kind == LoopKind::Collect { Type::list(made.unwrap_or(item)) } else { Type::Bool };
+        let ty = if kind == LoopKind::Collect { Type::list(transformed_type.unwrap_or(item)) } else { Type::Bool };
         Ok((Op::Loop(Box::new(Loop { kind, range, variable, test, transform })), ty))
     }
 }

@@ -1,4 +1,4 @@
-//! Checks the names and types of an expression, and lowers it.
+//! Checks the names and types of an expression, and lowers it: turns the parser's tree into an [`Expr`].
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -16,7 +16,7 @@ use crate::layout::Each;
 use crate::problem::{Code, Problem};
 use crate::yaml::{Node, Reader};
 
-/// Under 64, as each level can bind one variable and [`Expr::free`] has a bit for each.
+/// Under 64, as each level can bind one variable and [`Expr::free_variables`] has a bit for each.
 pub(super) const MAX_DEPTH: usize = 40;
 
 /// What the expressions of one file have in common.
@@ -111,7 +111,7 @@ impl Lowering<'_, '_> {
         self.depth += 1;
         let lowered = match &tree.expr {
             _ if self.depth > MAX_DEPTH => {
-                Err(self.at(Code::OverLimit, tree, format_args!("this is over {MAX_DEPTH} operations deep")))
+                Err(self.problem(Code::OverLimit, tree, format_args!("this is over {MAX_DEPTH} operations deep")))
             }
             Ast::Literal(literal) => self.literal(tree, literal),
             Ast::Ident(name) => self.identifier(tree, name),
@@ -122,38 +122,43 @@ impl Lowering<'_, '_> {
             Ast::Call(call) => self.operator(tree, call).unwrap_or_else(|| self.call(tree, call)),
             Ast::Comprehension(comprehension) => self.comprehension(tree, comprehension),
             Ast::Struct(_) | Ast::Unspecified => {
-                Err(self.at(Code::NotAllowed, tree, "a policy cannot build a message type"))
+                Err(self.problem(Code::NotAllowed, tree, "a policy cannot build a message type"))
             }
         };
         self.depth -= 1;
         let (op, ty) = lowered.unwrap_or_else(|problem| {
             self.problems.push(problem);
+            // A stand-in that never runs. It is no literal, so that it draws no further errors.
             (Op::Extra(String::new()), Type::Any)
         });
         (self.finish(op, self.syntax.text(tree)), ty)
     }
 
+    /// Wraps `op`, and gives it a slot if its value is worth keeping from one file or line to the next.
     pub fn finish(&mut self, op: Op, text: String) -> Expr {
-        let read = op.operands().iter().fold(0, |free, operand| free | operand.free);
-        let free = match &op {
+        let read_by_operands = op.operands().iter().fold(0, |bits, operand| bits | operand.free_variables);
+        let free_variables = match &op {
             Op::Variable(variable) => 1 << variable,
-            Op::Loop(it) => read & !(1 << it.variable),
-            _ => read,
+            Op::Loop(repeated) => read_by_operands & !(1 << repeated.variable),
+            _ => read_by_operands,
         };
-        let slot = (free == 0 && !matches!(op, Op::Literal(_) | Op::Root(_))).then_some(self.checker.slots);
-        self.checker.slots += usize::from(slot.is_some());
-        Expr { op, text, free, slot }
+        let mut slot = None;
+        if free_variables == 0 && !matches!(op, Op::Literal(_) | Op::Root(_)) {
+            slot = Some(self.checker.slots);
+            self.checker.slots += 1;
+        }
+        Expr { op, text, free_variables, slot }
     }
 
-    pub fn at(&self, code: Code, tree: &IdedExpr, message: impl Display) -> Problem {
+    pub fn problem(&self, code: Code, tree: &IdedExpr, message: impl Display) -> Problem {
         Problem::new(code, self.syntax.span(tree), message)
     }
 
     pub fn condition(&mut self, tree: &IdedExpr) -> Expr {
         let (expr, ty) = self.lower(tree);
         if !ty.fits(&Type::Bool) {
-            let (text, problem) =
-                (&expr.text, self.at(Code::WrongType, tree, format_args!("expected true or false, found {ty}")));
+            let text = &expr.text;
+            let problem = self.problem(Code::WrongType, tree, format_args!("expected true or false, found {ty}"));
             self.problems.push(match ty {
                 Type::Int | Type::Decimal => problem.help(format_args!("compare it, as in `{text} > 0`")),
                 Type::List(_) => problem.help(format_args!("ask for its size, as in `size({text}) > 0`")),
@@ -174,7 +179,7 @@ impl Lowering<'_, '_> {
             LiteralValue::String(text) => (Json::from(text.inner()), Type::Text),
             LiteralValue::Null => (Json::Null, Type::Any),
             LiteralValue::Bytes(_) => {
-                return Err(self.at(Code::NotAllowed, tree, "no fact holds bytes").help("remove the `b`"));
+                return Err(self.problem(Code::NotAllowed, tree, "no fact holds bytes").help("remove the `b`"));
             }
         };
         Ok((Op::Literal(value), ty))
@@ -185,7 +190,7 @@ impl Lowering<'_, '_> {
         for tree in trees {
             let (item, ty) = self.lower(tree);
             if let Some(common) = common.as_ref().filter(|common| !common.fits(&ty)) {
-                self.problems.push(self.at(
+                self.problems.push(self.problem(
                     Code::WrongType,
                     tree,
                     format_args!("expected {common} like the items before, found {ty}"),
@@ -201,16 +206,17 @@ impl Lowering<'_, '_> {
     fn map(&mut self, map: &MapExpr) -> Lowered {
         let mut object = serde_json::Map::new();
         for (key, value) in syntax::entries(map) {
-            let ((name, _), (literal, _)) = (self.lower(key), self.lower(value));
+            let (name, _) = self.lower(key);
+            let (literal, _) = self.lower(value);
             let (Op::Literal(Json::String(name)), Op::Literal(literal)) = (name.op, literal.op) else {
-                return Err(self.at(
+                return Err(self.problem(
                     Code::NotAllowed,
                     key,
                     "a map's keys must be plain strings, and its values plain values",
                 ));
             };
             if object.insert(name, literal).is_some() {
-                return Err(self.at(Code::Duplicate, key, "this key is given twice"));
+                return Err(self.problem(Code::Duplicate, key, "this key is given twice"));
             }
         }
         Ok((Op::Literal(object.into()), Type::Any))
@@ -222,7 +228,7 @@ impl Lowering<'_, '_> {
             return Ok((Op::Variable(at), variables[at].ty.clone()));
         }
         let Some(field) = Facts::shape().visible().find(|field| field.name == name) else {
-            let problem = self.at(Code::UnknownName, tree, format_args!("unknown fact `{name}`"));
+            let problem = self.problem(Code::UnknownName, tree, format_args!("unknown fact `{name}`"));
             let names = Facts::shape().visible().map(|field| field.name).chain(["true", "false"]);
             return Err(match (name, full_name(name)) {
                 ("file" | "line", _) => problem.help(format_args!("give the rule `each: {name}`")),
@@ -234,16 +240,17 @@ impl Lowering<'_, '_> {
             });
         };
         if let Type::Named(_) = (field.ty)() {
-            return Err(self.at(
+            return Err(self.problem(
                 Code::UnknownName,
                 tree,
                 format_args!("`{name}` needs a name, as in `{name}.NAME` or `{name}[\"NAME\"]`"),
             ));
         }
-        Ok((Op::Root(field), self.read(field)))
+        Ok((Op::Root(field), self.need(field)))
     }
 
-    pub fn read(&mut self, field: &Field) -> Type {
+    /// Notes that the policy needs `field`, and gives its type.
+    pub fn need(&mut self, field: &Field) -> Type {
         self.checker.needs.names.insert(field.path().to_owned());
         (field.ty)()
     }
@@ -265,7 +272,7 @@ impl Lowering<'_, '_> {
                 Ok((Op::Index(Box::new([operand, key])), Type::Any))
             }
             Type::Record(shape) => match shape.visible().find(|field| field.name == name) {
-                Some(field) => Ok((Op::Field(Box::new(operand), field), self.read(field))),
+                Some(field) => Ok((Op::Field(Box::new(operand), field), self.need(field))),
                 None if functions::on(&ty).any(|function| function.name() == name) => {
                     Err(problem.help(format_args!("it is a function: write `{name}(…)`")))
                 }
@@ -283,7 +290,7 @@ impl Lowering<'_, '_> {
 
     /// Only outside JSON can lack a field. To test for an unknown fact would be to pass without it.
     fn has(&mut self, tree: &IdedExpr, select: &SelectExpr) -> Lowered {
-        let refusal = self.at(Code::NotAllowed, tree, "`has` is only for fields inside a `facts.NAME`");
+        let refusal = self.problem(Code::NotAllowed, tree, "`has` is only for fields inside a `facts.NAME`");
         let refusal = refusal.help("a fact that is missing is unknown, and no condition can test for that");
         if self.named(tree, &select.operand, &select.field).is_some() {
             return Err(refusal);

@@ -17,6 +17,7 @@ use crate::facts::{Approvals, Change, Coverage, Facts};
 /// A step is one operation, one byte built, or this many bytes read.
 const BYTES_READ_PER_STEP: usize = 4;
 const STEPS_PER_GLOB: usize = 8;
+/// A longer list gets an index before `in` searches it.
 const LONGEST_SCAN: usize = 16;
 
 /// The state of one rule's evaluation.
@@ -25,14 +26,15 @@ pub struct Evaluator<'a> {
     /// In place of the real ones, to see whether approvals alone would do.
     approvals: Option<&'a Approvals>,
     variables: Vec<Eval<'a>>,
-    kept: Vec<Option<Eval<'a>>>,
+    /// By slot, the values that are the same for every file and line.
+    cached: Vec<Option<Eval<'a>>>,
     steps: usize,
     budget: usize,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(facts: &'a Facts, approvals: Option<&'a Approvals>, budget: usize) -> Self {
-        Self { facts, approvals, variables: Vec::new(), kept: Vec::new(), steps: 0, budget }
+        Self { facts, approvals, variables: Vec::new(), cached: Vec::new(), steps: 0, budget }
     }
 
     pub fn steps(&self) -> usize {
@@ -50,18 +52,18 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn test(&mut self, expr: &'a Expr) -> Known<bool> {
-        self.eval(expr)?.truth().map_err(within(expr))
+        self.eval(expr)?.truth().map_err(arisen_in(expr))
     }
 
     pub fn eval(&mut self, expr: &'a Expr) -> Eval<'a> {
         self.spend(1)?;
         let Some(slot) = expr.slot else { return self.compute(expr) };
-        if let Some(Some(value)) = self.kept.get(slot) {
+        if let Some(Some(value)) = self.cached.get(slot) {
             return value.clone();
         }
         let value = self.compute(expr);
-        self.kept.resize(self.kept.len().max(slot + 1), None);
-        self.kept[slot].insert(value).clone()
+        self.cached.resize(self.cached.len().max(slot + 1), None);
+        self.cached[slot].insert(value).clone()
     }
 
     fn spend(&mut self, steps: usize) -> Known<()> {
@@ -76,7 +78,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Pays for a value that has just been made.
-    fn made(&mut self, value: Eval<'a>) -> Eval<'a> {
+    fn pay_for(&mut self, value: Eval<'a>) -> Eval<'a> {
         self.spend(value.as_ref().map_or(0, Value::weight))?;
         value
     }
@@ -88,7 +90,7 @@ impl<'a> Evaluator<'a> {
             Op::Variable(variable) => self.variables.get(*variable).cloned().unwrap_or(Ok(Value::Null)),
             Op::Root(field) => match self.approvals {
                 Some(approvals) if field.name == "approvals" => Ok(Value::Record(approvals)),
-                _ => self.made((field.get)(facts)),
+                _ => self.pay_for((field.get)(facts)),
             },
             Op::Extra(name) => match (facts.facts.get(name), facts.documents.get(name)) {
                 (Some(json), _) => self.json(JsonRef::Tree(json.as_ref().map_err(Clone::clone)?)),
@@ -105,17 +107,18 @@ impl<'a> Evaluator<'a> {
                 None => Err(Unknown(format!("the results of the suite `{name}` were not supplied"))),
             },
             Op::Field(operand, field) => match self.eval(operand)? {
-                Value::Record(record) => self.made((field.get)(record)),
+                Value::Record(record) => self.pay_for((field.get)(record)),
                 other => Err(other.is_not("a fact")),
             },
             Op::List(items) => {
                 let list = items.iter().map(|item| self.eval(item)).collect();
-                self.made(list)
+                self.pay_for(list)
             }
             Op::Not(operand) => self.test(operand).map(|truth| Value::Bool(!truth)),
             Op::Logic { decider, terms } => decide(*decider, terms.iter().map(|term| self.test(term))).map(Value::Bool),
             Op::Choose(parts) => {
-                let chosen = if self.test(&parts[0])? { &parts[1] } else { &parts[2] };
+                let [test, then, otherwise] = &**parts;
+                let chosen = if self.test(test)? { then } else { otherwise };
                 self.eval(chosen)
             }
             Op::Index(pair) | Op::In(pair) | Op::Compare(_, pair) | Op::Arithmetic(_, pair) => {
@@ -126,10 +129,10 @@ impl<'a> Evaluator<'a> {
                     Op::Arithmetic(sign, _) => self.combine(sign, &left, &right),
                     _ => self.index(&left, &right),
                 }
-                .map_err(within(expr))
+                .map_err(arisen_in(expr))
             }
-            Op::Call(function, arguments, pattern) => self.call(expr, function, arguments, pattern),
-            Op::Loop(it) => self.repeat(it),
+            Op::Call { function, arguments, pattern } => self.call(expr, function, arguments, pattern),
+            Op::Loop(repeated) => self.repeat(repeated),
         }
     }
 
@@ -156,46 +159,49 @@ impl<'a> Evaluator<'a> {
                 Value::List(list) if function.path != "size" => list.len(),
                 Value::Object(object) => object.keys().len(),
                 Value::Record(record) => STEPS_PER_GLOB * files_in(*record),
-                other => reading(other),
+                other => steps_to_read(other),
             };
             self.spend(steps)?;
         }
         let result = (function.run)(&values, pattern);
         // What a fact's own function does not know already says why.
-        self.made(if let Value::Record(_) = values[0] { result } else { result.map_err(within(expr)) })
+        self.pay_for(if let Value::Record(_) = values[0] { result } else { result.map_err(arisen_in(expr)) })
     }
 
-    fn repeat(&mut self, it: &'a Loop) -> Eval<'a> {
-        let range = self.eval(&it.range)?;
-        let items = range.items().map_err(within(&it.range))?;
-        self.spend(if let Value::Object(object) = range { object.keys().len() } else { 0 })?;
-        let mut kept = Vec::new();
-        let mut unknown = None;
+    fn repeat(&mut self, repeated: &'a Loop) -> Eval<'a> {
+        let Loop { kind, range, variable, test, transform } = repeated;
+        let collection = self.eval(range)?;
+        let items = collection.items().map_err(arisen_in(range))?;
+        self.spend(if let Value::Object(object) = collection { object.keys().len() } else { 0 })?;
+        let mut collected = Vec::new();
+        let mut first_unknown = None;
         for item in items.iter() {
             self.spend(1)?;
-            self.bind(it.variable, Ok(item.clone()));
-            let passed = it.test.as_ref().map_or(Ok(true), |test| self.test(test));
-            match (it.kind, passed) {
-                (LoopKind::Quantify { decider }, Ok(truth)) if truth == decider => return Ok(Value::Bool(decider)),
-                (LoopKind::Quantify { .. }, passed) => unknown = unknown.or(passed.err()),
-                (_, passed) => {
-                    if passed? {
-                        self.spend(size_of::<Value>())?;
-                        kept.push(it.transform.as_ref().map_or_else(|| Ok(item.clone()), |made| self.eval(made))?);
-                    }
+            self.bind(*variable, Ok(item.clone()));
+            let passed = test.as_ref().map_or(Ok(true), |test| self.test(test));
+            if let LoopKind::Quantify { decider } = *kind {
+                if passed == Ok(decider) {
+                    return Ok(Value::Bool(decider));
                 }
+                first_unknown = first_unknown.or(passed.err());
+            } else if passed? {
+                self.spend(size_of::<Value>())?;
+                collected.push(match transform {
+                    Some(transform) => self.eval(transform)?,
+                    None => item.clone(),
+                });
             }
         }
-        match it.kind {
-            LoopKind::Quantify { decider } => unknown.map_or(Ok(Value::Bool(!decider)), Err),
-            LoopKind::ExistsOne => Ok(Value::Bool(kept.len() == 1)),
-            LoopKind::Collect => Ok(kept.into_iter().collect()),
+        match *kind {
+            LoopKind::Quantify { decider } => first_unknown.map_or(Ok(Value::Bool(!decider)), Err),
+            LoopKind::ExistsOne => Ok(Value::Bool(collected.len() == 1)),
+            LoopKind::Collect => Ok(collected.into_iter().collect()),
         }
     }
 
     fn index(&mut self, operand: &Value<'a>, key: &Value<'a>) -> Eval<'a> {
         let missing = || Unknown(format!("there is no {}", key.quoted()));
-        self.spend(reading(key))?;
+        self.spend(steps_to_read(key))?;
         match (operand, key) {
             (Value::Object(object), _) => self.json(object.get(key.text()?).ok_or_else(missing)?),
             (Value::List(list), &Value::Int(at)) => list.get(at as usize).cloned().ok_or_else(missing),
@@ -205,10 +211,10 @@ impl<'a> Evaluator<'a> {
     }
 
     fn is_in(&mut self, item: &Value<'a>, collection: &Value<'a>) -> Known<bool> {
-        self.spend(reading(item))?;
+        self.spend(steps_to_read(item))?;
         match (collection, item.as_text()) {
             (Value::Object(object), key) => Ok(key.is_some_and(|key| object.get(key).is_some())),
-            // A list that is shared is one that is kept, and so will be asked again.
+            // A list that is shared is one that is cached, and so will be asked again.
             (Value::List(list), Some(text)) if list.len() > LONGEST_SCAN && Rc::strong_count(list) > 1 => {
                 if !list.is_indexed() {
                     self.spend(list.iter().map(|item| 1 + item.as_text().map_or(0, str::len)).sum())?;
@@ -220,7 +226,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn equal(&mut self, left: &Value<'a>, right: &Value<'a>) -> Known<bool> {
-        self.spend(1 + reading(left).min(reading(right)))?;
+        self.spend(1 + steps_to_read(left).min(steps_to_read(right)))?;
         match (left, right) {
             (Value::Null, Value::Null) => Ok(true),
             (Value::Bool(left), Value::Bool(right)) => Ok(left == right),
@@ -250,7 +256,7 @@ impl<'a> Evaluator<'a> {
         if !comparison.is_order() {
             return Ok(self.equal(left, right)? == (comparison == Comparison::Equal));
         }
-        self.spend(reading(left).min(reading(right)))?;
+        self.spend(steps_to_read(left).min(steps_to_read(right)))?;
         ordered(left, right).map(|order| comparison.holds(order))
     }
 
@@ -271,7 +277,8 @@ fn ordered(left: &Value, right: &Value) -> Known<Ordering> {
     order(left, right).ok_or_else(|| Unknown(format!("cannot compare {} with {}", left.quoted(), right.quoted())))
 }
 
-/// `decider` if any answer is; otherwise the first unknown, if there is one.
+/// Joins answers with `||` if `decider` is true, and with `&&` if it is false. One answer that equals `decider` settles
+/// it. Otherwise the first unknown, if there is one, is the result.
 pub fn decide(decider: bool, answers: impl IntoIterator<Item = Known<bool>>) -> Known<bool> {
     let mut unknown = None;
     for answer in answers {
@@ -326,11 +333,11 @@ fn files_in(record: &dyn Any) -> usize {
     [&coverage.total_by_file, &coverage.patch_by_file, &coverage.base_by_file].into_iter().flatten().map(Vec::len).sum()
 }
 
-fn reading(value: &Value) -> usize {
+fn steps_to_read(value: &Value) -> usize {
     value.as_text().map_or(0, |text| text.len() / BYTES_READ_PER_STEP)
 }
 
 /// Says where a fault arose.
-fn within(expr: &Expr) -> impl Fn(Unknown) -> Unknown {
+fn arisen_in(expr: &Expr) -> impl Fn(Unknown) -> Unknown {
     |fault| Unknown(format!("in `{}`: {fault}", patchgate_core::words::clip(&expr.text, 100)))
 }

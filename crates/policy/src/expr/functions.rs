@@ -33,6 +33,11 @@ pub enum Parameter {
 }
 
 impl Function {
+    /// Whether it is one of a fact, such as `change.touches`, and not one of strings or lists.
+    pub fn belongs_to_a_fact(&self) -> bool {
+        self.path.contains('.')
+    }
+
     pub fn name(&self) -> &'static str {
         self.path.rsplit('.').next().unwrap_or_default()
     }

@@ -34,7 +34,7 @@ pub struct Expr {
     /// As written, on one line.
     pub text: String,
     /// The variables that it reads and does not bind, a bit for each.
-    pub free: u64,
+    pub free_variables: u64,
     /// Where its value is kept, if it is the same for every file and line.
     slot: Option<usize>,
 }
@@ -56,6 +56,7 @@ pub enum Op {
     /// By its position among those in scope.
     Variable(usize),
     Field(Box<Expr>, &'static Field),
+    /// `collection[key]`.
     Index(Box<[Expr; 2]>),
     Not(Box<Expr>),
     /// `||` if true decides it, `&&` if false does.
@@ -63,19 +64,28 @@ pub enum Op {
         decider: bool,
         terms: Vec<Expr>,
     },
+    /// `test ? then : otherwise`.
     Choose(Box<[Expr; 3]>),
     Compare(Comparison, Box<[Expr; 2]>),
+    /// `item in collection`.
     In(Box<[Expr; 2]>),
+    /// The sign is one of `+ - * / %`.
     Arithmetic(char, Box<[Expr; 2]>),
-    /// The receiver comes first. A pattern is not among the arguments.
-    Call(&'static functions::Function, Vec<Expr>, Pattern),
+    Call {
+        function: &'static functions::Function,
+        /// The receiver comes first. A pattern is not among them.
+        arguments: Vec<Expr>,
+        pattern: Pattern,
+    },
     Loop(Box<Loop>),
 }
 
+/// One of CEL's macros, such as `range.exists(variable, test)` or `range.map(variable, transform)`.
 #[derive(Debug, Clone)]
 pub struct Loop {
     pub kind: LoopKind,
     pub range: Expr,
+    /// Its position among the variables in scope.
     pub variable: usize,
     pub test: Option<Expr>,
     pub transform: Option<Expr>,
@@ -128,9 +138,14 @@ impl Expr {
     pub fn name(&self) -> &'static str {
         match &self.op {
             Op::Root(field) | Op::Field(_, field) => field.path(),
-            Op::Call(function, ..) => function.path,
+            Op::Call { function, .. } => function.path,
             _ => "",
         }
+    }
+
+    /// Whether it reads a variable from outside itself, such as `file` or `line`.
+    pub fn reads_variables(&self) -> bool {
+        self.free_variables != 0
     }
 
     /// Whether it reads no fact and no variable.
@@ -149,11 +164,16 @@ impl Op {
             Self::Literal(_) | Self::Root(_) | Self::Variable(_) => Vec::new(),
             Self::Extra(_) | Self::Suite(_) | Self::SuiteCoverage(_) => Vec::new(),
             Self::Named(condition) => vec![condition],
-            Self::List(all) | Self::Logic { terms: all, .. } | Self::Call(_, all, _) => all.iter().collect(),
+            Self::List(all) | Self::Logic { terms: all, .. } | Self::Call { arguments: all, .. } => {
+                all.iter().collect()
+            }
             Self::Field(one, _) | Self::Not(one) => vec![one],
             Self::Index(two) | Self::Compare(_, two) | Self::In(two) | Self::Arithmetic(_, two) => two.iter().collect(),
             Self::Choose(three) => three.iter().collect(),
-            Self::Loop(it) => [&it.range].into_iter().chain(&it.test).chain(&it.transform).collect(),
+            Self::Loop(repeated) => {
+                let Loop { range, test, transform, .. } = &**repeated;
+                [range].into_iter().chain(test).chain(transform).collect()
+            }
         }
     }
 }

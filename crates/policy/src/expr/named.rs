@@ -56,7 +56,7 @@ impl Lowering<'_, '_> {
         }
         let field = Facts::shape().visible().find(|field| field.name == root)?;
         let Type::Named(item) = (field.ty)() else { return None };
-        self.read(field);
+        self.need(field);
         let suites = &self.checker.shared.suites;
         Some(if root == "facts" {
             self.checker.needs.facts.insert(name.to_owned());
@@ -64,7 +64,7 @@ impl Lowering<'_, '_> {
         } else if suites.iter().any(|suite| suite == name) {
             Ok((Op::Suite(name.to_owned()), *item))
         } else {
-            let problem = self.at(Code::UnknownName, tree, format_args!("this policy has no suite `{name}`"));
+            let problem = self.problem(Code::UnknownName, tree, format_args!("this policy has no suite `{name}`"));
             Err(suggest(problem, root, name, suites.iter().map(String::as_str).collect()))
         })
     }
@@ -73,24 +73,25 @@ impl Lowering<'_, '_> {
         let conditions = &self.checker.shared.conditions;
         let Some(named) = conditions.iter().find(|named| named.name == name) else {
             let problem =
-                self.at(Code::UnknownName, tree, format_args!("no condition `{name}` is defined before this"));
+                self.problem(Code::UnknownName, tree, format_args!("no condition `{name}` is defined before this"));
             let names = conditions.iter().map(|named| named.name.as_str()).collect();
             return Err(suggest(problem, "conditions", name, names));
         };
         let Some(expr) = named.expr.clone() else { return Ok((Op::Literal(true.into()), Type::Bool)) };
-        let reads = |variable: usize| expr.free & (1 << variable) != 0;
+        let reads = |variable: usize| expr.free_variables & (1 << variable) != 0;
         let lacking = match self.checker.each {
             None | Some(Each::File) if reads(LINE_VARIABLE) => Some("line"),
             None if reads(FILE_VARIABLE) => Some("file"),
             _ => None,
         };
         if let Some(variable) = lacking {
-            let problem = self.at(Code::UnknownName, tree, format_args!("the condition `{name}` reads `{variable}`"));
+            let problem =
+                self.problem(Code::UnknownName, tree, format_args!("the condition `{name}` reads `{variable}`"));
             return Err(problem.help(format_args!("use it in a rule with `each: {variable}`")));
         }
         if self.depth + depth(&expr) > MAX_DEPTH {
             let message = format!("with the condition `{name}`, this is over {MAX_DEPTH} operations deep");
-            return Err(self.at(Code::OverLimit, tree, message));
+            return Err(self.problem(Code::OverLimit, tree, message));
         }
         self.checker.needs.add(&named.needs);
         self.checker.people.extend(named.people.iter().cloned());

@@ -1,10 +1,14 @@
 //! Checks and lowers operators.
 
+use std::ops::RangeInclusive;
+
 use cel::common::ast::{CallExpr, Expr as Ast, IdedExpr, LiteralValue, operators as cel_op};
 
 use super::check::{Lowered, Lowering, Typed};
 use super::{Comparison, Expr, Op, Type};
 use crate::problem::{Code, Problem};
+
+const ARITHMETIC: [&str; 5] = [cel_op::ADD, cel_op::SUBSTRACT, cel_op::MULTIPLY, cel_op::DIVIDE, cel_op::MODULO];
 
 impl Lowering<'_, '_> {
     /// Nothing if `call` is a function's.
@@ -29,24 +33,25 @@ impl Lowering<'_, '_> {
             (cel_op::LESS_EQUALS, [left, right]) => self.compare(tree, Comparison::AtMost, left, right),
             (cel_op::GREATER, [left, right]) => self.compare(tree, Comparison::Greater, left, right),
             (cel_op::GREATER_EQUALS, [left, right]) => self.compare(tree, Comparison::AtLeast, left, right),
-            (name @ (cel_op::ADD | cel_op::SUBSTRACT | cel_op::MULTIPLY | cel_op::DIVIDE | cel_op::MODULO), [a, b]) => {
-                let (left, right) = (self.lower(a), self.lower(b));
-                self.arithmetic(tree, name.chars().nth(1)?, left, right)
+            (name, [left, right]) if ARITHMETIC.contains(&name) => {
+                // CEL names these operators `_+_` and so on.
+                let sign = name.chars().nth(1)?;
+                let (left, right) = (self.lower(left), self.lower(right));
+                self.arithmetic(tree, sign, left, right)
             }
             _ => return None,
         })
     }
 
     fn choose(&mut self, tree: &IdedExpr, test: &IdedExpr, then: &IdedExpr, otherwise: &IdedExpr) -> Lowered {
-        let (test, (then, one), (otherwise, other)) = (self.condition(test), self.lower(then), self.lower(otherwise));
-        if !one.fits(&other) {
-            return Err(self.at(
-                Code::WrongType,
-                tree,
-                format_args!("the two choices differ in type: {one} and {other}"),
-            ));
+        let test = self.condition(test);
+        let (then, then_type) = self.lower(then);
+        let (otherwise, otherwise_type) = self.lower(otherwise);
+        if !then_type.fits(&otherwise_type) {
+            let message = format!("the two choices differ in type: {then_type} and {otherwise_type}");
+            return Err(self.problem(Code::WrongType, tree, message));
         }
-        Ok((Op::Choose(Box::new([test, then, otherwise])), one.or(other)))
+        Ok((Op::Choose(Box::new([test, then, otherwise])), then_type.or(otherwise_type)))
     }
 
     fn index(&mut self, tree: &IdedExpr, operand: &IdedExpr, index: &IdedExpr) -> Lowered {
@@ -55,25 +60,27 @@ impl Lowering<'_, '_> {
         {
             return named;
         }
-        let ((operand, ty), (key, key_type)) = (self.lower(operand), self.lower(index));
+        let (operand, ty) = self.lower(operand);
+        let (key, key_type) = self.lower(index);
         let item = match ty {
             Type::Any => Type::Any,
             Type::List(item) if key_type.fits(&Type::Int) => *item,
-            _ => return Err(self.at(Code::WrongType, tree, format_args!("cannot index {ty} by {key_type}"))),
+            _ => return Err(self.problem(Code::WrongType, tree, format_args!("cannot index {ty} by {key_type}"))),
         };
         Ok((Op::Index(Box::new([operand, key])), item))
     }
 
     fn membership(&mut self, tree: &IdedExpr, item: &IdedExpr, list: &IdedExpr) -> Lowered {
-        let ((needle, ty), (haystack, list_type)) = (self.lower(item), self.lower(list));
-        let problem = self.at(Code::WrongType, tree, format_args!("cannot look for {ty} in {list_type}"));
+        let (needle, ty) = self.lower(item);
+        let (haystack, list_type) = self.lower(list);
+        let problem = self.problem(Code::WrongType, tree, format_args!("cannot look for {ty} in {list_type}"));
         match &list_type {
             Type::Any => {}
             Type::List(member) if member.fits(&ty) => {
-                self.check_choice(item, &needle, &haystack, member);
+                self.check_possible(item, &needle, &haystack, member);
                 if let (Ast::List(trees), Op::List(members)) = (&list.expr, &haystack.op) {
                     for (tree, member) in trees.elements.iter().zip(members) {
-                        self.check_choice(tree, member, &needle, &ty);
+                        self.check_possible(tree, member, &needle, &ty);
                     }
                 }
             }
@@ -90,40 +97,49 @@ impl Lowering<'_, '_> {
 
     fn compare(&mut self, tree: &IdedExpr, comparison: Comparison, left: &IdedExpr, right: &IdedExpr) -> Lowered {
         let sides = [self.lower(left), self.lower(right)];
-        let [(first, one), (_, other)] = &sides;
-        let words =
-            sides.iter().find_map(|(side, ty)| if let Type::Word(words) = ty { Some((side, words)) } else { None });
-        let ordered = |ty: &Type| ty.is_number() || matches!(ty, Type::Text | Type::Person | Type::Any);
-        if !one.fits(other) || (comparison.is_order() && !(ordered(one) && ordered(other))) {
-            let problem = match one.fits(other) {
-                true => self.at(
-                    Code::WrongType,
-                    tree,
-                    format_args!("`{}` has no order", words.map_or(first, |(side, _)| side).text),
-                ),
-                false => self.at(Code::WrongType, tree, format_args!("cannot compare {one} with {other}")),
-            };
-            return Err(match (words, one) {
-                (Some((side, words)), _) => {
-                    problem.help(format_args!("use `==` or `in`: `{}` is one of {words:?}", side.text))
-                }
-                (_, Type::List(_)) => problem.help(format_args!("use `size({})`, or `in`", first.text)),
-                _ => problem,
-            });
-        }
-        for (at, tree) in [left, right].into_iter().enumerate() {
-            let ((side, ty), (rival, rival_type)) = (&sides[at], &sides[1 - at]);
-            self.check_choice(tree, side, rival, rival_type);
-            if let (Op::Arithmetic('/', _), Type::Int, Type::Decimal) = (&side.op, ty, rival_type) {
-                let problem = self.at(Code::DroppedFraction, tree, "dividing one int by another drops the fraction");
-                self.problems.push(problem.help("put `double(…)` around one of them"));
-            }
-        }
+        self.check_comparable(tree, comparison, &sides)?;
+        let [first, second] = &sides;
+        self.check_side(left, first, second);
+        self.check_side(right, second, first);
         Ok((Op::Compare(comparison, Box::new(sides.map(|(side, _)| side))), Type::Bool))
     }
 
+    fn check_comparable(&self, tree: &IdedExpr, comparison: Comparison, sides: &[Typed; 2]) -> Result<(), Problem> {
+        let [(left, left_type), (_, right_type)] = sides;
+        // A side that is one of a few words, such as `risk.level`.
+        let worded = sides.iter().find_map(|(side, ty)| match ty {
+            Type::Word(words) => Some((side, words)),
+            _ => None,
+        });
+        let has_order = |ty: &Type| ty.is_number() || matches!(ty, Type::Text | Type::Person | Type::Any);
+        let message = if !left_type.fits(right_type) {
+            format!("cannot compare {left_type} with {right_type}")
+        } else if comparison.is_order() && !(has_order(left_type) && has_order(right_type)) {
+            format!("`{}` has no order", worded.map_or(left, |(side, _)| side).text)
+        } else {
+            return Ok(());
+        };
+        let problem = self.problem(Code::WrongType, tree, message);
+        Err(match (worded, left_type) {
+            (Some((side, words)), _) => {
+                problem.help(format_args!("use `==` or `in`: `{}` is one of {words:?}", side.text))
+            }
+            (_, Type::List(_)) => problem.help(format_args!("use `size({})`, or `in`", left.text)),
+            _ => problem,
+        })
+    }
+
+    /// Reports what is amiss with one side of a comparison, given the other.
+    fn check_side(&mut self, tree: &IdedExpr, (side, side_type): &Typed, (other, other_type): &Typed) {
+        self.check_possible(tree, side, other, other_type);
+        if let (Op::Arithmetic('/', _), Type::Int, Type::Decimal) = (&side.op, side_type, other_type) {
+            let problem = self.problem(Code::DroppedFraction, tree, "dividing one int by another drops the fraction");
+            self.problems.push(problem.help("put `double(…)` around one of them"));
+        }
+    }
+
     /// Reports a `literal` that `fact` can never equal or reach, which would leave a rule dead.
-    fn check_choice(&mut self, tree: &IdedExpr, literal: &Expr, fact: &Expr, ty: &Type) {
+    fn check_possible(&mut self, tree: &IdedExpr, literal: &Expr, fact: &Expr, ty: &Type) {
         let Some(value) = literal.literal() else { return };
         let never = || {
             Problem::new(
@@ -132,14 +148,7 @@ impl Lowering<'_, '_> {
                 format_args!("`{}` is never {value}", fact.text),
             )
         };
-        let top = match fact.name() {
-            "risk.probability" | "file.risk" => 1.0,
-            "now.weekday" => 7.0,
-            "risk.percentile" | "file.coverage" => 100.0,
-            name if name.starts_with("coverage.") && !name.contains("delta") => 100.0,
-            _ => f64::INFINITY,
-        };
-        let bottom = u8::from(fact.name() == "now.weekday");
+        let range = range_of(fact.name());
         let problem = match (ty, value.as_str()) {
             (Type::Any, _) => return,
             _ if value.is_null() => never().help("a string that has no value is \"\", and a list is []"),
@@ -152,25 +161,36 @@ impl Lowering<'_, '_> {
             }
             (Type::Person, Some(text)) if text.starts_with('@') => never().help("a login has no `@`"),
             (Type::Person, Some(text)) => return self.checker.people.extend([text.to_lowercase()]),
-            _ if value.as_f64().is_some_and(|number| number > top) => {
-                never().help(format_args!("it goes from {bottom} to {top}"))
+            _ if value.as_f64().is_some_and(|number| number > *range.end()) => {
+                never().help(format_args!("it goes from {} to {}", range.start(), range.end()))
             }
             _ => return,
         };
         self.problems.push(problem);
     }
 
-    fn arithmetic(&mut self, tree: &IdedExpr, sign: char, (left, one): Typed, (right, other): Typed) -> Lowered {
-        let allowed = |ty: &Type| ty.fits(&Type::Int) || (sign == '+' && (ty.is_text() || matches!(ty, Type::List(_))));
-        if !(one.fits(&other) && allowed(&one) && allowed(&other)) {
-            let problem = self.at(Code::WrongType, tree, format_args!("cannot apply `{sign}` to {one} and {other}"));
-            return Err(if sign == '+' && one.is_text() {
-                problem.help("convert it with `string(…)`")
-            } else {
-                problem
-            });
+    fn arithmetic(&mut self, tree: &IdedExpr, sign: char, left: Typed, right: Typed) -> Lowered {
+        let (left, left_type) = left;
+        let (right, right_type) = right;
+        let can_be_joined = |ty: &Type| ty.is_text() || matches!(ty, Type::List(_));
+        let is_allowed = |ty: &Type| ty.fits(&Type::Int) || (sign == '+' && can_be_joined(ty));
+        if left_type.fits(&right_type) && is_allowed(&left_type) && is_allowed(&right_type) {
+            return Ok((Op::Arithmetic(sign, Box::new([left, right])), left_type.or(right_type)));
         }
-        Ok((Op::Arithmetic(sign, Box::new([left, right])), one.or(other)))
+        let problem =
+            self.problem(Code::WrongType, tree, format_args!("cannot apply `{sign}` to {left_type} and {right_type}"));
+        Err(if sign == '+' && left_type.is_text() { problem.help("convert it with `string(…)`") } else { problem })
+    }
+}
+
+/// The numbers that the fact of this name can be.
+fn range_of(fact: &str) -> RangeInclusive<f64> {
+    match fact {
+        "risk.probability" | "file.risk" => 0.0..=1.0,
+        "now.weekday" => 1.0..=7.0,
+        "risk.percentile" | "file.coverage" => 0.0..=100.0,
+        _ if fact.starts_with("coverage.") && !fact.contains("delta") => 0.0..=100.0,
+        _ => f64::NEG_INFINITY..=f64::INFINITY,
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use patchgate_core::globs::{self, Candidate, GlobSet};
+use patchgate_core::paths;
 use regex::{Regex, RegexBuilder};
 
 use crate::facts::Who;
@@ -38,7 +39,10 @@ impl Globs {
     fn new(written: &[String]) -> Result<Self, String> {
         let (mut included, mut excluded) = (Vec::new(), Vec::new());
         for glob in written {
-            let (set, glob) = glob.strip_prefix('!').map_or((&mut included, &glob[..]), |rest| (&mut excluded, rest));
+            let (set, glob) = match glob.strip_prefix('!') {
+                Some(rest) => (&mut excluded, rest),
+                None => (&mut included, glob.as_str()),
+            };
             for spelling in spellings(glob)?.into_iter().flat_map(with_literal_brackets) {
                 let built = globs::compile(&spelling);
                 set.push(built.map_err(|error| format!("`{glob}` is not a valid glob: {}", error.kind()))?);
@@ -55,31 +59,36 @@ impl Globs {
 /// As in CODEOWNERS: without a slash a glob matches at any depth, and a folder covers all below it.
 fn spellings(glob: &str) -> Result<Vec<String>, String> {
     let body = glob.strip_prefix("./").unwrap_or(glob).trim_matches('/');
-    let fault = match body {
+    if let Some(fault) = fault_in(body) {
+        return Err(format!("`{glob}` is not a valid glob: {fault}"));
+    }
+    let is_anchored = glob.trim_end_matches('/').contains('/') || body == "**";
+    let path = if is_anchored { body.to_owned() } else { format!("**/{body}") };
+    let below = format!("{path}/**");
+    Ok(if glob.ends_with('/') {
+        vec![below]
+    } else if paths::name(body).contains('*') {
+        vec![path]
+    } else {
+        vec![path, below]
+    })
+}
+
+/// What is wrong with a glob, from which the slashes at both ends have been taken.
+fn fault_in(body: &str) -> Option<&'static str> {
+    let starts_like_a_path = |rest: &str| rest.starts_with(char::is_alphanumeric) || rest.starts_with("**");
+    Some(match body {
         "" => "it is empty; \"**\" matches every path",
         _ if body.len() > MAX_GLOB_BYTES => "it is too long",
         _ if body != body.trim() => "it starts or ends with a space",
         _ if body.starts_with('^') || body.ends_with('$') => "it looks like a regular expression",
-        _ if body.split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric) || rest.starts_with("**")) => {
-            "paths are separated by `/`"
-        }
+        _ if body.split('\\').skip(1).any(starts_like_a_path) => "paths are separated by `/`",
         _ if body.split('/').any(|part| matches!(part, "" | "." | "..")) => "paths have no `//`, `.` or `..`",
         _ if body.split(['/', '{', ',', '}']).any(|part| part.contains("**") && part != "**") => {
             "`**` stands for whole folders, as in `src/**/*.py`"
         }
-        _ => {
-            let anchored = glob.trim_end_matches('/').contains('/') || body == "**";
-            let path = if anchored { body.to_owned() } else { format!("**/{body}") };
-            let below = format!("{path}/**");
-            let ends_wild = body.rsplit('/').next().is_some_and(|last| last.contains('*'));
-            return Ok(match (glob.ends_with('/'), ends_wild) {
-                (true, _) => vec![below],
-                (false, true) => vec![path],
-                (false, false) => vec![path, below],
-            });
-        }
-    };
-    Err(format!("`{glob}` is not a valid glob: {fault}"))
+        _ => return None,
+    })
 }
 
 /// `app/[id]/**` is more often a web framework's folder than a choice of `i` or `d`, so it is read both ways.

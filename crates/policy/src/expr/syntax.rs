@@ -35,7 +35,9 @@ impl<'a> Syntax<'a> {
 
     fn lex(&mut self) -> Result<(), Problem> {
         use TokenKind::*;
-        let (mut lexer, mut open, mut counted) = (Lexer::new(self.source), Vec::new(), 0);
+        let mut lexer = Lexer::new(self.source);
+        let mut open_brackets = Vec::new();
+        let mut counted = 0;
         loop {
             let (token, at) = (lexer.lex(), self.tokens.len());
             let mut partner = at;
@@ -43,9 +45,9 @@ impl<'a> Syntax<'a> {
                 TokEnd => return Ok(()),
                 TokWhitespace | TokComment => continue,
                 TokError => return Err(self.unexpected(token.start..token.end)),
-                TokLeftParen | TokLeftBracket | TokLeftBrace => open.push(at),
+                TokLeftParen | TokLeftBracket | TokLeftBrace => open_brackets.push(at),
                 TokRightParen | TokRightBracket | TokRightBrace => {
-                    partner = open.pop().ok_or_else(|| self.unexpected(token.start..token.end))?;
+                    partner = open_brackets.pop().ok_or_else(|| self.unexpected(token.start..token.end))?;
                     self.partners[partner] = at;
                 }
                 _ => {}
@@ -165,8 +167,10 @@ impl<'a> Syntax<'a> {
         let (mut first, mut last) = (usize::MAX, 0);
         let mut pending = vec![expr];
         while let Some(expr) = pending.pop() {
-            let (anchor, name) = (self.anchor(expr), self.name_token(expr).min(self.tokens.len() - 1));
-            (first, last) = (first.min(anchor).min(name), last.max(anchor).max(name));
+            let anchor = self.anchor(expr);
+            let name = self.name_token(expr).min(self.tokens.len() - 1);
+            first = first.min(anchor).min(name);
+            last = last.max(anchor).max(name);
             match &expr.expr {
                 Ast::Select(select) => pending.push(&select.operand),
                 Ast::Call(call) => pending.extend(call.target.as_deref().into_iter().chain(&call.args)),
@@ -174,6 +178,7 @@ impl<'a> Syntax<'a> {
                 _ => {}
             }
         }
+        // A bracket within it brings its partner along.
         let partners = &self.partners[first..=last];
         partners.iter().fold((first, last), |(first, last), &partner| (first.min(partner), last.max(partner)))
     }

@@ -40,8 +40,11 @@ impl Template {
             let (expr, problems) = checker.compile(source, |lowering, tree| {
                 let (expr, ty) = lowering.lower(tree);
                 if let Type::Record(shape) = ty {
-                    let problem =
-                        lowering.at(Code::WrongType, tree, format_args!("name one field of `{}` to show", expr.text));
+                    let problem = lowering.problem(
+                        Code::WrongType,
+                        tree,
+                        format_args!("name one field of `{}` to show", expr.text),
+                    );
                     lowering.problems.push(problem.suggest("", shape.visible().map(|field| field.name)));
                 }
                 expr
@@ -58,7 +61,7 @@ impl Template {
 
     /// Whether it reads `file` or `line`.
     pub fn varies(&self) -> bool {
-        self.parts.iter().any(|(_, expr)| expr.free != 0)
+        self.parts.iter().any(|(_, expr)| expr.reads_variables())
     }
 
     pub fn fill<'a>(&'a self, evaluator: &mut Evaluator<'a>) -> String {

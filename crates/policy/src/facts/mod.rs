@@ -2,6 +2,7 @@
 //!
 //! This is the one declaration of the facts. The checker, the reader of test cases, the JSON Schema
 //! and the manual's table all follow from it. By default a [`Known`] field is unknown.
+//! `declare.rs` explains the notation.
 
 mod declare;
 mod people;

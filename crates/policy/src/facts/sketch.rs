@@ -67,9 +67,10 @@ pub(super) fn file(mut file: File, given: &[&str]) -> File {
     if file.content == Content::Unread {
         let unread = Unknown(format!("{} is unread", file.path));
         file.text = Err(unread.clone());
-        (file.added_lines, file.deleted_lines) = (Err(unread.clone()), Err(unread));
+        file.added_lines = Err(unread.clone());
+        file.deleted_lines = Err(unread);
     }
-    let (added, deleted) = (number(&mut file.added_lines), number(&mut file.deleted_lines));
+    let (added, deleted) = (number_and_count(&mut file.added_lines), number_and_count(&mut file.deleted_lines));
     if lacks("added") {
         file.added = added;
     }
@@ -80,7 +81,7 @@ pub(super) fn file(mut file: File, given: &[&str]) -> File {
 }
 
 /// Numbers the lines that have no number, and counts them all.
-fn number(lines: &mut Known<Vec<Line>>) -> Known<usize> {
+fn number_and_count(lines: &mut Known<Vec<Line>>) -> Known<usize> {
     let lines = lines.as_mut().map_err(|unknown| unknown.clone())?;
     for (line, number) in lines.iter_mut().zip(1..).filter(|(line, _)| line.number == u32::blank()) {
         line.number = number;

@@ -67,8 +67,9 @@ impl Reader<'_> {
 
     /// Reports a comment that was probably meant as part of the value, and tells whether it did.
     pub fn report_if_cut_short(&mut self, node: &Node) -> bool {
-        let trap = node.plain().and_then(|_| traps::cut_short(self.source, &node.span));
-        trap.map(|trap| self.report(trap)).is_some()
+        let Some(trap) = node.plain().and_then(|_| traps::cut_short(self.source, &node.span)) else { return false };
+        self.report(trap);
+        true
     }
 
     /// Quoting, escapes and folding add characters and change white space, but keep the others in order.
@@ -79,7 +80,8 @@ impl Reader<'_> {
         let mut end = node.span.start;
         let visible = node.scalar()?.char_indices().filter(|(_, character)| !character.is_whitespace());
         for (at, character) in visible.take_while(|&(at, _)| at < span.end) {
-            let start = node.span.start + written.find(|&(_, other)| other == character)?.0;
+            let (offset, _) = written.find(|&(_, other)| other == character)?;
+            let start = node.span.start + offset;
             end = start + character.len_utf8();
             if at >= span.start {
                 found.get_or_insert(start..end).end = end;

@@ -15,6 +15,8 @@ const MAX_DEPTH: usize = 32;
 const MAX_EXPANDED_BYTES: usize = 4 << 20;
 const VALUE_BYTES: usize = 16;
 const MAX_RECOVERIES: usize = 20;
+/// The parser numbers anchors from 1.
+const NO_ANCHOR: usize = 0;
 
 /// The file's one document. A value that falls into a known trap is reported and blanked, so that
 /// the rest is still checked.
@@ -57,6 +59,7 @@ struct Measured {
     depth: usize,
 }
 
+/// A list or a mapping whose end has not come yet.
 struct Open {
     start: Span,
     anchor: usize,
@@ -66,6 +69,7 @@ struct Open {
 #[derive(Default)]
 struct Builder<'a> {
     source: &'a str,
+    /// Where the values start that fell into a trap.
     blanked: &'a [usize],
     problems: Vec<Problem>,
     open: Vec<Open>,
@@ -116,7 +120,7 @@ impl Builder<'_> {
                     Problem::new(Code::YamlSyntax, bytes(span), "this alias is inside its own anchor")
                 })?;
                 self.grow(anchored.bytes, anchored.depth, span)?;
-                self.add(anchored, 0)
+                self.add(anchored, NO_ANCHOR)
             }
             Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
                 self.grow(VALUE_BYTES, 1, span)?;
@@ -155,7 +159,7 @@ impl Builder<'_> {
     }
 
     fn add(&mut self, measured: Measured, anchor: usize) -> Result<(), Problem> {
-        if anchor != 0 {
+        if anchor != NO_ANCHOR {
             self.anchors.insert(anchor, measured.clone());
         }
         match self.open.last_mut() {
