@@ -17,9 +17,10 @@ use crate::outcome::Outcome;
 
 /// One result's share of the comment.
 pub const MAX_SECTION_BYTES: usize = 20_000;
-const ROUNDS: usize = 5;
+/// How often a job reads and mends the comment before it leaves it to the others.
+const MAX_ROUNDS: usize = 5;
 /// Long enough for another job that read the comment before our write to make its own.
-const SETTLE: Duration = Duration::from_secs(1);
+const TIME_TO_SETTLE: Duration = Duration::from_secs(1);
 
 /// A comment of ours.
 pub struct Posted {
@@ -67,7 +68,7 @@ pub fn is_news(outcome: &Outcome) -> bool {
 /// Puts `entry` into the comment. Without `is_news`, only into one that exists.
 #[tracing::instrument(name = "comment", skip_all)]
 pub fn post(comments: &impl Comments, entry: &Entry, is_news: bool) -> Reply<Ending> {
-    for _ in 0..ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         // Each try reads afresh, so neither a lost reply nor a long wait leads to a stale write.
         match comments.patience().retrying(|_| step(comments, entry, is_news))? {
             Step::Ended(ending) => return Ok(ending),
@@ -99,5 +100,5 @@ fn step<C: Comments>(comments: &C, entry: &Entry, is_news: bool) -> Reply<Step> 
         comments.edit(oldest.id, &body)?;
     }
     duplicates.iter().try_for_each(|duplicate| comments.delete(duplicate.id))?;
-    Ok(if differs && page.is_shared() { Step::CheckAfter(SETTLE) } else { Step::Ended(Ending::Current) })
+    Ok(if differs && page.is_shared() { Step::CheckAfter(TIME_TO_SETTLE) } else { Step::Ended(Ending::Current) })
 }

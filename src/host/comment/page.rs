@@ -6,8 +6,7 @@ use itertools::Itertools;
 use patchgate_git::short;
 use serde::{Deserialize, Serialize};
 
-use crate::host::leg;
-use crate::host::leg::{Job, Leg, State};
+use crate::host::leg::{self, Job, Leg, State};
 use crate::render::markdown::code;
 
 const MARKER: &str = "<!-- patchgate:comment -->";
@@ -30,7 +29,10 @@ pub struct Entry {
 }
 
 #[derive(Debug, Default)]
-pub struct Page(Vec<Entry>);
+pub struct Page {
+    /// Gravest first, and all for the same head.
+    entries: Vec<Entry>,
+}
 
 /// A marker anywhere but at the very start is a quotation.
 pub fn is_marked(body: &str) -> bool {
@@ -52,45 +54,45 @@ impl Page {
     pub fn add(&mut self, new: Entry) -> bool {
         let is_newer =
             |old: &Entry| old.leg.replaces(&new.leg) || (old.head != new.head && old.leg.read_at > new.leg.read_at);
-        if self.0.iter().any(is_newer) {
+        if self.entries.iter().any(is_newer) {
             return false;
         }
-        self.0.retain(|old| old.leg != new.leg && !new.leg.replaces(&old.leg));
+        self.entries.retain(|old| old.leg != new.leg && !new.leg.replaces(&old.leg));
         // Of an earlier head, only a job that did not pass is remembered, and only until the next head.
-        self.0.retain(|old| old.head == new.head || (old.leg.state != State::Pass && !old.lapses));
-        for old in self.0.iter_mut().filter(|old| old.head != new.head) {
+        self.entries.retain(|old| old.head == new.head || (old.leg.state != State::Pass && !old.lapses));
+        for old in self.entries.iter_mut().filter(|old| old.head != new.head) {
             let before = short(&old.head);
             old.text = format!("### ⏳ patchgate has no result yet\n\nIt did not pass at the earlier commit {before}.");
             old.head.clone_from(&new.head);
             old.lapses = true;
             old.leg.state = State::Waiting;
         }
-        self.0.push(new);
-        self.0.sort_by_key(|entry| (Reverse(entry.leg.state), entry.leg.job.id.clone(), entry.leg.read_at));
+        self.entries.push(new);
+        self.entries.sort_by_key(|entry| (Reverse(entry.leg.state), entry.leg.job.id.clone(), entry.leg.read_at));
         true
     }
 
     /// Whether other jobs write to it too.
     pub fn is_shared(&self) -> bool {
-        self.0.len() > 1 || self.0.iter().any(|entry| entry.leg.job.legs > 1)
+        self.entries.len() > 1 || self.entries.iter().any(|entry| entry.leg.job.legs > 1)
     }
 
     /// The gravest results come first, and are the last to be cut down to their headings.
-    pub fn render(&self, bytes: usize, log_url: impl Fn(&Job) -> Option<String>) -> String {
+    pub fn render(&self, max_bytes: usize, log_url: impl Fn(&Job) -> Option<String>) -> String {
         let body_with = |whole_sections: usize| {
             let sections = self.sections(whole_sections);
             let names_jobs = sections.len() > 1;
             let mut texts = sections.iter().map(|section| section.render(names_jobs, &log_url));
             format!("{MARKER}{}", texts.join("\n\n---\n"))
         };
-        let distinct = self.0.iter().map(|entry| &entry.text).unique().count();
-        (1..=distinct).rev().map(body_with).find(|body| body.len() <= bytes).unwrap_or_else(|| body_with(0))
+        let distinct = self.entries.iter().map(|entry| &entry.text).unique().count();
+        (1..=distinct).rev().map(body_with).find(|body| body.len() <= max_bytes).unwrap_or_else(|| body_with(0))
     }
 
     /// One for each distinct text. After the first `whole` of them, only headings are kept.
     fn sections(&self, whole: usize) -> Vec<Section<'_>> {
         let mut sections: Vec<Section> = Vec::new();
-        for entry in &self.0 {
+        for entry in &self.entries {
             let fits = sections.len() < whole || sections.iter().any(|section| section.text == entry.text);
             let text = if fits { &entry.text } else { entry.text.lines().next().unwrap_or_default() };
             match sections.iter_mut().find(|section| section.text == text) {
@@ -168,7 +170,7 @@ mod tests {
             }
             let latest = runs.iter().sorted().rev().unique_by(|(_, (job, ..))| *job);
             let expected = latest.map(|&(read_at, (job, blocked, _))| entry(job, blocked, read_at, 0).leg);
-            let kept = Page::parse([body.as_str()].into_iter()).0.into_iter().map(|entry| entry.leg);
+            let kept = Page::parse([body.as_str()].into_iter()).entries.into_iter().map(|entry| entry.leg);
             prop_assert_eq!(kept.sorted_by_key(|leg| Reverse(leg.read_at)).collect_vec(), expected.collect_vec());
         }
     }

@@ -19,8 +19,6 @@ use crate::host::network::{self, Connection, Failure, Page, Patience, Reply, non
 pub const READ_TOKEN: &str = "a token with the `read_api` scope in PATCHGATE_TOKEN";
 pub const WRITE_TOKEN: &str = "a token with the `api` scope in PATCHGATE_TOKEN";
 
-/// The text of the note in which GitLab records an approval.
-const APPROVED: &str = "approved this merge request";
 const MAX_REPLY_BYTES: u64 = 64 * MIB;
 
 /// A client for one token.
@@ -75,9 +73,22 @@ impl User {
     }
 }
 
+/// GitLab tells of these actions only in the text of its own notes.
+/// <https://gitlab.com/gitlab-org/gitlab/-/tree/master/app/services/system_notes>
 impl Note {
     pub fn is_approval(&self) -> bool {
-        self.system && self.body == APPROVED
+        self.system && self.body == "approved this merge request"
+    }
+
+    /// Whether the target branch was changed, by hand or because it was merged.
+    pub fn is_retarget(&self) -> bool {
+        self.system && (self.body.starts_with("changed target branch from") || self.body.contains("now targets the `"))
+    }
+
+    /// Such as "added 2 commits".
+    pub fn is_push(&self) -> bool {
+        let words: Vec<&str> = self.body.split_whitespace().take(3).collect();
+        self.system && matches!(words[..], ["added", _count, noun] if noun.starts_with("commit"))
     }
 }
 
@@ -188,7 +199,8 @@ impl Api {
             let (head, body) = http::Response::from(response).into_parts();
             let body = Limited::new(body, MAX_REPLY_BYTES as usize).collect().await;
             let body = body.map_err(|error| Failure::no_reply(&*error))?.to_bytes();
-            let (status, answer) = (head.status, Answer { headers: head.headers, body });
+            let status = head.status;
+            let answer = Answer { headers: head.headers, body };
             if status.is_success() {
                 return Ok(answer);
             }

@@ -21,7 +21,7 @@ use crate::host::network::{Reply, segment};
 use crate::host::remarks::Mark;
 
 /// GitLab touches a note again while it saves it.
-const SAVING: TimeDelta = TimeDelta::seconds(1);
+const TIME_TO_SAVE: TimeDelta = TimeDelta::seconds(1);
 /// What the REST API does not say of a note. <https://docs.gitlab.com/api/graphql/reference/#note>
 const NOTE_QUERY: &str = "query($id: NoteID!) { note(id: $id) { lastEditedBy { id } maxAccessLevelOfAuthor } }";
 
@@ -85,10 +85,15 @@ impl MergeConversation {
     }
 
     /// For what `CI_JOB_TOKEN` cannot read. Its 404 would pass for "not a member".
-    fn with_access_token<T>(&self, what: &str, read: impl FnOnce() -> Reply<T>) -> Known<T> {
+    fn require_access_token(&self, what: &str) -> Known<()> {
         if !self.api.has_access_token() {
             return Err(Unknown::because(format!("CI_JOB_TOKEN cannot read {what}; that needs {READ_TOKEN}")));
         }
+        Ok(())
+    }
+
+    fn with_access_token<T>(&self, what: &str, read: impl FnOnce() -> Reply<T>) -> Known<T> {
+        self.require_access_token(what)?;
         read().map_err(|failure| failure.explain(format_args!("read {what}"), READ_TOKEN))
     }
 
@@ -216,22 +221,19 @@ impl Conversation for MergeConversation {
                 user: note.author.username.clone(),
                 body: note.body.clone(),
                 at: note.created_at,
-                may_be_edited: note.updated_at - note.created_at >= SAVING,
+                may_be_edited: note.updated_at - note.created_at >= TIME_TO_SAVE,
             }
         });
         Ok(comments.collect())
     }
 
     fn is_edited(&self, comment: &Comment) -> Known<bool> {
+        // Only an explicit null says that nobody edited it.
         Ok(self.note_details(&comment.id)?.get("lastEditedBy") != Some(&Value::Null))
     }
 
     fn target_at(&self, time: DateTime<Utc>) -> Known<TargetThen> {
-        let is_retarget = |note: &&Note| {
-            note.system
-                && (note.body.starts_with("changed target branch from") || note.body.contains("now targets the `"))
-        };
-        if self.notes()?.iter().filter(is_retarget).any(|note| note.created_at >= time) {
+        if self.notes()?.iter().any(|note| note.is_retarget() && note.created_at >= time) {
             return Ok(TargetThen::Other);
         }
         let merge_base = self.version_at(time)?.and_then(|version| version.base_commit_sha.clone());
@@ -244,11 +246,7 @@ impl Conversation for MergeConversation {
 
     /// Whoever opened the request answers for its first commits, and GitLab records each later push.
     fn contributors(&self) -> Known<Vec<Option<String>>> {
-        let is_push = |note: &&Note| {
-            let words: Vec<&str> = note.body.split_whitespace().take(3).collect();
-            note.system && matches!(words[..], ["added", _count, noun] if noun.starts_with("commit"))
-        };
-        let pushers = self.notes()?.iter().filter(is_push).map(|note| note.author.username.clone());
+        let pushers = self.notes()?.iter().filter(|note| note.is_push()).map(|note| note.author.username.clone());
         Ok(pushers.chain([self.request.live.clone()?.author.username]).map(Some).collect())
     }
 
@@ -258,7 +256,7 @@ impl Conversation for MergeConversation {
 
     fn is_member(&self, team: &str, user: &str) -> Known<bool> {
         let group = team.trim_start_matches('@');
-        self.with_access_token(&format!("the group {group}"), || Ok(()))?;
+        self.require_access_token(&format!("the group {group}"))?;
         let key = format!("{group} {user}").to_lowercase();
         self.memberships.get_or(key, || self.members.is_in_group(&self.api, group, user))
     }

@@ -11,15 +11,21 @@ use crate::host::network::{Reply, none_if_missing, segment};
 const READ_GROUPS: &str =
     "the token of one of the group's members, with the `read_api` scope, in PATCHGATE_TEAMS_TOKEN or PATCHGATE_TOKEN";
 
-/// GitLab's roles by their names and access levels, highest first.
-/// <https://docs.gitlab.com/api/members/#roles>
-const ROLES: [(&str, u64, Role); 6] = [
-    ("Owner", 50, Role::Admin),
-    ("Maintainer", 40, Role::Maintain),
-    ("Developer", 30, Role::Write),
-    ("Reporter", 20, Role::Triage),
-    ("Planner", 15, Role::Read),
-    ("Guest", 10, Role::Read),
+/// One of GitLab's roles, and what it counts as in a policy.
+struct GitLabRole {
+    name: &'static str,
+    access_level: u64,
+    counts_as: Role,
+}
+
+/// Highest first. <https://docs.gitlab.com/api/members/#roles>
+const ROLES: [GitLabRole; 6] = [
+    GitLabRole { name: "Owner", access_level: 50, counts_as: Role::Admin },
+    GitLabRole { name: "Maintainer", access_level: 40, counts_as: Role::Maintain },
+    GitLabRole { name: "Developer", access_level: 30, counts_as: Role::Write },
+    GitLabRole { name: "Reporter", access_level: 20, counts_as: Role::Triage },
+    GitLabRole { name: "Planner", access_level: 15, counts_as: Role::Read },
+    GitLabRole { name: "Guest", access_level: 10, counts_as: Role::Read },
 ];
 
 #[derive(Deserialize)]
@@ -73,11 +79,12 @@ impl Members {
 
     /// Everyone in `acme` inherits a place in `acme/dba`, so only a group's direct members count.
     pub fn is_in_group(&self, api: &Api, group: &str, user: &str) -> Known<bool> {
-        let (groups_api, route) = (self.groups_api.as_ref().unwrap_or(api), format!("/groups/{}", segment(group)));
+        let groups_api = self.groups_api.as_ref().unwrap_or(api);
+        let route = format!("/groups/{}", segment(group));
         let read = || {
             let Some(id) = self.user_id(api, user)? else { return Ok(false) };
             match none_if_missing(groups_api.get::<Member>(&format!("{route}/members/{id}")))? {
-                Some(member) => Ok(member.state == "active"),
+                Some(member) => Ok(member.is_active()),
                 // A list that the token cannot see gives the same 404 as someone who is not on it.
                 None => groups_api.get::<Value>(&format!("{route}/members?per_page=1")).map(|_| false),
             }
@@ -91,13 +98,19 @@ impl Members {
 }
 
 impl Member {
+    fn is_active(&self) -> bool {
+        self.state == "active"
+    }
+
     fn role(&self) -> Role {
-        let reached = ROLES.iter().find(|(_, level, _)| self.state == "active" && self.access_level >= *level);
-        reached.map_or(Role::None, |(_, _, role)| *role)
+        match ROLES.iter().find(|role| self.access_level >= role.access_level) {
+            Some(reached) if self.is_active() => reached.counts_as,
+            _ => Role::None,
+        }
     }
 }
 
 /// `None` for a custom role.
 pub fn role_named(name: &str) -> Option<Role> {
-    ROLES.iter().find(|(known, ..)| *known == name).map(|(_, _, role)| *role)
+    ROLES.iter().find(|role| role.name == name).map(|role| role.counts_as)
 }

@@ -20,6 +20,7 @@ pub struct MergeRequest {
     /// The route of the project, by its number: a write to a moved path is refused.
     pub project: String,
     pub route: String,
+    /// What the API said at `read_at`. The pipeline's variables may be older.
     pub live: Known<MergeData>,
     pub read_at: i64,
     notes: OnceCell<Known<Vec<Note>>>,

@@ -95,18 +95,19 @@ impl GitLab {
         let entry = Entry { leg, head: request.head.to_string(), lapses: false, text };
         let discussions = Discussions::new(&self.api, &request);
         let is_news = judged.is_none_or(|judged| comment::is_news(&judged.outcome));
-        match (comment::post(&discussions, &entry, is_news), judged) {
-            (Err(failure), _) => vec![failure.explain("post the note", WRITE_TOKEN).0],
-            (Ok(Ending::Current), Some(judged)) => {
-                let failure = threads::update(&discussions, &entry.leg.job, judged).err();
-                let mut warnings =
-                    Vec::from_iter(failure.map(|failure| failure.explain("update the threads", WRITE_TOKEN).0));
-                let actor = Actor { api: &self.api, members: &self.members, request: &request };
-                warnings.extend(actor.act(&judged.outcome.actions));
-                warnings
-            }
-            _ => Vec::new(),
+        let ending = match comment::post(&discussions, &entry, is_news) {
+            Ok(ending) => ending,
+            Err(failure) => return vec![failure.explain("post the note", WRITE_TOKEN).to_string()],
+        };
+        let Some(judged) = judged.filter(|_| ending == Ending::Current) else { return Vec::new() };
+
+        let mut warnings = Vec::new();
+        if let Err(failure) = threads::update(&discussions, &entry.leg.job, judged) {
+            warnings.push(failure.explain("update the threads", WRITE_TOKEN).to_string());
         }
+        let actor = Actor { api: &self.api, members: &self.members, request: &request };
+        warnings.extend(actor.act(&judged.outcome.actions));
+        warnings
     }
 }
 
@@ -162,9 +163,10 @@ impl Backend for GitLab {
             commit_var("CI_MERGE_REQUEST_TARGET_BRANCH_SHA").or_else(|| commit_var("CI_MERGE_REQUEST_DIFF_BASE_SHA"));
         let base = checkout.base_of(checkout.commit(head)?, target, from_event)?;
         // A train's commit holds the requests ahead too, and need not be a merge.
-        let tested = match self.commit == head {
-            true => checkout.tested(head, &[])?,
-            false => Some(Tested { commit: checkout.commit(self.commit)?, base }),
+        let tested = if self.commit == head {
+            checkout.tested(head, &[])?
+        } else {
+            Some(Tested { commit: checkout.commit(self.commit)?, base })
         };
         let subject = Subject {
             name: format!("{target}..{}", request.source_branch),

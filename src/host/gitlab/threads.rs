@@ -24,7 +24,8 @@ fn is_thread(body: &str) -> bool {
 
 #[tracing::instrument(name = "threads", skip_all)]
 pub fn update(discussions: &Discussions, job: &Job, judged: &Judged) -> Reply<()> {
-    let (owner, remarks) = (remarks::owner(job), remarks_that_hold(judged));
+    let owner = remarks::owner(job);
+    let remarks = remarks_that_hold(judged);
     for thread in discussions.begun_by_us(is_thread)? {
         if let Some(mark) = thread.mark().filter(|mark| mark.owner == owner) {
             let holds = remarks.iter().any(|remark| remark.fingerprint == mark.fingerprint);
@@ -32,9 +33,12 @@ pub fn update(discussions: &Discussions, job: &Job, judged: &Judged) -> Reply<()
         }
     }
 
+    if judged.outcome.advisory {
+        return Ok(());
+    }
     let head = judged.subject.head.to_string();
-    let refs = discussions.request.live.as_ref().ok().and_then(|live| live.diff_refs.as_ref());
-    let Some(refs) = refs.filter(|refs| refs.head_sha == Some(head) && !judged.outcome.advisory) else { return Ok(()) };
+    let latest_diff = discussions.request.live.as_ref().ok().and_then(|live| live.diff_refs.as_ref());
+    let Some(refs) = latest_diff.filter(|refs| refs.head_sha == Some(head)) else { return Ok(()) };
     let placed = remarks.iter().filter_map(|remark| Some((remark, position(remark, judged, refs)?)));
     let mut has_opened = false;
     for (remark, position) in placed.take(MAX_REMARKS) {

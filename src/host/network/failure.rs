@@ -32,6 +32,7 @@ pub(super) enum Kind {
     RateLimited(Duration),
     /// A server error, or no reply. A write may have been carried out all the same.
     Uncertain,
+    /// Another try would fail in the same way.
     Final,
 }
 
@@ -113,6 +114,8 @@ pub(super) fn root_cause(error: &dyn Error) -> String {
 }
 
 /// GitHub's headers start with `x-ratelimit`, and GitLab's with `ratelimit`.
+/// <https://docs.github.com/en/rest/using-the-rest-api/rate-limits-for-the-rest-api>
+/// <https://docs.gitlab.com/administration/settings/user_and_ip_rate_limits/>
 fn named_wait(headers: &HeaderMap) -> Option<Duration> {
     let number = |name: &str| headers.get(name)?.to_str().ok()?.trim().parse::<u64>().ok();
     let until_reset = |prefix: &str| {
