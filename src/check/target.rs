@@ -41,10 +41,7 @@ impl Target {
     pub fn local(repo: &Repo, request: &Request) -> Result<Self> {
         let checked_out = repo.raw().head().ok().and_then(|head| head.shorthand().ok().map(str::to_owned));
         let head_branch = request.head.clone().or(checked_out).unwrap_or_else(|| "HEAD".into());
-        let head = match &request.head {
-            None if repo.workdir().is_some() => Revision::WorkingTree,
-            named => Revision::Commit(repo.resolve(named.as_deref().unwrap_or("HEAD"))?),
-        };
+        let head = repo.head_revision(request.head.as_deref())?;
         repo.commit_at(head)?;
         let default_branch = repo.default_branch();
         let base = request.base.as_ref().or(default_branch.as_ref()).ok_or_else(|| {

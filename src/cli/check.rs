@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use patchgate_core::Result;
 use patchgate_policy::Verdict;
 
-use super::options::{RecordsOption, RepoOption, ReportOptions};
+use super::options::{EvidenceOptions, RepoOption};
 use super::{exit_status, output};
 use crate::check::Request;
 use crate::host::{Host, Published};
@@ -26,13 +26,8 @@ pub struct Args {
     /// Where the policy, CODEOWNERS and file kinds come from [default: the default branch]
     #[arg(long, value_name = "REV")]
     trusted: Option<String>,
-    /// A policy that applies beside the repository's own, and outranks it. Repeatable
-    #[arg(long, value_name = "FILE")]
-    policy: Vec<PathBuf>,
     #[command(flatten)]
-    reports: ReportOptions,
-    #[command(flatten)]
-    records: RecordsOption,
+    evidence: EvidenceOptions,
     /// Another tool's JSON, for rules to read as facts.NAME. Repeatable
     #[arg(long, value_name = "NAME=FILE", value_parser = parse_fact)]
     fact: Vec<(String, PathBuf)>,
@@ -125,6 +120,7 @@ impl Args {
         Ok(outcomes.iter().map(|outcome| outcome.enforced()).max().unwrap_or(Verdict::Undecided))
     }
 
+    /// Prints what the host has to say after posting.
     fn relay(&self, published: Published) {
         published.warnings.iter().for_each(|warning| output::warn(warning));
         output::commands(&published.commands, self.format == Format::Text);
@@ -135,26 +131,16 @@ impl Args {
     }
 
     fn request(&self) -> Request {
+        let overriders = self.override_by.iter().flat_map(|names| names.split_whitespace());
         Request {
-            repo: self.repo.repo.clone(),
             base: self.base.clone(),
             head: self.head.clone(),
             trusted: self.trusted.clone(),
-            policies: self.policy.clone(),
-            distrust_checkout: patchgate_core::ci::is_job(),
-            junit: self.reports.junit.clone(),
-            coverage: self.reports.coverage.clone(),
             facts: self.fact.clone(),
             advisory: self.advisory,
-            override_by: self
-                .override_by
-                .iter()
-                .flat_map(|names| names.split_whitespace())
-                .map(str::to_owned)
-                .collect(),
+            override_by: overriders.map(str::to_owned).collect(),
             cache_dir: self.cache_dir.clone(),
-            records: self.records.records.clone(),
-            ..Request::default()
+            ..self.evidence.request(&self.repo)
         }
     }
 }

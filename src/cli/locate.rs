@@ -140,11 +140,7 @@ impl Args {
 
     fn tree(&self) -> Result<Tree> {
         let repo = self.repo.open()?;
-        let head = match &self.head {
-            Some(name) => Revision::Commit(repo.resolve(name)?),
-            None if repo.workdir().is_some() => Revision::WorkingTree,
-            None => Revision::Commit(repo.resolve("HEAD")?),
-        };
+        let head = repo.head_revision(self.head.as_deref())?;
         let sources = Snapshot::new(&repo, head)?;
         let kinds = sources.file_kinds()?;
         let against = |base: &str| repo.change(repo.resolve(base)?, head, &kinds);

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use patchgate_collect::{RUNNERS, Runner, runner_named};
-use patchgate_core::Result;
+use patchgate_core::{Result, ci};
 use patchgate_git::Repo;
+
+use crate::check::Request;
 
 #[derive(clap::Args)]
 pub struct RepoOption {
@@ -35,6 +37,32 @@ pub struct RecordsOption {
     /// The folder of the default branch's records [default: the user's data folder, or in CI that branch's artifacts]
     #[arg(long, value_name = "DIR")]
     pub records: Option<PathBuf>,
+}
+
+// What `check` and `record` both read.
+#[derive(clap::Args)]
+pub struct EvidenceOptions {
+    /// A policy that applies beside the repository's own, and outranks it. Repeatable
+    #[arg(long, value_name = "FILE")]
+    policy: Vec<PathBuf>,
+    #[command(flatten)]
+    reports: ReportOptions,
+    #[command(flatten)]
+    pub records: RecordsOption,
+}
+
+impl EvidenceOptions {
+    pub fn request(&self, repo: &RepoOption) -> Request {
+        Request {
+            repo: repo.repo.clone(),
+            policies: self.policy.clone(),
+            distrust_checkout: ci::is_job(),
+            junit: self.reports.junit.clone(),
+            coverage: self.reports.coverage.clone(),
+            records: self.records.records.clone(),
+            ..Request::default()
+        }
+    }
 }
 
 /// The formats of a command that has no page to draw.

@@ -36,9 +36,11 @@ pub fn case_files(named: &[PathBuf]) -> Result<Vec<PathBuf>> {
     if named.is_empty() {
         let policy = nearest_policy()?;
         let choices = ENDINGS.map(|ending| policy.with_extension(format!("test.{ending}")));
-        let missing = Error::new(format!("there is no {}", choices[0].display()));
-        let found = choices.into_iter().find(|path| path.exists()).map(|path| vec![path]);
-        return found.ok_or(missing.with_help("write the cases there, each with `name`, `facts` and `expect`"));
+        return match choices.iter().find(|path| path.exists()) {
+            Some(found) => Ok(vec![found.clone()]),
+            None => Err(Error::new(format!("there is no {}", choices[0].display()))
+                .with_help("write the cases there, each with `name`, `facts` and `expect`")),
+        };
     }
     named.iter().map(|path| if path.is_dir() { cases_in(path) } else { Ok(vec![path.clone()]) }).flatten_ok().collect()
 }
@@ -60,12 +62,14 @@ fn policy_beside(cases: &Path) -> Option<PathBuf> {
 
 /// Runs a file of cases against the policy that it is for.
 pub fn test(path: &Path) -> Result<cases::Report> {
-    let (name, text) = (path.display().to_string(), files::read_text(path, MAX_BYTES)?);
+    let name = path.display().to_string();
+    let text = files::read_text(path, MAX_BYTES)?;
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut paths = cases::policies(&name, &text)?.iter().map(|policy| folder.join(policy)).collect_vec();
     if paths.is_empty() {
         let unnamed = Error::new(format!("{name}: does not say which policy it tests"));
         paths.push(policy_beside(path).ok_or(unnamed.with_help("add `policy: FILE`, or call it NAME.test.yml"))?);
     }
-    cases::run(&name, &text, &Policy::combine(paths.iter().map(|path| read(path)).try_collect()?)?)
+    let policies = paths.iter().map(|path| read(path)).try_collect()?;
+    cases::run(&name, &text, &Policy::combine(policies)?)
 }

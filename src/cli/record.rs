@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use patchgate_core::{Error, Result, ci, files};
+use patchgate_core::{Error, Result, files};
 use patchgate_git::Repo;
 use patchgate_records::{Ancestry, Folder};
 
-use super::options::{RecordsOption, RepoOption, ReportOptions};
+use super::options::{EvidenceOptions, RepoOption};
 use super::output;
 use crate::check::Request;
 use crate::check::recording::{self, Made};
@@ -21,13 +21,8 @@ const KEPT_RECORDS: usize = 200;
 pub struct Args {
     #[command(flatten)]
     repo: RepoOption,
-    /// A policy that applies beside the repository's own, for its suites. Repeatable
-    #[arg(long, value_name = "FILE")]
-    policy: Vec<PathBuf>,
     #[command(flatten)]
-    reports: ReportOptions,
-    #[command(flatten)]
-    records: RecordsOption,
+    evidence: EvidenceOptions,
     /// Write the record to this file, and not into the folder of records
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -43,7 +38,7 @@ Exit status: 0 whether or not tests failed, 2 if nothing was recorded.";
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let repo = self.repo.open()?;
-        if self.records.records.is_none()
+        if self.evidence.records.records.is_none()
             && let Some(host) = host::detect(&host::Options::from_environment())?
         {
             return self.record_for(&host, &repo);
@@ -81,14 +76,6 @@ impl Args {
     }
 
     fn request(&self) -> Request {
-        Request {
-            repo: self.repo.repo.clone(),
-            policies: self.policy.clone(),
-            distrust_checkout: ci::is_job(),
-            junit: self.reports.junit.clone(),
-            coverage: self.reports.coverage.clone(),
-            records: self.records.records.clone(),
-            ..Request::default()
-        }
+        self.evidence.request(&self.repo)
     }
 }

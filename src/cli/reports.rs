@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use patchgate_core::{Error, Result, Unknown};
-use patchgate_git::{Repo, Revision, Snapshot};
+use patchgate_git::{Repo, Snapshot};
 use patchgate_runs as reports;
 use patchgate_runs::{ChangedCoverage, Reports, Request};
 
@@ -53,7 +53,8 @@ Exit status: 0 if the reports were read, even with failing tests; 2 if one is br
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let repo = (!self.no_repo).then(|| self.repo.open()).transpose()?;
-        let sources = repo.as_ref().map(|repo| Snapshot::new(repo, self.head(repo)?)).transpose()?;
+        let sources =
+            repo.as_ref().map(|repo| Snapshot::new(repo, repo.head_revision(self.head.as_deref())?)).transpose()?;
         let request = Request {
             junit: self.reports.junit.clone(),
             coverage: self.reports.coverage.clone(),
@@ -66,13 +67,13 @@ impl Args {
         if let Some(unknown) = missing(&request, &reports) {
             return Err(Error::new(unknown));
         }
-        let changed = match repo.as_ref().zip(sources.as_ref()).filter(|_| reports.coverage.is_ok()) {
-            None => None,
-            Some((repo, sources)) => Some(match self.changed_lines(repo, &reports, sources) {
+        let mut changed = None;
+        if let (Some(repo), Some(sources), Ok(_)) = (&repo, &sources, &reports.coverage) {
+            changed = match self.changed_lines(repo, &reports, sources) {
                 Err(error) if self.base.is_some() => return Err(error),
-                changed => changed.map_err(Unknown::from),
-            }),
-        };
+                measured => Some(measured.map_err(Unknown::from)),
+            };
+        }
         let reading = Reading { request: &request, reports: &reports, changed };
         match self.format {
             Format::Json => output::print_json(&reading.json())?,
@@ -86,13 +87,6 @@ impl Args {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn head(&self, repo: &Repo) -> Result<Revision> {
-        match &self.head {
-            None if repo.workdir().is_some() => Ok(Revision::WorkingTree),
-            named => repo.resolve(named.as_deref().unwrap_or("HEAD")).map(Revision::Commit),
-        }
-    }
-
     fn changed_lines(&self, repo: &Repo, reports: &Reports, sources: &Snapshot) -> Result<ChangedCoverage> {
         let request = check::Request { base: self.base.clone(), head: self.head.clone(), ..check::Request::default() };
         let target = Target::local(repo, &request)?;
@@ -104,10 +98,16 @@ impl Args {
 
 /// Why there is nothing to show of a kind that was named, or of either kind.
 fn missing<'a>(request: &Request, reports: &'a Reports) -> Option<&'a Unknown> {
-    let tests = reports.tests.as_ref().err().filter(|_| reports.partial_tests.cases.is_empty());
     let matching = &reports.matching;
-    let unmatched = !matching.unmatched_paths.is_empty() || !matching.ambiguous_paths.is_empty();
-    let coverage = reports.coverage.as_ref().err().filter(|_| !unmatched);
-    let named = tests.filter(|_| !request.junit.is_empty()).or(coverage.filter(|_| !request.coverage.is_empty()));
-    named.or(tests.filter(|_| coverage.is_some()))
+    // A part of a run, or paths that match no file, are still worth showing.
+    let has_some_tests = !reports.partial_tests.cases.is_empty();
+    let has_stray_paths = !matching.unmatched_paths.is_empty() || !matching.ambiguous_paths.is_empty();
+    let no_tests = reports.tests.as_ref().err().filter(|_| !has_some_tests);
+    let no_coverage = reports.coverage.as_ref().err().filter(|_| !has_stray_paths);
+    match (no_tests, no_coverage) {
+        (Some(why), _) if !request.junit.is_empty() => Some(why),
+        (_, Some(why)) if !request.coverage.is_empty() => Some(why),
+        (Some(why), Some(_)) => Some(why),
+        _ => None,
+    }
 }

@@ -90,6 +90,14 @@ impl Repo {
         })
     }
 
+    /// What `--head` stands for: the commit named, or else the working tree, or in a bare repository `HEAD`.
+    pub fn head_revision(&self, named: Option<&str>) -> Result<Revision> {
+        match named {
+            None if self.workdir().is_some() => Ok(Revision::WorkingTree),
+            _ => self.resolve(named.unwrap_or("HEAD")).map(Revision::Commit),
+        }
+    }
+
     /// The commit at `revision`; for the working tree, the one checked out.
     pub fn commit_at(&self, revision: Revision) -> Result<Oid> {
         match revision {
