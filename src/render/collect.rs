@@ -32,10 +32,12 @@ pub fn warnings(collected: &Collected) -> Vec<String> {
 pub fn findings(collected: &Collected) -> Vec<String> {
     let tried = collected.trials.failures.iter().filter(|failure| !failure.attribution.evidence.is_empty());
     let by_evidence = tried.into_group_map_by(|failure| (failure.attribution.origin, &failure.attribution.evidence));
-    let lines = by_evidence.into_iter().sorted_by_key(|(key, _)| *key).map(|((_, evidence), failures)| {
-        format!("{}: {evidence}", some_of(&failures.iter().map(|failure| &failure.id).collect_vec(), 1))
-    });
-    lines.collect()
+    let mut lines = Vec::new();
+    for ((_origin, evidence), failures) in by_evidence.into_iter().sorted_by_key(|(key, _)| *key) {
+        let tests = failures.iter().map(|failure| &failure.id).collect_vec();
+        lines.push(format!("{}: {evidence}", some_of(&tests, 1)));
+    }
+    lines
 }
 
 pub fn summary(collected: &Collected) -> String {

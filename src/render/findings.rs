@@ -8,9 +8,10 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::outcome::{Annotation, Outcome};
 
-/// GitHub's limit on a check run annotation's title.
+/// GitHub's limit on a check run annotation's title. <https://docs.github.com/en/rest/checks/runs#create-a-check-run>
 const MAX_TITLE_CHARS: usize = 255;
 /// GitHub's runner cuts a message at 4,096 characters.
+/// <https://github.com/actions/runner/blob/main/src/Runner.Worker/ExecutionContext.cs>
 const MAX_MESSAGE_CHARS: usize = 2000;
 
 /// An annotation whose title and message are safe and short.
@@ -29,21 +30,42 @@ impl Finding {
 
 /// The first `most` annotations, in rank order.
 pub fn findings(outcomes: &[&Outcome], most: usize) -> Vec<Finding> {
-    let annotations = outcomes.iter().flat_map(|outcome| outcome.annotations().into_iter().map(move |a| (outcome, a)));
-    let mut seen = FxHashMap::<u64, u32>::default();
-    let finding = |(outcome, mut annotation): (&&Outcome, Annotation)| {
-        // A line's number changes with every edit above it, so its text stands for it.
-        let mut suspects = outcome.ranking.suspects.iter().filter(|_| annotation.rule == "suspect");
-        let suspect = suspects.find(|suspect| Some(suspect.line) == annotation.line && suspect.path == annotation.path);
-        let text = suspect.and_then(|suspect| suspect.source.as_deref()).unwrap_or(&annotation.message);
-        let hash = xxh3_64([&annotation.rule, &annotation.path, text.trim()].join("\0").as_bytes());
-        let repeat = seen.entry(hash).and_modify(|repeat| *repeat += 1).or_insert(1);
-        annotation.title = clip(&inert(&redact(&annotation.title)), MAX_TITLE_CHARS).into_owned();
-        annotation.message = inert_lines(&clip(&redact(&annotation.message), MAX_MESSAGE_CHARS));
-        if annotation.message.trim().is_empty() {
-            annotation.message.clone_from(&annotation.title);
-        }
-        Finding { fingerprint: format!("{hash:016x}:{repeat}"), annotation }
-    };
-    annotations.take(most).map(finding).collect()
+    let annotations = outcomes
+        .iter()
+        .flat_map(|outcome| outcome.annotations().into_iter().map(move |annotation| (outcome, annotation)));
+    let mut times_seen = FxHashMap::<u64, u32>::default();
+    let mut findings = Vec::new();
+    for (outcome, annotation) in annotations.take(most) {
+        let identity = identity(&annotation, outcome);
+        let occurrence = times_seen.entry(identity).or_default();
+        *occurrence += 1;
+        findings.push(Finding {
+            fingerprint: format!("{identity:016x}:{occurrence}"),
+            annotation: safe_and_short(annotation),
+        });
+    }
+    findings
+}
+
+/// A line's number changes with every edit above it, so a text stands for it: a suspect's source, or else the message.
+fn identity(annotation: &Annotation, outcome: &Outcome) -> u64 {
+    let Annotation { rule, path, line, message, .. } = annotation;
+    let mut text = message;
+    if rule == "suspect"
+        && let Some(suspect) =
+            outcome.ranking.suspects.iter().find(|suspect| Some(suspect.line) == *line && suspect.path == *path)
+        && let Some(source) = &suspect.source
+    {
+        text = source;
+    }
+    xxh3_64([rule, path, text.trim()].join("\0").as_bytes())
+}
+
+fn safe_and_short(mut annotation: Annotation) -> Annotation {
+    annotation.title = clip(&inert(&redact(&annotation.title)), MAX_TITLE_CHARS).into_owned();
+    annotation.message = inert_lines(&clip(&redact(&annotation.message), MAX_MESSAGE_CHARS));
+    if annotation.message.trim().is_empty() {
+        annotation.message.clone_from(&annotation.title);
+    }
+    annotation
 }

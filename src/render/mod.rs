@@ -18,6 +18,7 @@ pub mod ranking;
 pub mod reports;
 pub mod risk;
 pub mod sarif;
+mod style;
 pub mod summary;
 mod table;
 pub mod text;

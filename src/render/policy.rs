@@ -1,14 +1,12 @@
 //! What `policy check` and `policy test` print.
 
-use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 use patchgate_core::terminal::inert;
 use patchgate_core::words::count;
 use patchgate_policy::cases::Report;
 use patchgate_policy::{Actions, Policy};
 
-const GOOD: Style = AnsiColor::Green.on_default().bold();
-const BAD: Style = AnsiColor::Red.on_default().bold();
+use super::style::{BAD, GOOD};
 
 fn marked(good: bool, text: &str) -> String {
     let (style, mark) = if good { (GOOD, '✓') } else { (BAD, '✗') };

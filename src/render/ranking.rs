@@ -2,22 +2,16 @@
 
 use std::fmt::Write;
 
-use anstyle::{AnsiColor, Style};
-use indicatif::HumanCount;
 use itertools::Itertools;
 use patchgate_core::terminal::inert;
-use patchgate_core::words::{clip, count};
+use patchgate_core::words::{clip, count, with_commas};
 use patchgate_locate::Ranking;
+
+use super::style::{BAD, BOLD, CAUTION, DIM, NOTE};
 
 const SOURCE_CHARS: usize = 90;
 const NAME_CHARS: usize = 110;
 const TESTS_NAMED: usize = 3;
-
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-const RED: Style = AnsiColor::Red.on_default().bold();
-const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
-const CYAN: Style = AnsiColor::Cyan.on_default().bold();
 
 /// Each cause with its tests and its suspects, then the notes.
 pub fn text(ranking: &Ranking) -> String {
@@ -27,7 +21,7 @@ pub fn text(ranking: &Ranking) -> String {
         blocks.push(format!("{why}, so there is nothing to locate\n"));
     }
     if !ranking.notes.is_empty() {
-        blocks.push(ranking.notes.iter().map(|note| format!("{CYAN}note:{CYAN:#} {}\n", inert(note))).collect());
+        blocks.push(ranking.notes.iter().map(|note| format!("{NOTE}note:{NOTE:#} {}\n", inert(note))).collect());
     }
     blocks.join("\n")
 }
@@ -40,14 +34,14 @@ fn cause_block(ranking: &Ranking, at: usize) -> String {
         String::new()
     };
     let mut block =
-        format!("{RED}✗ {label}{}:{RED:#} {}\n", count(cause.tests.len(), "failure"), inert(&cause.summary));
+        format!("{BAD}✗ {label}{}:{BAD:#} {}\n", count(cause.tests.len(), "failure"), inert(&cause.summary));
     let named = cause.tests.iter().take(TESTS_NAMED).map(|name| inert(&clip(name, NAME_CHARS)));
     let others = cause.tests.len().checked_sub(TESTS_NAMED).filter(|&others| others > 0);
-    for line in named.chain(others.map(|others| format!("and {} more", HumanCount(others as u64)))) {
+    for line in named.chain(others.map(|others| format!("and {} more", with_commas(others)))) {
         let _ = writeln!(block, "  {DIM}{line}{DIM:#}");
     }
     for (suspect, rank) in ranking.suspects.iter().filter(|suspect| suspect.cause == at).zip(1..) {
-        let mark = if suspect.confident { format!("   {YELLOW}likely{YELLOW:#}") } else { String::new() };
+        let mark = if suspect.confident { format!("   {CAUTION}likely{CAUTION:#}") } else { String::new() };
         let _ = writeln!(block, "\n{rank:>3}. {BOLD}{}:{}{BOLD:#}{mark}", inert(&suspect.path), suspect.line);
         if let Some(source) = &suspect.source {
             let _ = writeln!(block, "     {DIM}│{DIM:#} {}", inert(&clip(source, SOURCE_CHARS)));

@@ -2,16 +2,17 @@
 
 use std::ops::RangeInclusive;
 
-use anstyle::Style;
 use itertools::Itertools;
 use patchgate_core::Known;
 use patchgate_core::terminal::inert;
-use patchgate_core::words::{clip, count, some_of};
+use patchgate_core::words::{clip, count, some_of, with_commas};
 use patchgate_runs::{
     ChangedCoverage, Coverage, Failure, Listing, Reports, Request, Tally, TestCase, TestRun, TestStatus, Uncovered,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
+
+use super::style::BOLD;
 
 const LISTED: usize = 10;
 
@@ -109,16 +110,27 @@ impl Reading<'_> {
         section("read", &count(files.len(), "file"), lines)
     }
 
-    fn tests(&self) -> String {
+    /// `8 passed, 2 failed, 1 suite error`, without the counts that are 0.
+    fn counts(&self) -> String {
         use TestStatus::{Failed, Flaky, Passed, Skipped};
         let run = self.run();
-        let counts = [(Passed, "passed"), (Failed, "failed"), (Flaky, "flaky"), (Skipped, "skipped")];
-        let counts = counts.iter().map(|&(status, word)| (run.count(status), word)).filter(|(number, _)| *number > 0);
-        let errors = (!run.suite_errors.is_empty()).then(|| count(run.suite_errors.len(), "suite error"));
-        let counts = counts
-            .map(|(number, word)| format!("{} {word}", indicatif::HumanCount(number as u64)))
-            .chain(errors)
-            .join(", ");
+        let mut counts = Vec::new();
+        for (status, word) in [(Passed, "passed"), (Failed, "failed"), (Flaky, "flaky"), (Skipped, "skipped")] {
+            let number = run.count(status);
+            if number > 0 {
+                counts.push(format!("{} {word}", with_commas(number)));
+            }
+        }
+        if !run.suite_errors.is_empty() {
+            counts.push(count(run.suite_errors.len(), "suite error"));
+        }
+        counts.join(", ")
+    }
+
+    fn tests(&self) -> String {
+        use TestStatus::{Failed, Flaky};
+        let run = self.run();
+        let counts = self.counts();
         let (headline, so_far) = match &self.reports.tests {
             Ok(_) => (counts, None),
             Err(unknown) => {
@@ -151,7 +163,8 @@ impl Reading<'_> {
     }
 
     fn per_test(&self, coverage: &Coverage) -> String {
-        let (Ok(run), matching) = (&self.reports.tests, &self.reports.matching) else { return String::new() };
+        let Ok(run) = &self.reports.tests else { return String::new() };
+        let matching = &self.reports.matching;
         let unmatched = matching.unmatched_tests.iter().map(|id| format!("matches no single JUnit case: {id}"));
         if coverage.rows.is_empty() {
             let advice = "none; to rank lines by the tests that ran them, run the tests under `patchgate collect`";
@@ -162,11 +175,12 @@ impl Reading<'_> {
             );
         }
         let has_row = |test: usize| coverage.rows.binary_search_by_key(&test, |row| row.test).is_ok();
-        let bare = run.cases.iter().enumerate().filter(|(at, case)| case.status == TestStatus::Failed && !has_row(*at));
-        let bare = bare.map(|(_, case)| format!("failed and has no coverage: {}", case.id));
+        let unmeasured =
+            run.cases.iter().enumerate().filter(|(at, case)| case.status == TestStatus::Failed && !has_row(*at));
+        let unmeasured = unmeasured.map(|(_, case)| format!("failed and has no coverage: {}", case.id));
         let ran = count(run.cases.len() - run.count(TestStatus::Skipped), "test");
-        let with_rows = indicatif::HumanCount(coverage.rows.len() as u64);
-        section("per test", &format!("coverage for {with_rows} of the {ran} that ran"), bare.chain(unmatched))
+        let with_rows = with_commas(coverage.rows.len());
+        section("per test", &format!("coverage for {with_rows} of the {ran} that ran"), unmeasured.chain(unmatched))
     }
 
     fn changed_lines(&self) -> Option<Known<(Tally, Vec<Uncovered>)>> {
@@ -202,12 +216,12 @@ fn branches(coverage: &Coverage) -> Option<Tally> {
 }
 
 fn section(title: &str, headline: &str, lines: impl IntoIterator<Item = String>) -> String {
-    let (bold, mut lines) = (Style::new().bold(), lines.into_iter());
-    let mut text = format!("{bold}{title}:{bold:#} {}\n", inert(headline));
+    let mut lines = lines.into_iter();
+    let mut text = format!("{BOLD}{title}:{BOLD:#} {}\n", inert(headline));
     text.extend(lines.by_ref().take(LISTED).map(|line| format!("    {}\n", inert(&clip(&line, 300)))));
     match lines.count() {
         0 => text,
-        more => format!("{text}    and {} more; --format json lists them all\n", indicatif::HumanCount(more as u64)),
+        more => format!("{text}    and {} more; --format json lists them all\n", with_commas(more)),
     }
 }
 
@@ -220,7 +234,7 @@ fn problem(mark: &str, name: &str, failure: Option<&Failure>) -> String {
 /// Rounded down, so that 100% means every line.
 fn share(tally: Tally) -> String {
     let percent = (tally.covered * 1000 / tally.coverable.max(1)) as f64 / 10.0;
-    format!("{percent}%, {} of {}", indicatif::HumanCount(tally.covered as u64), count(tally.coverable, "line"))
+    format!("{percent}%, {} of {}", with_commas(tally.covered), count(tally.coverable, "line"))
 }
 
 fn range(lines: &RangeInclusive<u32>) -> String {

@@ -9,6 +9,7 @@ use super::markdown::url_path;
 use crate::outcome::Outcome;
 
 /// GitHub shows no more results than this.
+/// <https://docs.github.com/en/code-security/code-scanning/troubleshooting-sarif-uploads/results-exceed-limit>
 const MAX_RESULTS: usize = 5000;
 
 pub fn report(outcomes: &[&Outcome]) -> Value {

@@ -27,36 +27,54 @@ pub struct Standing {
 }
 
 pub fn headline(outcome: &Outcome) -> Standing {
-    let of_all = |number: usize| format!("{number} of {}", count(outcome.rules.len(), "rule"));
-    let blockers = |status| of_all(outcome.blockers().filter(|rule| rule.status == status).count());
-    let is_held_back =
-        |rule: &&RuleResult| rule.advisory && rule.level == Level::Block && rule.status != RuleStatus::Waived;
-    let held_back = worth_showing(&outcome.rules).into_iter().filter(is_held_back).count();
-    let new_failures = outcome.failures.iter().filter(|test| !test.failure.attribution.excused).count();
-    let is_about_new_failures = |rule: &RuleResult| rule.source.text.ends_with("tests.new_failures == 0");
-    let (tone, mark, label, text) = match (outcome.verdict, &outcome.overridden) {
-        (_, Some(given)) => (Tone::Caution, "!", "overridden", format!("{} let it pass: {}", given.by, given.reason)),
-        (Verdict::Pass, _) if outcome.policies.is_empty() => {
-            (Tone::Good, "✓", "passed", "no policy is merged yet, so nothing blocks".into())
+    let standing = |tone, mark, label: &str, text| Standing { tone, mark, label: label.to_owned(), text };
+    let mut headline = match (&outcome.overridden, outcome.verdict) {
+        (Some(given), _) => {
+            standing(Tone::Caution, "!", "overridden", format!("{} let it pass: {}", given.by, given.reason))
         }
-        (Verdict::Pass, _) if held_back > 0 => {
-            (Tone::Caution, "✓", "passed", format!("{} would block", of_all(held_back)))
+        (None, Verdict::Pass) => {
+            let (tone, text) = why_passed(outcome);
+            standing(tone, "✓", "passed", text)
         }
-        (Verdict::Pass, _) => {
-            (Tone::Good, "✓", "passed", format!("{} checked, none blocks", count(outcome.rules.len(), "rule")))
-        }
-        (Verdict::Blocked, _) if new_failures > 0 && outcome.blockers().all(is_about_new_failures) => {
-            (Tone::Bad, "✗", "blocked", count(new_failures, "new failure"))
-        }
-        (Verdict::Blocked, _) => (Tone::Bad, "✗", "blocked", format!("{} failed", blockers(RuleStatus::Failed))),
-        (Verdict::Undecided, _) => {
-            (Tone::Caution, "?", "undecided", format!("{} could not be decided", blockers(RuleStatus::Unknown)))
+        (None, Verdict::Blocked) => standing(Tone::Bad, "✗", "blocked", why_blocked(outcome)),
+        (None, Verdict::Undecided) => {
+            let text = format!("{} could not be decided", blockers_of_all(outcome, RuleStatus::Unknown));
+            standing(Tone::Caution, "?", "undecided", text)
         }
     };
     if outcome.advisory && outcome.verdict != Verdict::Pass {
-        return Standing { tone: Tone::Caution, mark: "!", label: "would block".into(), text };
+        headline = standing(Tone::Caution, "!", "would block", headline.text);
     }
-    Standing { tone, mark, label: label.into(), text }
+    headline
+}
+
+fn why_passed(outcome: &Outcome) -> (Tone, String) {
+    if outcome.policies.is_empty() {
+        return (Tone::Good, "no policy is merged yet, so nothing blocks".into());
+    }
+    let would_block =
+        |rule: &&RuleResult| rule.advisory && rule.level == Level::Block && rule.status != RuleStatus::Waived;
+    let all_rules = count(outcome.rules.len(), "rule");
+    match worth_showing(&outcome.rules).into_iter().filter(would_block).count() {
+        0 => (Tone::Good, format!("{all_rules} checked, none blocks")),
+        some => (Tone::Caution, format!("{some} of {all_rules} would block")),
+    }
+}
+
+fn why_blocked(outcome: &Outcome) -> String {
+    let new_failures = outcome.failures.iter().filter(|test| !test.failure.attribution.excused).count();
+    let is_about_new_failures = |rule: &RuleResult| rule.source.text.ends_with("tests.new_failures == 0");
+    if new_failures > 0 && outcome.blockers().all(is_about_new_failures) {
+        count(new_failures, "new failure")
+    } else {
+        format!("{} failed", blockers_of_all(outcome, RuleStatus::Failed))
+    }
+}
+
+/// `2 of 5 rules`, for the blocking rules that have this status.
+fn blockers_of_all(outcome: &Outcome, status: RuleStatus) -> String {
+    let blockers = outcome.blockers().filter(|rule| rule.status == status).count();
+    format!("{blockers} of {}", count(outcome.rules.len(), "rule"))
 }
 
 /// `main..feature, 4 files, +212 -31`.

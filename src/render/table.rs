@@ -1,10 +1,9 @@
 //! Tables of figures for a terminal.
 
-use anstyle::Style;
 use itertools::Itertools;
 use patchgate_core::terminal::inert;
 
-const BOLD: Style = Style::new().bold();
+use super::style::BOLD;
 
 /// Indented, with names on the left and the other columns flush right. Every row has a cell for each heading.
 pub(super) fn table(headings: &[&str], rows: &[Vec<String>]) -> String {
@@ -14,7 +13,8 @@ pub(super) fn table(headings: &[&str], rows: &[Vec<String>]) -> String {
     let widths = (0..headings.len()).map(width).collect_vec();
     let line = |row: &Vec<String>| {
         let figures = row.iter().zip(&widths).skip(1).map(|(cell, &width)| format!("  {cell:>width$}"));
-        format!("  {:<1$}{2}", row[0], widths[0], figures.format(""))
+        let (name, name_width) = (&row[0], widths[0]);
+        format!("  {name:<name_width$}{}", figures.format(""))
     };
     [format!("{BOLD}{}{BOLD:#}", line(&headings))].into_iter().chain(rows.iter().map(line)).join("\n")
 }

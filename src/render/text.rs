@@ -5,13 +5,14 @@ use patchgate_core::Known;
 use patchgate_core::secrets::redact;
 use patchgate_core::terminal::inert;
 use patchgate_core::words::{clip, count, some_of};
+use patchgate_locate::Suspect;
 use patchgate_policy::{Level, RuleResult, RuleStatus};
 use patchgate_risk::{Risk, RiskLevel};
 
 use super::failures::{self, Group};
+use super::style::{BAD, BOLD, CAUTION, DIM, GOOD};
 use super::summary::{self, Tone};
 use crate::outcome::{Outcome, Preview};
-use patchgate_locate::Suspect;
 
 const MOST_LISTED: usize = 5;
 const TESTS_NAMED: usize = 3;
@@ -19,14 +20,11 @@ const MOST_RISKY_FILES: usize = 3;
 const LONGEST_SOURCE: usize = 70;
 const LONGEST_LINE: usize = 600;
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-
 fn style(tone: Tone) -> Style {
     match tone {
-        Tone::Good => AnsiColor::Green.on_default().bold(),
-        Tone::Caution => AnsiColor::Yellow.on_default().bold(),
-        Tone::Bad => AnsiColor::Red.on_default().bold(),
+        Tone::Good => GOOD,
+        Tone::Caution => CAUTION,
+        Tone::Bad => BAD,
         Tone::Plain => BOLD,
     }
 }
@@ -51,17 +49,19 @@ pub fn outcome(outcome: &Outcome) -> String {
         page.line(DIM, "reports:", &some_of(&outcome.reports, MOST_LISTED));
     }
     outcome.warnings.iter().for_each(|warning| page.line(style(Tone::Caution), "note:", warning));
-    page.0.trim_end().to_owned() + "\n"
+    page.text.trim_end().to_owned() + "\n"
 }
 
 /// Every line goes through [`Page::line`], so no outside text is printed raw.
 #[derive(Default)]
-struct Page(String);
+struct Page {
+    text: String,
+}
 
 impl Page {
     fn line(&mut self, style: Style, label: &str, text: &str) {
         let gap = if label.trim().is_empty() || text.is_empty() { "" } else { " " };
-        self.0 += &format!("{style}{}{style:#}{gap}{}\n", inert(label), inert(&clip(text, LONGEST_LINE)));
+        self.text += &format!("{style}{}{style:#}{gap}{}\n", inert(label), inert(&clip(text, LONGEST_LINE)));
     }
 
     fn indented(&mut self, text: &str) {
@@ -69,8 +69,8 @@ impl Page {
     }
 
     fn gap(&mut self) {
-        if !self.0.ends_with("\n\n") {
-            self.0.push('\n');
+        if !self.text.ends_with("\n\n") {
+            self.text.push('\n');
         }
     }
 

@@ -7,15 +7,15 @@ use patchgate_policy::Level;
 
 use super::findings::Finding;
 
-/// The runner keeps the first ten of each level.
+/// The runner keeps the first ten of each level. <https://github.com/actions/toolkit/blob/main/docs/problem-matchers.md>
 const MAX_PER_LEVEL: usize = 10;
 
 pub fn annotations(findings: &[Finding]) -> String {
     let mut commands = String::new();
-    let mut printed = [0; 3];
+    let mut count_by_level = [0; 3];
     for Finding { annotation, .. } in findings {
-        printed[annotation.level as usize] += 1;
-        if printed[annotation.level as usize] > MAX_PER_LEVEL {
+        count_by_level[annotation.level as usize] += 1;
+        if count_by_level[annotation.level as usize] > MAX_PER_LEVEL {
             continue;
         }
         let level = match annotation.level {
@@ -24,20 +24,20 @@ pub fn annotations(findings: &[Finding]) -> String {
             Level::Note => "notice",
         };
         let line = annotation.line.map(|line| format!(",line={line}")).unwrap_or_default();
-        let (file, title) = (property(&inert(&annotation.path)), property(&annotation.title));
-        commands += &format!("::{level} file={file}{line},title={title}::{}\n", data(&annotation.message));
+        let (file, title) = (escape_property(&inert(&annotation.path)), escape_property(&annotation.title));
+        commands += &format!("::{level} file={file}{line},title={title}::{}\n", escape_data(&annotation.message));
     }
     commands
 }
 
 pub fn error(error: &Error) -> String {
-    format!("::error title=patchgate could not decide::{}\n", data(&inert(&redact(&error.to_string()))))
+    format!("::error title=patchgate could not decide::{}\n", escape_data(&inert(&redact(&error.to_string()))))
 }
 
-fn data(text: &str) -> String {
+fn escape_data(text: &str) -> String {
     text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }
 
-fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+fn escape_property(text: &str) -> String {
+    escape_data(text).replace(':', "%3A").replace(',', "%2C")
 }

@@ -14,8 +14,14 @@ pub struct Chart {
     x: Axis,
     y: Axis,
     series: Vec<Series>,
-    /// One point to call out.
-    pub marker: Option<(&'static str, (f64, f64))>,
+    pub marker: Option<Marker>,
+}
+
+/// One point to call out.
+pub struct Marker {
+    pub name: &'static str,
+    pub x: f64,
+    pub y: f64,
 }
 
 pub struct Series {
@@ -91,12 +97,16 @@ impl Chart {
             let points = points.map(|(x, y)| format!("{x},{y}")).dedup().join(" ");
             json!({ "name": series.name, "points": points, "is_baseline": series.is_baseline })
         });
+        let marker = self.marker.as_ref().map(|marker| {
+            let (x, y) = place(&(marker.x, marker.y));
+            json!({ "name": marker.name, "x": x, "y": y })
+        });
         json!({
             "title": self.title,
             "x": self.x.layout(LEFT, RIGHT),
             "y": self.y.layout(BOTTOM, TOP),
             "series": series.collect_vec(),
-            "marker": self.marker.map(|(name, point)| json!({ "name": name, "x": place(&point).0, "y": place(&point).1 })),
+            "marker": marker,
         })
     }
 }

@@ -8,7 +8,7 @@ use patchgate_policy::RuleStatus;
 use patchgate_risk::Risk;
 use serde_json::{Value, json};
 
-use super::chart::{Axis, Chart, Series};
+use super::chart::{Axis, Chart, Marker, Series};
 use super::excerpts::excerpts;
 use super::page;
 use crate::outcome::{Outcome, Sources};
@@ -83,6 +83,6 @@ fn standing(risk: &Risk) -> Value {
     let most = risk.past.iter().fold(risk.probability, |most, &past| most.max(past));
     let (x, y) = (Axis::shares("past changes, safest first", 1.0), Axis::shares("chance of a later fix", most));
     let mut chart = Chart::new("This change among past ones", x, y, series);
-    chart.marker = Some(("this change", (risk.percentile / 100.0, risk.probability)));
+    chart.marker = Some(Marker { name: "this change", x: risk.percentile / 100.0, y: risk.probability });
     chart.layout()
 }

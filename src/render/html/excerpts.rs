@@ -20,25 +20,28 @@ pub fn excerpts(suspects: &[Suspect], sources: &Sources) -> Vec<Value> {
 }
 
 fn excerpt(path: &str, text: &str, suspects: &[Suspect]) -> Value {
-    let ranks: BTreeMap<u32, usize> = suspects
-        .iter()
-        .enumerate()
-        .rev()
-        .filter(|(_, suspect)| suspect.path == path)
-        .map(|(at, suspect)| (suspect.line, at))
-        .collect();
+    // For each line, the position of its best suspect.
+    let mut positions = BTreeMap::<u32, usize>::new();
+    for (position, suspect) in suspects.iter().enumerate().filter(|(_, suspect)| suspect.path == path) {
+        positions.entry(suspect.line).or_insert(position);
+    }
     let shown: BTreeSet<u32> =
-        ranks.keys().flat_map(|line| line.saturating_sub(CONTEXT_LINES)..=line + CONTEXT_LINES).collect();
+        positions.keys().flat_map(|line| line.saturating_sub(CONTEXT_LINES)..=line + CONTEXT_LINES).collect();
     let lines = text.lines().zip(1..).filter(|(_, number)| shown.contains(number)).map(|(text, number)| {
-        // By rank, with ties alike: rankers' scores have no common scale.
-        let above = ranks.get(&number).map(|&at| suspects.partition_point(|other| other.score > suspects[at].score));
+        let position = positions.get(&number);
         json!({
             "number": number,
             "text": clip(text, LONGEST_LINE).replace('\t', "    "),
-            "rank": ranks.get(&number).map(|at| at + 1),
-            "heat": above.map_or(0, |above| 100 / (above + 1).min(10)),
+            "rank": position.map(|position| position + 1),
+            "heat": position.map_or(0, |&position| heat(&suspects[position], suspects)),
             "after_gap": number > 1 && !shown.contains(&(number - 1)),
         })
     });
     json!({ "path": path, "lines": lines.collect_vec() })
+}
+
+/// From 100 for the best suspect down to 10. It goes by rank, with ties alike, as rankers' scores have no common scale.
+fn heat(suspect: &Suspect, ranked: &[Suspect]) -> usize {
+    let rank = 1 + ranked.partition_point(|other| other.score > suspect.score);
+    100 / rank.min(10)
 }

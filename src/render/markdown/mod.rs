@@ -9,6 +9,8 @@ pub use escape::{code, prose};
 use itertools::Itertools;
 use patchgate_core::Error;
 use patchgate_core::secrets::redact;
+use patchgate_core::terminal::inert;
+use patchgate_core::words::clip;
 use patchgate_policy::{RuleStatus, Verdict};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -18,6 +20,7 @@ use crate::outcome::{Annotation, Outcome};
 
 const PATH_IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 const MAX_ERROR_LINES: usize = 40;
+const MAX_ERROR_LINE_CHARS: usize = 200;
 const LEFT_OUT: &str = "_Some of this was left out to fit. The job's log has the rest._";
 
 /// How much to say.
@@ -97,15 +100,15 @@ pub fn error(error: &Error) -> String {
     if let Some(details) = error.details() {
         // An indented block has no fence to close, and no line of it begins with outside text.
         let plain = anstream::adapter::strip_str(details).to_string();
-        let indent =
-            |line| format!("    │ {}", patchgate_core::terminal::inert(&patchgate_core::words::clip(line, 200)));
+        let indent = |line| format!("    │ {}", inert(&clip(line, MAX_ERROR_LINE_CHARS)));
         text += &format!("\n\n{}", redact(&plain).lines().take(MAX_ERROR_LINES).map(indent).join("\n"));
     }
     text + &error.help().map(|help| format!("\n\n**To unblock:** {}", prose(help))).unwrap_or_default()
 }
 
 fn icon(outcome: &Outcome) -> &'static str {
-    let has_remarks = outcome.verdict != Verdict::Pass || outcome.rules.iter().any(|r| r.status == RuleStatus::Failed);
+    let has_remarks =
+        outcome.verdict != Verdict::Pass || outcome.rules.iter().any(|rule| rule.status == RuleStatus::Failed);
     match outcome.enforced() {
         Verdict::Pass if has_remarks => "⚠️",
         Verdict::Pass => "✅",
