@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 from harness import ROOT
 
@@ -31,6 +32,11 @@ def run_tests(repo: Path, source: str) -> float:
     return float(100 * totals["covered_lines"] / totals["num_statements"])
 
 
+def tests_that_ran(repo: Path) -> set[str]:
+    cases = ElementTree.parse(repo / "junit.xml").iter("testcase")
+    return {f"{case.get('classname')}::{case.get('name')}" for case in cases if case.find("skipped") is None}
+
+
 def main() -> int:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("clone", type=Path)
@@ -41,17 +47,19 @@ def main() -> int:
     args = options.parse_args()
     listing = ["git", "rev-list", "--first-parent", "--reverse", f"-{args.commits + 1}", args.rev]
     commits = output_of([*listing], args.clone).split()
-    equal, moved_deltas, removed = 0, 0, 0
+    equal, moved_deltas, removed, paired = 0, 0, 0, 0
     with tempfile.TemporaryDirectory() as scratch:
         repo, records = Path(scratch) / "repo", Path(scratch) / "records"
         output_of(["git", "clone", "-q", "--no-checkout", args.clone.resolve(), repo], Path(scratch))
         output_of(["git", "remote", "remove", "origin"], repo)
         flags: list[str | Path] = ["--junit", "junit.xml", "--coverage", "coverage.xml", "--records", records]
         previous_total = None
+        previous_tests: set[str] = set()
         for commit in commits:
             output_of(["git", "checkout", "-q", "-f", "-B", "main", commit], repo)
             output_of(["git", "clean", "-qfdx"], repo)
             total = run_tests(repo, args.source)
+            tests = tests_that_ran(repo)
             if previous_total is not None:
                 check = [args.bin.resolve(), "check", "--base", "HEAD~", "--head", "HEAD", "--format", "json", *flags]
                 outcome = json.loads(output_of([*check, "--cache-dir", Path(scratch) / "cache"], repo))
@@ -59,11 +67,14 @@ def main() -> int:
                 equal += ours is not None and abs(ours - own) < TOLERANCE
                 moved_deltas += own != 0
                 gone = outcome["comparison"].get("removed", [])
+                moved = sorted(previous_tests - tests - {*gone, *outcome["comparison"].get("newly_skipped", [])})
                 removed += len(gone)
-                print(f"{commit[:7]} delta {ours}, by coverage.py {own}; removed: {gone}", flush=True)
+                paired += len(moved)
+                print(f"{commit[:7]} delta {ours}, by coverage.py {own}; removed: {gone}; moved: {moved}", flush=True)
             output_of([args.bin.resolve(), "record", *flags], repo)
-            previous_total = total
-    print(f"{equal} of {len(commits) - 1} deltas are equal, {moved_deltas} of them not 0; {removed} tests were removed")
+            previous_total, previous_tests = total, tests
+    print(f"{equal} of {len(commits) - 1} deltas are equal, {moved_deltas} of them not 0")
+    print(f"{removed} tests are reported as removed, and {paired} more were moved or renamed")
     return int(equal != len(commits) - 1)
 
 

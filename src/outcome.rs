@@ -131,6 +131,10 @@ pub struct Comparison {
     pub commit: String,
     /// How many commits older that is than the one that the change was tested against.
     pub commits_older: usize,
+    /// The id of a still older commit, if the record's coverage is carried forward from there.
+    pub coverage_commit: Option<String>,
+    /// Why tests may be missing from `removed` and `newly_skipped`.
+    pub incomplete: Option<String>,
     /// The tests that ran there and are gone, apart from those that were moved or renamed.
     pub removed: Vec<String>,
     /// The tests that ran there and are now skipped.

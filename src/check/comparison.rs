@@ -71,10 +71,13 @@ pub fn compare_tests(
     let known = |names: fn(&TestChanges) -> &Known<Vec<String>>| {
         changes.iter().flat_map(names).flatten().unique().cloned().collect()
     };
+    let is_compared = |suite: &str| names.iter().any(|name| name == suite);
     Ok(Comparison {
         branch: branch.to_owned(),
         commit: baseline.record.commit.clone(),
         commits_older: baseline.commits_older,
+        coverage_commit: baseline.record.coverage_carried_from(is_compared).map(str::to_owned),
+        incomplete: changes.iter().find_map(|changes| changes.removed.as_ref().err()).map(ToString::to_string),
         removed: known(|changes| &changes.removed),
         newly_skipped: known(|changes| &changes.newly_skipped),
         slower: changes.iter().flat_map(|it| &it.slower).flatten().unique_by(|test| &test.name).cloned().collect(),
@@ -121,12 +124,13 @@ pub fn suite_runs(results: &TestResults) -> Vec<SuiteRun<'_>> {
             Ok(run) => (run, Ok(())),
             Err(why) => (&reports.partial_tests, Err(why.clone())),
         };
-        return vec![suite_run("", run, whole, Some(&reports.coverage))];
+        return vec![suite_run("", run, whole, Some(&reports.coverage), reports.expects_coverage)];
     }
-    let parts = reports.parts.iter();
-    parts
-        .map(|it| suite_run(it.suite.as_deref().unwrap_or(""), &it.run, it.whole.clone(), it.coverage.as_ref()))
-        .collect()
+    let runs = reports.parts.iter().map(|part| {
+        let name = part.suite.as_deref().unwrap_or("");
+        suite_run(name, &part.run, part.whole.clone(), part.coverage.as_ref(), part.expects_coverage)
+    });
+    runs.collect()
 }
 
 fn suite_run<'a>(
@@ -134,6 +138,7 @@ fn suite_run<'a>(
     run: &'a TestRun,
     read: Known<()>,
     coverage: Option<&'a Known<Coverage>>,
+    expects_coverage: bool,
 ) -> SuiteRun<'a> {
     let error = || run.suite_errors.first().map(|error| format!("{} failed outside any test", error.name));
     let broke_off = run.cut_short.clone().or_else(error).map(|why| Unknown(format!("the run was not whole: {why}")));
@@ -142,6 +147,7 @@ fn suite_run<'a>(
         cases: run.cases.iter().collect(),
         whole: read.and(broke_off.map_or(Ok(()), Err)),
         coverage: coverage.and_then(|coverage| coverage.as_ref().ok()),
+        expects_coverage,
     }
 }
 

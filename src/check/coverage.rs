@@ -55,7 +55,7 @@ impl Measurement<'_> {
         let total = known(self.coverage).and_then(Coverage::total).map(Tally::percent);
         let now = known(self.coverage).map(Lines::of);
         let suites = self.runs.iter().map(|run| run.name).collect_vec();
-        let base = total.clone().and_then(|_| known(self.baseline)?.coverage(&suites));
+        let base = total.clone().and_then(|_| known(self.baseline)?.coverage(self.runs));
         // Half a run covers less, which says nothing about the change.
         let comparable = || {
             self.runs.iter().try_for_each(|run| run.whole_coverage().map(drop))?;

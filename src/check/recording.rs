@@ -3,10 +3,11 @@
 use chrono::{Days, NaiveDate};
 use itertools::Itertools;
 use patchgate_core::words::some_of;
-use patchgate_core::{Error, Kind, Result};
+use patchgate_core::{Error, Kind, Result, Unknown};
 use patchgate_git::{Oid, Repo, Revision, Snapshot, short};
 use patchgate_policy::{Facts, Policy};
 use patchgate_records::{Ancestry, Baseline, Record, Store};
+use patchgate_runs::Reports;
 
 use super::comparison::{branch_name, idle_quarantines, short_name, suite_runs};
 use super::suites::{Scene, TestResults};
@@ -53,6 +54,7 @@ pub fn make(repo: &Repo, request: &Request, commit: Oid, earlier: &dyn Store) ->
     }
     let partial = ran.iter().filter(|run| !run.cases.is_empty()).filter_map(|run| run.whole.as_ref().err());
     warnings.extend(partial.map(|why| format!("only a part is recorded: {why}")));
+    warnings.extend(coverage_gaps(&results.reports).map(|why| format!("no coverage is recorded: {why}")));
 
     let time = repo.raw().find_commit(commit)?.time().seconds();
     let mut record = Record::of_run(&commit.to_string(), time, &ran);
@@ -61,6 +63,14 @@ pub fn make(repo: &Repo, request: &Request, commit: Oid, earlier: &dyn Store) ->
     let unread = record.continue_from(earlier, &Ancestry::of(repo, commit), &suites);
     warnings.extend(unread.map_err(|why| Error::new(format!("the earlier records cannot be read: {why}")))?);
     Ok(Made { record, warnings })
+}
+
+/// Why the coverage that was named or found for a whole run of tests could not be had.
+fn coverage_gaps(reports: &Reports) -> impl Iterator<Item = &Unknown> {
+    let parts = reports.parts.iter().filter(|part| part.expects_coverage && part.whole.is_ok());
+    let is_one_suite = reports.parts.is_empty() && reports.expects_coverage && reports.tests.is_ok();
+    let expected = parts.filter_map(|part| part.coverage.as_ref()).chain(is_one_suite.then_some(&reports.coverage));
+    expected.filter_map(|coverage| coverage.as_ref().err())
 }
 
 /// The commit that is checked out, if it is of the default branch and the files are as it has them.

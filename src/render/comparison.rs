@@ -34,9 +34,13 @@ pub fn coverage(outcome: &Outcome) -> Option<String> {
 /// Which record the change was compared with.
 pub fn basis(comparison: &Comparison) -> String {
     let record = format!("{} at {}", comparison.branch, short(&comparison.commit));
-    match comparison.commits_older {
+    let record = match comparison.commits_older {
         0 => record,
         older => format!("{record}, the nearest record, {} before the base", count(older, "commit")),
+    };
+    match &comparison.coverage_commit {
+        Some(commit) => format!("{record}, with coverage from {}", short(commit)),
+        None => record,
     }
 }
 
@@ -49,7 +53,10 @@ pub fn groups(comparison: &Comparison) -> Vec<Group> {
     });
     let lost = comparison.lost_coverage.iter().map(|file| Item {
         name: file.path.clone(),
-        remark: format!(" ({:.0}%, was {:.0}%)", file.now.floor(), file.base.floor()),
+        remark: match (file.now.floor(), file.base.floor()) {
+            (now, base) if now < base => format!(" ({now:.0}%, was {base:.0}%)"),
+            _ => format!(" ({})", count(file.lines.len(), "line")),
+        },
     });
     let group = |noun: &str, what: &str, is_grave: bool, items: Vec<Item>| {
         (!items.is_empty()).then(|| Group { title: format!("{} {what}", count(items.len(), noun)), items, is_grave })
@@ -80,6 +87,9 @@ pub fn lines(outcome: &Outcome, most: usize) -> Vec<(String, String)> {
         for group in groups(comparison) {
             lines.push((format!("{}:", group.title), group.listed(most, str::to_owned)));
         }
+        // Where the tests themselves are unknown, that has been said.
+        let incomplete = comparison.incomplete.as_ref().filter(|_| outcome.tests.is_ok());
+        lines.extend(incomplete.map(|why| ("removed tests:".to_owned(), format!("unknown: {why}"))));
         lines.push(("compared with:".to_owned(), basis(comparison)));
     }
     lines

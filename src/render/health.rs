@@ -21,7 +21,9 @@ pub fn recorded(record: &Record) -> String {
     if let Some(run) = record.runs.iter().find(|run| run.commit == record.commit) {
         parts.extend((run.failed > 0).then(|| format!("{} failed", run.failed)));
         parts.extend((run.flaky > 0).then(|| format!("{} flaky", run.flaky)));
-        parts.extend(run.coverage.map(|percent| format!("{percent:.1}% of the lines ran")));
+        let source = record.coverage_carried_from(|_| true).map(|from| format!(" (carried from {})", short(from)));
+        let source = source.unwrap_or_default();
+        parts.extend(run.coverage.map(|percent| format!("{percent:.1}% of the lines ran{source}")));
     }
     let carried = record.carried_count();
     parts.extend((carried > 0).then(|| format!("{carried} carried forward")));

@@ -2,8 +2,10 @@
 
 use patchgate_core::{Known, Unknown};
 use patchgate_git::{Oid, Repo, short};
+use rustc_hash::FxHashSet;
 
-use crate::{Ancestry, Record, Store};
+use crate::record::key_of;
+use crate::{Ancestry, Record, Store, SuiteRun};
 
 /// Each may cost a request, and a store may list commits that turn out to have no record.
 const MOST_READS: usize = 3;
@@ -37,11 +39,22 @@ impl Baseline {
         Ok(None)
     }
 
+    /// Whether `run` only repeats the others of `runs`, and the record lacks it. A policy without suites that is
+    /// given beside one with them brings a suite of every report, which `record` may not have been told of.
+    pub(crate) fn can_do_without(&self, run: &SuiteRun, runs: &[SuiteRun]) -> bool {
+        if !run.name.is_empty() || runs.len() == 1 || self.record.suite(run.name).is_some() {
+            return false;
+        }
+        let named = runs.iter().filter(|other| !other.name.is_empty()).flat_map(|other| &other.cases);
+        let named: FxHashSet<_> = named.map(|case| key_of(&case.id)).collect();
+        run.cases.iter().all(|case| named.contains(&key_of(&case.id)))
+    }
+
     pub(crate) fn lacks(&self, what: &str, suite: &str) -> Unknown {
         let of_suite = if suite.is_empty() { String::new() } else { format!(" of the suite `{suite}`") };
         let commit = short(&self.record.commit);
         Unknown(format!(
-            "the record of {commit} has no {what}{of_suite}; record a whole run of the default branch that has"
+            "the record of {commit} has no {what}{of_suite}; record a run of the default branch with all its reports"
         ))
     }
 }

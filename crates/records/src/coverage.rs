@@ -1,10 +1,10 @@
 //! The coverage of the base, and where a change lost some.
 
 use itertools::Itertools;
-use patchgate_core::Known;
+use patchgate_core::{Known, Unknown};
 use serde::Serialize;
 
-use crate::{Baseline, Edits, FileLines, Lines};
+use crate::{Baseline, Edits, FileLines, Lines, SuiteRun};
 
 /// A file that a change did not touch, and in which fewer lines run than on the base.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -21,15 +21,20 @@ pub struct LostCoverage {
 }
 
 impl Baseline {
-    /// The coverage of these suites together. Some of them may never report any.
-    pub fn coverage(&self, suites: &[&str]) -> Known<Lines> {
+    /// The recorded coverage of the suites of `runs` together. Totals of different suites cannot be compared, so
+    /// each must have some on both sides or on neither.
+    pub fn coverage(&self, runs: &[SuiteRun]) -> Known<Lines> {
         let mut measured = Vec::new();
-        for name in suites {
+        for SuiteRun { name, expects_coverage, .. } in runs.iter().filter(|run| !self.can_do_without(run, runs)) {
             let suite = self.record.suite(name).ok_or_else(|| self.lacks("run", name))?;
-            measured.extend(suite.coverage.as_ref().map(|coverage| &coverage.files[..]));
-        }
-        if measured.is_empty() {
-            return Err(self.lacks("coverage", suites.first().unwrap_or(&"")));
+            match (&suite.coverage, expects_coverage) {
+                (Some(coverage), true) => measured.push(&coverage.files[..]),
+                (None, true) => return Err(self.lacks("coverage", name)),
+                (Some(_), false) => {
+                    return Err(Unknown(format!("the suite `{name}` has coverage on the base, and none in this run")));
+                }
+                (None, false) => {}
+            }
         }
         Ok(Lines::union(measured))
     }

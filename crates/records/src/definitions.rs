@@ -1,4 +1,4 @@
-//! Finds a test's definition in source text, in any language: a line that names it, and what is indented below.
+//! What a test's definition looks like in any language: a line that names it, and what is indented below.
 //!
 //! Runners have tests in more languages than patchgate has grammars for, so this goes by layout alone.
 
@@ -6,19 +6,27 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
-use rustc_hash::FxHashSet;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 const MOST_BODY_LINES: usize = 500;
 /// A longer line is data, or minified.
 const LONGEST_LINE: usize = 1_000;
 const MOST_TITLE_WORDS: usize = 40;
+/// A title's data is mostly within this many words of its end.
+const ROW_WORDS: usize = 3;
 
 /// A quoted text, a word, or one sign.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`|[0-9A-Za-z_[^\x00-\x7f]]+|[!-~]"#)
         .expect("the pattern is valid")
 });
+
+/// A test, as far as finding its definition needs it.
+#[derive(Clone, Copy)]
+pub struct Name<'a> {
+    pub class: &'a str,
+    pub own: &'a str,
+    pub file: Option<&'a str>,
+}
 
 /// A test's name without the modules or groups around it.
 pub fn leaf(name: &str) -> &str {
@@ -50,6 +58,14 @@ pub fn labels_of_test(name: &str) -> Vec<Label<'_>> {
     function(name).map(Label::Word).into_iter().chain(titles).collect()
 }
 
+/// What tells a test from the other rows of its function or title.
+pub fn row(name: &str) -> Option<&str> {
+    match function(name) {
+        Some(function) => leaf(name).split_once(function).map(|(_, row)| row),
+        None => endings(name).collect_vec().into_iter().rev().take(ROW_WORDS).next_back(),
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Label<'a> {
     Word(&'a str),
@@ -68,7 +84,6 @@ pub fn labels_in(line: &str) -> impl Iterator<Item = Label<'_>> {
 /// The lines of the definition that starts at `lines[start]`.
 pub fn block<'a, 'b>(lines: &'a [&'b str], start: usize) -> &'a [&'b str] {
     let Some(first) = lines.get(start) else { return &[] };
-    let indent = |line: &str| line.len() - line.trim_start().len();
     let goes_on = |(before, line): &(&&str, &&str)| {
         let is_annotated = before.trim_start().starts_with(['@', '[']) && indent(before) == indent(first);
         line.trim().is_empty()
@@ -81,25 +96,27 @@ pub fn block<'a, 'b>(lines: &'a [&'b str], start: usize) -> &'a [&'b str] {
     &block[..block.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |last| last + 1)]
 }
 
-/// What a definition does, as its pairs of neighbouring tokens.
-pub struct Body(FxHashSet<u64>);
-
-impl Body {
-    /// A first line holds little but the name, so it counts only if there is nothing else.
-    pub fn of(block: &[&str]) -> Self {
-        let lines = if block.len() > 1 { &block[1..] } else { block };
-        let tokens = lines.iter().flat_map(|line| tokens(line)).map(|token| token.trim_matches(['"', '\'']).as_bytes());
-        let pairs = [&b""[..]].into_iter().chain(tokens).tuple_windows();
-        Self(pairs.map(|(one, next)| xxh3_64_with_seed(next, xxh3_64(one))).collect())
-    }
-
-    /// From 0 for nothing in common to 1 for the same.
-    pub fn likeness(&self, other: &Self) -> f64 {
-        let (Self(own), Self(other)) = (self, other);
-        2.0 * own.intersection(other).count() as f64 / (own.len() + other.len()).max(1) as f64
-    }
+/// The quoted texts, words and signs of a line.
+pub fn tokens(line: &str) -> impl Iterator<Item = &str> {
+    TOKEN.find_iter(if line.len() > LONGEST_LINE { "" } else { line }).map(|token| token.as_str())
 }
 
-fn tokens(line: &str) -> impl Iterator<Item = &str> {
-    TOKEN.find_iter(if line.len() > LONGEST_LINE { "" } else { line }).map(|token| token.as_str())
+/// The names in a text, whether or not they are quoted.
+pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+pub fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+/// The quoted texts of a line that stand where a title would, as in `it("adds")` and `test "adds" do`.
+pub fn titles_in(line: &str) -> impl Iterator<Item = &str> {
+    let line = if line.len() > LONGEST_LINE || !line.contains(['"', '\'', '`']) { "" } else { line };
+    let is_title = |token: &regex::Match| {
+        let before = line[..token.start()].trim_end().chars().next_back();
+        let is_quoted = token.len() > 2 && token.as_str().starts_with(['"', '\'', '`']);
+        is_quoted && before.is_none_or(|c| c == '(' || c.is_alphanumeric())
+    };
+    TOKEN.find_iter(line).filter(is_title).map(|token| &line[token.start() + 1..token.end() - 1])
 }

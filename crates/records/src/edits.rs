@@ -7,7 +7,7 @@ use patchgate_core::{FileKinds, Kind, Known, Unknown};
 use patchgate_git::{Change, FileChange, Repo, Revision, Snapshot, parse_id, short};
 use rustc_hash::FxHashSet;
 
-use crate::definitions::{Label, labels_in, labels_of_test};
+use crate::definitions::{Label, Name, labels_in, labels_of_test};
 
 /// The diffs that explain why a change's tests differ from a record's.
 #[derive(Clone, Copy)]
@@ -66,30 +66,35 @@ impl<'a> Edits<'a> {
 /// The traces that some edits leave of the tests that they may have removed or skipped.
 pub struct Traces<'a> {
     deleted: FxHashSet<Label<'a>>,
-    /// The names of the files without their endings, and for Go the names of their folders.
-    scopes: FxHashSet<&'a str>,
+    pub scopes: Scopes<'a>,
 }
 
 impl<'a> Traces<'a> {
     pub fn of(files: impl IntoIterator<Item = &'a FileChange>) -> Self {
         let files = files.into_iter().filter(|file| may_hold_tests(file)).collect_vec();
         let deleted = files.iter().flat_map(|file| file.deleted_lines()).flat_map(|(_, line)| labels_in(line));
-        Self {
-            deleted: deleted.collect(),
-            scopes: files.iter().flat_map(|file| paths(file)).flat_map(scopes).collect(),
-        }
+        Self { deleted: deleted.collect(), scopes: Scopes::of(files) }
     }
 
     /// Whether a deleted line names the test.
     pub fn delete(&self, name: &str) -> bool {
         labels_of_test(name).iter().any(|label| self.deleted.contains(label))
     }
+}
 
-    /// Whether a file that may be the test's own was changed.
-    pub fn touch(&self, classname: &str, file: Option<&str>) -> bool {
-        match file {
-            Some(file) => scopes(file).any(|scope| self.scopes.contains(scope)),
-            None => classname.split(['.', '/', '\\', ':', '$']).any(|word| self.scopes.contains(word)),
+/// The names of some files without their endings, and for Go the names of their folders.
+pub struct Scopes<'a>(FxHashSet<&'a str>);
+
+impl<'a> Scopes<'a> {
+    pub fn of(files: impl IntoIterator<Item = &'a FileChange>) -> Self {
+        Self(files.into_iter().filter(|file| may_hold_tests(file)).flat_map(paths).flat_map(scopes).collect())
+    }
+
+    /// Whether one of the files may be the test's own.
+    pub fn hold(&self, test: &Name) -> bool {
+        match test.file {
+            Some(file) => scopes(file).any(|scope| self.0.contains(scope)),
+            None => test.class.split(['.', '/', '\\', ':', '$']).any(|word| self.0.contains(word)),
         }
     }
 }

@@ -8,8 +8,10 @@ pub const MOST_RUNS: usize = 60;
 /// One run of the default branch, in brief.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Run {
-    /// A hash of its results, so that recording it twice counts it once.
+    /// A hash of its first part's results, so that recording it twice counts it once.
     pub(crate) fingerprint: u64,
+    /// The same for each shard or suite that was recorded later.
+    pub(crate) later_parts: Vec<u64>,
     pub commit: String,
     /// The commit's time, in seconds since 1970.
     pub time: i64,

@@ -11,11 +11,14 @@ mod edits;
 mod format;
 mod health;
 mod history;
+mod likeness;
 mod lines;
 mod making;
 mod moves;
 mod origins;
 mod record;
+mod renames;
+mod sources;
 mod store;
 mod test_changes;
 

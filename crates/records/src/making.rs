@@ -1,15 +1,16 @@
 //! Makes a record from one run and the records before it.
 
+use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
 
 use itertools::Itertools;
 use patchgate_core::Known;
 use patchgate_runs::{Coverage, Origin, TestCase, TestStatus};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::history::{History, MOST_RUNS};
-use crate::record::{Failure, Record, Run, Suite, SuiteCoverage, Test, Verdict};
+use crate::record::{Failure, Key, Record, Run, Suite, SuiteCoverage, Test, Verdict};
 use crate::{Ancestry, Lines, Store, baseline};
 
 /// Past this, a run's failures are stored without their words, and so excuse nothing.
@@ -25,6 +26,8 @@ pub struct SuiteRun<'a> {
     /// Unknown, with the cause, if some of its tests may be missing.
     pub whole: Known<()>,
     pub coverage: Option<&'a Coverage>,
+    /// A report of its coverage was named or found, whether or not it was read for this suite alone.
+    pub expects_coverage: bool,
 }
 
 impl SuiteRun<'_> {
@@ -56,15 +59,20 @@ impl Record {
     /// Takes in what the earlier records in `store` know and this one does not. Suites that are not
     /// among `suites` have left the policy, and are dropped. It returns what is wrong with any broken record.
     pub fn continue_from(&mut self, store: &dyn Store, ancestry: &Ancestry, suites: &[&str]) -> Known<Vec<String>> {
-        let (own_run, mut broken) = (self.runs[0].fingerprint, Vec::new());
+        let mut broken = Vec::new();
         let mut has_predecessor = false;
         for commit in ancestry.among(store.commits(&self.commit)?).iter().take(MOST_EARLIER_RECORDS) {
-            if has_predecessor && self.runs.iter().any(|run| run.commit == *commit) {
+            // A commit that is known already has more to tell only if it ran again, which is not worth a request.
+            if has_predecessor && !store.is_local() && self.runs.iter().any(|run| run.commit == *commit) {
                 continue;
             }
             match store.read(commit)?.map(|bytes| baseline::checked(&bytes, commit, store)) {
                 Some(Ok(earlier)) => {
-                    has_predecessor |= earlier.commit != self.commit;
+                    if earlier.commit == self.commit {
+                        self.join_run_of(&earlier);
+                    } else {
+                        has_predecessor = true;
+                    }
                     self.absorb(earlier, ancestry);
                 }
                 Some(Err(why)) => broken.push(why.0),
@@ -73,13 +81,39 @@ impl Record {
         }
         self.suites.retain(|suite| suites.contains(&suite.name.as_str()));
         // With the suites that were carried forward, so that the totals of all runs can be compared.
-        let coverage = self.total_coverage();
-        self.runs.iter_mut().filter(|run| run.fingerprint == own_run).for_each(|run| run.coverage = coverage);
+        self.runs[0].coverage = self.total_coverage();
         Ok(broken)
     }
 
+    /// Shards that are recorded one by one are one run. This record is of one part, and `earlier` of the same commit.
+    fn join_run_of(&mut self, earlier: &Self) {
+        let own = self.runs[0].clone();
+        let has_own = |run: &&Run| run.fingerprint == own.fingerprint || run.later_parts.contains(&own.fingerprint);
+        if let Some(known) = earlier.runs.iter().find(has_own) {
+            self.runs[0] = known.clone();
+        } else if self.latest_tests().is_disjoint(&earlier.latest_tests()) {
+            let run = &mut self.runs[0];
+            run.clone_from(&earlier.runs[0]);
+            run.later_parts.push(own.fingerprint);
+            run.tests += own.tests;
+            run.failed += own.failed;
+            run.flaky += own.flaky;
+            run.milliseconds += own.milliseconds;
+        }
+    }
+
+    /// The tests of its newest run, each with its suite.
+    fn latest_tests(&self) -> FxHashSet<(&str, Key<'_>)> {
+        let tests = self.suites.iter().flat_map(|suite| suite.tests.iter().map(|test| (suite.name.as_str(), test)));
+        tests.filter(|(_, test)| test.history.ran & 1 != 0).map(|(suite, test)| (suite, test.key())).collect()
+    }
+
     fn absorb(&mut self, mut earlier: Self, ancestry: &Ancestry) {
-        let runs = self.runs.iter().chain(&earlier.runs).unique_by(|run| run.fingerprint);
+        let all = || self.runs.iter().chain(&earlier.runs);
+        let fullest = |run: &Run| {
+            all().filter(|other| other.fingerprint == run.fingerprint).min_by_key(|it| Reverse(it.later_parts.len()))
+        };
+        let runs = all().unique_by(|run| run.fingerprint).filter_map(fullest);
         let runs = runs.sorted_by_key(|run| ancestry.age(&run.commit)).take(MOST_RUNS).cloned().collect_vec();
         self.renumber_runs(&runs);
         earlier.renumber_runs(&runs);
@@ -112,6 +146,7 @@ impl Record {
         let count = |verdict| self.tests().filter(|test| test.verdict == verdict).count() as u32;
         Run {
             fingerprint: hasher.finish(),
+            later_parts: Vec::new(),
             commit: self.commit.clone(),
             time,
             tests: self.test_count() as u32 - count(Verdict::Skipped),
@@ -136,7 +171,12 @@ impl Suite {
         let carries_the_rest = is_same_commit || self.whole_at.is_none();
         let positions: FxHashMap<_, usize> = self.tests.iter().map(Test::key).zip(0..).collect();
         let counterparts = older.tests.iter().map(|test| positions.get(&test.key()).copied()).collect_vec();
-        let is_another_part = is_same_commit && counterparts.contains(&None);
+        // Some runners list the other shards' tests as skipped.
+        let is_left_out = |(test, counterpart): (&Test, &Option<usize>)| {
+            test.verdict != Verdict::Skipped && counterpart.is_none_or(|at| self.tests[at].verdict == Verdict::Skipped)
+        };
+        let is_another_part =
+            is_same_commit && (self.tests.is_empty() || older.tests.iter().zip(&counterparts).any(is_left_out));
         for (test, counterpart) in older.tests.into_iter().zip(counterparts) {
             match counterpart.map(|at| &mut self.tests[at]) {
                 Some(own) => own.absorb(test, is_same_commit),
@@ -160,7 +200,6 @@ impl Test {
     fn absorb(&mut self, older: Self, is_same_commit: bool) {
         self.history = self.history.union(older.history);
         self.failure = self.failure.take().or(older.failure.filter(|_| self.verdict != Verdict::Failed));
-        // Some runners list the other shards' tests as skipped.
         if is_same_commit && self.verdict == Verdict::Skipped && !older.is_carried {
             (self.verdict, self.milliseconds) = (older.verdict, older.milliseconds);
         }

@@ -2,191 +2,199 @@
 //!
 //! Each test that vanished is paired with at most one that appeared, by ever weaker evidence.
 
+use std::collections::BTreeMap;
 use std::hash::Hash;
 
 use itertools::Itertools;
 use patchgate_core::Known;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::Edits;
-use crate::definitions::{Body, Label, block, endings, function, labels_in, labels_of_test, leaf};
-use crate::edits::Versions;
+use crate::definitions::{Name, endings, function, leaf, row};
+use crate::edits::Scopes;
+use crate::renames::Sides;
+use crate::sources::{Definition, Side, Sources};
 
-/// How alike two bodies must be to be one test under two names, and if the names are alike too.
-const ALIKE: f64 = 0.6;
-const ALIKE_WITH_NAMES: f64 = 0.35;
-/// How alike the bodies of several tests must be to that of a function whose rows of data they became.
-const ALIKE_AS_ROW: f64 = 0.25;
-/// Words that start with the same letters count as one, as `align` and `alignment` do.
-const STEM_LETTERS: usize = 5;
-/// Past this many pairs of definitions, only those of the same file are compared.
+/// Past this many pairs of definitions, each is compared only with some of its own file's.
 const MOST_COMPARISONS: usize = 250_000;
-
-/// A test, as far as pairing needs it.
-#[derive(Clone, Copy)]
-pub struct Name<'a> {
-    pub class: &'a str,
-    pub own: &'a str,
-}
+/// A test is compared with this many definitions of its name at most.
+const MOST_NAMESAKES: usize = 50;
 
 /// For each test that vanished, the position of the one that appeared in its place.
 pub fn successors(vanished: &[Name], appeared: &[Name], edits: &Edits) -> Known<Vec<Option<usize>>> {
-    let mut pairing =
-        Pairing { vanished, appeared, successors: vec![None; vanished.len()], is_taken: vec![false; appeared.len()] };
-    // It moved to another file, class or module.
-    pairing.pair_by(|name| Some(name.own));
-    pairing.pair_by(|name| Some(leaf(name.own)));
-    // Its rows of data changed, whether or not it moved.
-    pairing.pair_by(|name| Some((name.class, function(name.own)?)));
-    pairing.pair_by(|name| function(name.own));
-    pairing.pair_by(|name| function(name.own).is_none().then(|| name.own.replace(|c: char| c.is_ascii_digit(), "")));
-    if !pairing.left_vanished().is_empty() && !pairing.left_appeared().is_empty() {
-        pairing.pair_by_source(&edits.versions()?);
+    if appeared.is_empty() {
+        return Ok(vec![None; vanished.len()]);
     }
+    let versions = edits.versions()?;
+    let only_renamed = Scopes::of(edits.tested.files.iter().filter(|file| file.hunks.is_empty()));
+    let sides = Sides::new(
+        Sources::find(vanished, &versions, Side::Before, &only_renamed),
+        Sources::find(appeared, &versions, Side::After, &only_renamed),
+    );
+    let mut pairing = Pairing {
+        vanished: with_definitions(vanished, &sides.old),
+        appeared: with_definitions(appeared, &sides.new),
+        sides: &sides,
+        changed: Scopes::of(&edits.tested.files),
+        successors: vec![None; vanished.len()],
+        is_taken: vec![false; appeared.len()],
+    };
+    // It moved to another file, class or module.
+    pairing.pair_namesakes(|test| Some(test.name.own));
+    pairing.pair_namesakes(|test| Some(leaf(test.name.own)));
+    // Its rows of data changed, whether or not it moved.
+    pairing.pair_namesakes(|test| Some((test.name.class, function(test.name.own)?)));
+    pairing.pair_namesakes(|test| function(test.name.own));
+    // Its own title stands, and a group around it was renamed.
+    pairing.pair_namesakes(|test| Some((test.definition?.label, row(test.name.own))));
+    pairing.pair_namesakes(|test| Some(test.definition?.label));
+    pairing.pair_renamed();
+    pairing.pair_titles_without_source();
     Ok(pairing.successors)
 }
 
-struct Pairing<'a> {
-    vanished: &'a [Name<'a>],
-    appeared: &'a [Name<'a>],
+#[derive(Clone, Copy)]
+struct Test<'s, 'a> {
+    name: Name<'a>,
+    /// Known only if it is in an edited file.
+    definition: Option<&'s Definition<'a>>,
+    /// A hash of that definition's code.
+    digest: Option<u64>,
+}
+
+fn with_definitions<'s, 'a>(names: &[Name<'a>], sources: &'s Sources<'a>) -> Vec<Test<'s, 'a>> {
+    let test = |(&name, at): (&Name<'a>, &Option<usize>)| {
+        let definition = at.map(|at| &sources.definitions[at]);
+        Test { name, definition, digest: definition.map(|definition| sources.body(definition).digest) }
+    };
+    names.iter().zip(&sources.of_test).map(test).collect()
+}
+
+/// A definition, and the tests that it stands for, such as the rows of one function.
+type Defined<'s, 'a> = (&'s Definition<'a>, Vec<usize>);
+
+struct Pairing<'s, 'a> {
+    vanished: Vec<Test<'s, 'a>>,
+    appeared: Vec<Test<'s, 'a>>,
+    sides: &'s Sides<'a>,
+    /// Every file of the change.
+    changed: Scopes<'a>,
     successors: Vec<Option<usize>>,
     is_taken: Vec<bool>,
 }
 
-/// A changed line that names some tests, with what follows it.
-struct Definition<'a> {
-    file: usize,
-    label: Label<'a>,
-    body: Body,
-}
-
-/// The changed lines on one side of the diff that name tests.
-struct Definitions<'a> {
-    found: Vec<Definition<'a>>,
-    /// The tests that each label stands for, such as the rows of one function.
-    tests: FxHashMap<Label<'a>, Vec<usize>>,
-    /// The tests that no changed line names.
-    unnamed: Vec<usize>,
-}
-
-impl<'a> Pairing<'a> {
-    fn left_vanished(&self) -> Vec<usize> {
-        self.successors.iter().positions(Option::is_none).collect()
+impl<'s, 'a> Pairing<'s, 'a> {
+    /// The tests on each side that are not paired yet.
+    fn left(&self) -> (Vec<usize>, Vec<usize>) {
+        let old = self.successors.iter().positions(Option::is_none).collect();
+        (old, self.is_taken.iter().positions(|is_taken| !is_taken).collect())
     }
 
-    fn left_appeared(&self) -> Vec<usize> {
-        self.is_taken.iter().positions(|is_taken| !is_taken).collect()
-    }
-
-    fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(Name<'a>) -> Option<K>) {
-        self.pair_among(&self.left_vanished(), &self.left_appeared(), key);
+    fn pair(&mut self, old: usize, new: usize) {
+        self.successors[old] = Some(new);
+        self.is_taken[new] = true;
     }
 
     /// Pairs those of `old` and `new` that are still free and have the same key, in order.
-    fn pair_among<K: Hash + Eq>(&mut self, old: &[usize], new: &[usize], key: impl Fn(Name<'a>) -> Option<K>) {
+    fn pair_among<K: Hash + Eq>(&mut self, old: &[usize], new: &[usize], key: impl Fn(Test<'s, 'a>) -> Option<K>) {
         let mut waiting = FxHashMap::<K, Vec<usize>>::default();
         for &at in new.iter().rev().filter(|&&at| !self.is_taken[at]) {
             key(self.appeared[at]).into_iter().for_each(|key| waiting.entry(key).or_default().push(at));
         }
         for &at in old {
             if self.successors[at].is_none()
-                && let Some(successor) = key(self.vanished[at]).and_then(|key| waiting.get_mut(&key)?.pop())
+                && let Some(key) = key(self.vanished[at])
+                && let Some(successor) = waiting.get_mut(&key).and_then(Vec::pop)
             {
-                self.successors[at] = Some(successor);
-                self.is_taken[successor] = true;
+                self.pair(at, successor);
             }
         }
     }
 
-    fn pair_by_source(&mut self, files: &[Versions]) {
-        let before = files.iter().map(|it| (it.before.as_str(), it.file.deleted_lines().map(|(at, _)| at).collect()));
-        let after = files.iter().map(|it| (it.after.as_str(), it.file.added_lines().map(|(at, _)| at).collect()));
-        let old = Definitions::find(self.vanished, self.left_vanished(), before.collect());
-        let new = Definitions::find(self.appeared, self.left_appeared(), after.collect());
-
-        // It was renamed, and does much the same.
-        for (old_label, new_label) in renames(&old.found, &new.found) {
-            self.pair_among(&old.tests[&old_label], &new.tests[&new_label], |_| Some(()));
-        }
-        // It became a row of data of a new test, as did others beside it.
-        for table in new.found.iter().filter(|definition| new.tests[&definition.label].len() > 1) {
-            let folded = old.found.iter().filter(|before| may_be_row_of(before, table)).map(|before| before.label);
-            let folded = folded.unique().flat_map(|label| &old.tests[&label]).copied().collect_vec();
-            if folded.len() > 1 {
-                self.pair_among(&folded, &new.tests[&table.label], |_| Some(()));
+    /// Pairs the tests that have the same key, unless their code shows them to be different tests.
+    fn pair_namesakes<K: Hash + Eq>(&mut self, key: impl Fn(Test<'s, 'a>) -> Option<K>) {
+        let ((old, new), sides) = (self.left(), self.sides);
+        self.pair_among(&old, &new, |test| Some((key(test)?, test.definition.map(|it| it.label), test.digest)));
+        let (old, new) = self.left();
+        let mut waiting = FxHashMap::<K, BTreeMap<Option<usize>, Vec<usize>>>::default();
+        for at in new.into_iter().rev() {
+            if let Some(key) = key(self.appeared[at]) {
+                waiting.entry(key).or_default().entry(sides.new.of_test[at]).or_default().push(at);
             }
         }
-        // Its own title stands, and a group around it was renamed.
-        let most_words = old.unnamed.iter().map(|&at| endings(self.vanished[at].own).count()).max().unwrap_or(0);
-        for words in (1..=most_words).rev() {
-            let last_words = |name: Name<'a>| endings(name.own).collect_vec().into_iter().nth_back(words - 1);
-            self.pair_among(&old.unnamed, &new.unnamed, last_words);
+        for at in old {
+            let Some(namesakes) = key(self.vanished[at]).and_then(|key| waiting.get_mut(&key)) else { continue };
+            let rated = namesakes.values_mut().filter(|tests| !tests.is_empty()).take(MOST_NAMESAKES);
+            let rated = rated.filter_map(|tests| Some((self.rate_namesake(at, *tests.last()?)?, tests)));
+            let best = rated.max_by(|(one, _), (other, _)| one.total_cmp(other)).and_then(|(_, tests)| tests.pop());
+            best.into_iter().for_each(|successor| self.pair(at, successor));
+        }
+    }
+
+    /// How likely two tests of one name are the same, if they can be.
+    fn rate_namesake(&self, old: usize, new: usize) -> Option<f64> {
+        let (old, new) = (self.vanished[old], self.appeared[new]);
+        let stays = old.name.class == new.name.class && function(old.name.own).is_some();
+        match (old.definition, new.definition) {
+            (Some(before), Some(after)) if before.label != after.label => None,
+            (Some(before), Some(after)) => self.sides.as_move(before, after),
+            // The change deletes it, and its namesake is someone else's work.
+            (Some(before), None) if before.hunk.is_some() && !stays && !self.changed.hold(&new.name) => None,
+            _ => Some(0.0),
+        }
+    }
+
+    /// Pairs the definitions that the diff deletes with those that it adds.
+    fn pair_renamed(&mut self) {
+        let ((old, new), sides) = (self.left(), self.sides);
+        let (old, new) = (by_definition(&sides.old, old), by_definition(&sides.new, new));
+        let most_rivals = (MOST_COMPARISONS / old.len().max(1)).max(1);
+        let tests = |defined: &[Defined]| defined.iter().flat_map(|(_, tests)| tests).copied().collect_vec();
+        if new.len() > most_rivals {
+            self.pair_among(&tests(&old), &tests(&new), |test| test.digest);
+        }
+        let by_file = new.iter().into_group_map_by(|(definition, _)| definition.file);
+        let everywhere = new.iter().collect_vec();
+        let rivals = |before: &Definition| {
+            let rivals = if new.len() <= most_rivals { Some(&everywhere) } else { by_file.get(&before.file) };
+            rivals.into_iter().flatten().copied().take(most_rivals)
+        };
+        let pairs = || old.iter().flat_map(|before| rivals(before.0).map(move |after| (before, after)));
+
+        let renames = pairs().filter_map(|(before, after)| Some((sides.as_rename(before.0, after.0)?, before, after)));
+        for (_, before, after) in renames.sorted_by(|(one, ..), (other, ..)| other.total_cmp(one)) {
+            self.pair_among(&before.1, &after.1, |test| row(test.name.own));
+            self.pair_among(&before.1, &after.1, |_| Some(()));
+        }
+        // Several tests became the rows of one, or the other way round.
+        let tables = pairs().filter(|(before, after)| before.1.len() > 1 || after.1.len() > 1);
+        let rows = tables.filter(|(before, after)| sides.may_be_row(before.0, after.0)).collect_vec();
+        let (into, out_of) = (rows.iter().counts_by(|(_, it)| it.1[0]), rows.iter().counts_by(|(it, _)| it.1[0]));
+        for (before, after) in rows {
+            if (after.1.len() > 1 && into[&after.1[0]] > 1) || (before.1.len() > 1 && out_of[&before.1[0]] > 1) {
+                self.pair_among(&before.1, &after.1, |_| Some(()));
+            }
+        }
+    }
+
+    /// Titles that no edited file spells out, such as computed ones, have only their words to go by.
+    fn pair_titles_without_source(&mut self) {
+        let (mut old, mut new) = self.left();
+        let is_such = |test: Test| test.definition.is_none() && function(test.name.own).is_none();
+        old.retain(|&at| is_such(self.vanished[at]));
+        new.retain(|&at| is_such(self.appeared[at]));
+        let without_digits = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+        self.pair_among(&old, &new, |test| Some([test.name.class, test.name.own].map(without_digits)));
+        let most_words = old.iter().map(|&at| endings(self.vanished[at].name.own).count()).max().unwrap_or(0);
+        for words in (2..=most_words).rev() {
+            self.pair_among(&old, &new, |test| endings(test.name.own).collect_vec().into_iter().nth_back(words - 1));
         }
     }
 }
 
-impl<'a> Definitions<'a> {
-    /// `files` has each file's text and the numbers of its changed lines.
-    fn find(names: &[Name<'a>], wanted: Vec<usize>, files: Vec<(&'a str, Vec<u32>)>) -> Self {
-        let possible: FxHashSet<Label> = wanted.iter().flat_map(|&at| labels_of_test(names[at].own)).collect();
-        let mut found = Vec::new();
-        for (file, (text, changed)) in files.into_iter().enumerate() {
-            let lines = text.lines().collect_vec();
-            for start in changed.into_iter().map(|number| number as usize - 1).filter(|&start| start < lines.len()) {
-                let label = labels_in(lines[start]).find(|label| possible.contains(label));
-                found.extend(label.map(|label| Definition { file, label, body: Body::of(block(&lines, start)) }));
-            }
-        }
-        let present: FxHashSet<Label> = found.iter().map(|definition| definition.label).collect();
-        let (mut tests, mut unnamed) = (FxHashMap::<Label, Vec<usize>>::default(), Vec::new());
-        for at in wanted {
-            match labels_of_test(names[at].own).into_iter().find(|label| present.contains(label)) {
-                Some(label) => tests.entry(label).or_default().push(at),
-                None => unnamed.push(at),
-            }
-        }
-        found.retain(|definition| tests.contains_key(&definition.label));
-        Self { found, tests, unnamed }
-    }
-}
-
-/// The old and new labels of definitions that are alike, the most alike first.
-fn renames<'a>(old: &[Definition<'a>], new: &[Definition<'a>]) -> Vec<(Label<'a>, Label<'a>)> {
-    let across_files = old.len() * new.len() <= MOST_COMPARISONS;
-    let by_file = new.iter().into_group_map_by(|definition| definition.file);
-    let everywhere = new.iter().collect_vec();
-    let mut pairs = Vec::new();
-    for before in old {
-        let rivals = if across_files { Some(&everywhere) } else { by_file.get(&before.file) };
-        for after in rivals.into_iter().flatten() {
-            let likeness = before.body.likeness(&after.body);
-            if likeness >= ALIKE || (likeness >= ALIKE_WITH_NAMES && share_most_words(before.label, after.label)) {
-                pairs.push((likeness, before.label, after.label));
-            }
-        }
-    }
-    pairs.sort_by(|(one, ..), (other, ..)| other.total_cmp(one));
-    pairs.into_iter().map(|(_, before, after)| (before, after)).collect()
-}
-
-fn may_be_row_of(before: &Definition, table: &Definition) -> bool {
-    before.file == table.file
-        && before.body.likeness(&table.body) >= ALIKE_AS_ROW
-        && !words(before.label).is_disjoint(&words(table.label))
-}
-
-/// As `test_adds_one` and `testAddsOneItem` do.
-fn share_most_words(one: Label, other: Label) -> bool {
-    let (one, other) = (words(one), words(other));
-    let shared = one.intersection(&other).count();
-    shared > 0 && 2 * shared >= one.len().max(other.len())
-}
-
-/// The stems of a name's words. That it starts with `test` says nothing.
-fn words(label: Label) -> FxHashSet<String> {
-    let (Label::Word(text) | Label::Quoted(text)) = label;
-    let spaced: String = text.chars().flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c])).collect();
-    let words = spaced.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
-    let telling = words.filter(|word| !word.is_empty() && word != "test");
-    telling.map(|word| word.chars().take(STEM_LETTERS).collect()).collect()
+/// The definitions of those of `tests` that a deleted or added line names, in order.
+fn by_definition<'s, 'a>(sources: &'s Sources<'a>, tests: Vec<usize>) -> Vec<Defined<'s, 'a>> {
+    let grouped = tests.into_iter().filter_map(|test| Some((sources.of_test[test]?, test))).into_group_map();
+    let defined = grouped.into_iter().sorted().map(|(at, tests)| (&sources.definitions[at], tests));
+    defined.filter(|(definition, _)| definition.hunk.is_some()).collect()
 }

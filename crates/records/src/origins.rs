@@ -3,13 +3,16 @@
 use itertools::Itertools;
 use patchgate_core::Known;
 use patchgate_core::words::count;
-use patchgate_runs::signature::{Place, Signature};
+use patchgate_runs::signature::{Place, Signature, gist};
 use patchgate_runs::{Attribution, Failure, Origin, TestCase, TestStatus};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::definitions::{Label, block, labels_in, labels_of_test};
 use crate::record::{self, Key, Test, Verdict, key_of};
 use crate::{Baseline, Edits};
+
+/// The words of messages such as `Failed` and `test failure`, which some runners give every failure.
+const STOCK_WORDS: [&str; 8] = ["test", "assertion", "assertionerror", "fail", "failed", "failure", "error", "unknown"];
 
 /// What the record knows of a test that failed.
 #[derive(Clone, Copy)]
@@ -98,7 +101,7 @@ impl Baseline {
             Verdict::Failed if is_rewritten => {
                 counted(Origin::Change, format!("fails on {branch} too, but the change rewrites the test"))
             }
-            Verdict::Failed if test.failure.as_deref().is_none_or(|failure| signature(failure).is_blank()) => None,
+            Verdict::Failed if test.failure.as_deref().and_then(signature).is_none() => None,
             Verdict::Failed => counted(Origin::Change, format!("fails in another way on {branch}")),
             Verdict::Skipped => counted(Origin::Change, format!("is skipped on {branch}")),
             Verdict::Passed | Verdict::Flaky => counted(Origin::Change, format!("passes on {branch}")),
@@ -125,17 +128,28 @@ impl Baseline {
 }
 
 fn failed_alike(test: &Test, now: &Failure, edits: &Edits) -> bool {
-    let Some(before) = test.failure.as_deref().map(signature).filter(|before| !before.is_blank()) else { return false };
+    let Some(mut before) = test.failure.as_deref().cloned() else { return false };
+    let mut now = record::Failure::of(now);
+    // A runner's own report may lack the type that `collect` writes.
+    if before.kind.is_empty() || now.kind.is_empty() {
+        (before.kind, now.kind) = Default::default();
+    }
     let line_on_base = |place: &Place| match edits.tested.files.iter().find(|file| place.may_be_in(&file.path)) {
         Some(file) => file.old_line(place.line),
         None => Some(place.line),
     };
-    signature(&record::Failure::of(now)).is_like(&before, line_on_base)
+    signature(&now).zip(signature(&before)).is_some_and(|(now, before)| now.is_like(&before, line_on_base))
 }
 
-fn signature(failure: &record::Failure) -> Signature {
+/// Nothing for a failure that says no more than that it failed, since any other failure would look the same.
+fn signature(failure: &record::Failure) -> Option<Signature> {
     let record::Failure { kind, message, text } = failure.clone();
-    Signature::of(&Failure { kind, message, text, ..Failure::default() })
+    let failure = Failure { kind, message, text, ..Failure::default() };
+    let is_telling = |line: &&str| {
+        let mut words = line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        words.any(|word| !STOCK_WORDS.contains(&word.to_lowercase().as_str()))
+    };
+    Some(Signature::of(&failure)).filter(|it| !it.places.is_empty() || gist(&failure).iter().any(is_telling))
 }
 
 /// For each test, whether the change edits a definition of its name.

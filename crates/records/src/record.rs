@@ -99,6 +99,12 @@ impl Record {
         self.suites.iter().flat_map(|suite| &suite.tests)
     }
 
+    /// An earlier commit that the coverage of one of the `wanted` suites is carried forward from.
+    pub fn coverage_carried_from(&self, wanted: impl Fn(&str) -> bool) -> Option<&str> {
+        let measured = self.suites.iter().filter(|suite| wanted(&suite.name)).filter_map(|it| it.coverage.as_ref());
+        measured.map(|coverage| coverage.commit.as_str()).find(|commit| *commit != self.commit)
+    }
+
     /// How many tests it holds.
     pub fn test_count(&self) -> usize {
         self.tests().count()

@@ -19,6 +19,11 @@ pub trait Store {
 
     /// How to get a record, as a clause.
     fn advice(&self) -> String;
+
+    /// Whether reading a record costs no request.
+    fn is_local(&self) -> bool {
+        false
+    }
 }
 
 /// A folder with a file for each commit. A commit's id names its code, so projects can share a folder.
@@ -77,5 +82,9 @@ impl Store for Folder {
 
     fn advice(&self) -> String {
         "run the tests on the default branch, then `patchgate record`".to_owned()
+    }
+
+    fn is_local(&self) -> bool {
+        true
     }
 }

@@ -6,8 +6,9 @@ use patchgate_runs::{TestCase, TestStatus};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use crate::definitions::Name;
 use crate::edits::Traces;
-use crate::moves::{Name, successors};
+use crate::moves::successors;
 use crate::record::{Key, Suite, Test, Verdict, key_of};
 use crate::{Baseline, Edits, SuiteRun};
 
@@ -55,6 +56,13 @@ impl Baseline {
     #[tracing::instrument(name = "compare tests", skip_all)]
     pub fn test_changes(&self, runs: &[SuiteRun], edits: &Edits) -> Vec<TestChanges> {
         let changes = |(run, fates): (&SuiteRun, Vec<Fate>)| {
+            if self.can_do_without(run, runs) {
+                return Ok(TestChanges {
+                    removed: Ok(Vec::new()),
+                    newly_skipped: Ok(Vec::new()),
+                    slower: Ok(Vec::new()),
+                });
+            }
             let suite = self.record.suite(run.name).ok_or_else(|| self.lacks("run", run.name))?;
             let whole_at = suite.whole_at.as_deref().ok_or_else(|| self.lacks("whole run", run.name))?;
             let ran_before = fates.iter().filter(|fate| fate.before.verdict != Verdict::Skipped).collect_vec();
@@ -109,9 +117,10 @@ impl Baseline {
         let recorded: FxHashSet<Key> = self.record.tests().map(Test::key).collect();
         let appeared = cases().filter(|case| !recorded.contains(&key_of(&case.id)));
         let appeared = appeared.unique_by(|case| key_of(&case.id)).collect_vec();
-        let old_names = vanished.iter().map(|test| Name { class: &test.classname, own: &test.name }).collect_vec();
-        let new_names =
-            appeared.iter().map(|case| Name { class: &case.id.classname, own: &case.id.name }).collect_vec();
+        let new_name =
+            |case: &&'a TestCase| Name { class: &case.id.classname, own: &case.id.name, file: case.file.as_deref() };
+        let old_names = vanished.iter().copied().map(name_of).collect_vec();
+        let new_names = appeared.iter().map(new_name).collect_vec();
         let pairs = vanished.iter().zip(successors(&old_names, &new_names, edits)?);
         let moved: FxHashMap<Key, &TestCase> =
             pairs.filter_map(|(test, at)| Some((test.key(), appeared[at?]))).collect();
@@ -122,6 +131,10 @@ impl Baseline {
     }
 }
 
+fn name_of(test: &Test) -> Name<'_> {
+    Name { class: &test.classname, own: &test.name, file: test.file.as_deref() }
+}
+
 /// The names of those of `fates` that the change itself brought about, and not what others merged after `commit`.
 fn own_doing(fates: &[&Fate], commit: &str, edits: &Edits) -> Known<Vec<String>> {
     let by_others = if fates.is_empty() { Vec::new() } else { edits.by_others_since(commit)? };
@@ -130,11 +143,14 @@ fn own_doing(fates: &[&Fate], commit: &str, edits: &Edits) -> Known<Vec<String>>
     }
     let (own, others) = (Traces::of(&edits.own.files), Traces::of(by_others.iter().map(|file| &**file)));
     let is_own = |fate: &&&Fate| {
-        let Test { classname, name, file, .. } = fate.before;
-        let touch = |traces: &Traces| traces.touch(classname, file.as_deref());
-        // Skipping a test deletes no line of it, so its file is all that there is to go by.
+        let name = &fate.before.name;
+        let touch = |traces: &Traces| traces.scopes.hold(&name_of(fate.before));
+        // Skipping a test or dropping a row of data deletes no line that names it. Then its file must tell.
         let is_skip = fate.now.is_some();
-        own.delete(name) || (is_skip && touch(&own)) || !(others.delete(name) || touch(&others))
+        if others.delete(name) && touch(&others) {
+            return touch(&own) && (is_skip || own.delete(name));
+        }
+        touch(&own) || own.delete(name) || !(others.delete(name) || touch(&others))
     };
     Ok(fates.iter().filter(is_own).map(|fate| fate.before.full_name()).collect())
 }

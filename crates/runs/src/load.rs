@@ -51,6 +51,8 @@ pub struct Part {
     pub positions: Vec<usize>,
     /// Its own lines, without rows, if the loader was asked for them.
     pub coverage: Option<Known<Coverage>>,
+    /// A report of its coverage was named or found.
+    pub expects_coverage: bool,
 }
 
 /// A file that was read.
@@ -276,7 +278,8 @@ impl<'a> Loader<'a> {
             let whole = conclude(&mut run, suite).map_or(Ok(()), Err);
             let coverage = measures_parts.then(|| self.read_coverage(suite, &no_tests)).transpose()?;
             let coverage = coverage.map(|(coverage, _)| coverage);
-            parts.push(Part { suite: suite[0].request.suite.clone(), run, whole, positions, coverage });
+            let (name, expects_coverage) = (suite[0].request.suite.clone(), suite[0].expects_coverage());
+            parts.push(Part { suite: name, run, whole, positions, coverage, expects_coverage });
         }
 
         let (coverage, matching) =

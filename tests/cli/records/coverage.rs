@@ -40,6 +40,42 @@ fn the_terminal_and_the_comment_name_the_untouched_files_that_lost_coverage() {
 }
 
 #[test]
+fn a_loss_of_less_than_a_point_is_given_in_lines() {
+    let project = project();
+    project.write("app/calc.py", "a = 1\n".repeat(400)).commit("long");
+    let report = |missed: usize| lcov(&[("app/calc.py", &("0".repeat(missed) + &"1".repeat(400 - missed)))]);
+    project.write("lcov.info", report(1)).run(&["record"]).exits(0);
+    project.branch("feature").write("lcov.info", report(3)).run(&["check"]).prints("app/calc.py (2 lines)");
+}
+
+#[test]
+fn coverage_that_is_carried_forward_is_said_to_be() {
+    let project = project();
+    project.write("lcov.info", lcov(&[("app/calc.py", "1111")])).run(&["record"]).exits(0);
+    let measured = project.git(&["rev-parse", "--short=7", "HEAD"]);
+    project.git(&["clean", "-fxq"]);
+    project.commit("its coverage is lost");
+    let recording = project.write("junit.xml", junit(&["t::a"])).run(&["record", "--coverage", "lcov.info"]);
+    recording.exits(0).logs("no coverage is recorded").prints(&format!("(carried from {measured})"));
+    project.branch("feature").write("lcov.info", lcov(&[("app/calc.py", "1100")]));
+    project.run(&["check"]).prints(&format!("with coverage from {measured}"));
+}
+
+#[test]
+fn totals_of_different_suites_are_not_compared() {
+    let project = project();
+    let suites =
+        "  api: {junit: junit-api.xml, coverage: api.info}\n  web: {junit: junit-web.xml, coverage: web.info}\n";
+    project.write(".patchgate.yml", format!("version: 1\nsuites:\n{suites}")).write("web/ui.py", "a = 1\n");
+    project.commit("suites");
+    project.write("junit-api.xml", junit(&["api::a"])).write("api.info", lcov(&[("app/calc.py", "1111")]));
+    project.write("junit-web.xml", junit(&["web::a"])).run(&["record"]).exits(0).logs("no coverage is recorded");
+    project.branch("feature").write("web.info", lcov(&[("web/ui.py", "0")]));
+    assert_unknown(&project, "coverage.delta >= 0", "has no coverage of the suite `web`");
+    assert_holds(&project, "tests.removed == []");
+}
+
+#[test]
 fn a_rule_can_ask_about_each_file_and_line() {
     let project = falling();
     assert_holds(&project, "change.files.map(f, f.coverage) == [75]");

@@ -2,6 +2,7 @@
 
 mod coverage;
 pub mod flakes;
+mod lookalikes;
 mod origins;
 mod removed;
 mod storing;

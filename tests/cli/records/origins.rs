@@ -35,6 +35,26 @@ fn only_the_same_failure_on_the_base_is_excused() {
 }
 
 #[test]
+fn a_failure_that_says_only_that_it_failed_is_not_excused() {
+    let project = project();
+    let tests = [failing("t::a", "Failed"), failing("t::b", "test failure"), "t::c|<failure type=\"Error\"/>".into()];
+    record(&project, &tests);
+    check(project.branch("feature"), &tests);
+    assert_holds(&project, "tests.new_failures == 3");
+}
+
+#[test]
+fn a_type_that_only_one_report_gives_makes_no_other_failure() {
+    let project = project();
+    let typed = |test: &str, kind: &str| format!("{test}|<failure message=\"boom\" type=\"{kind}\"/>");
+    record(&project, &[failing("t::a", "boom"), typed("t::b", "KeyError")]);
+    insta::assert_snapshot!(origins(check(project.branch("feature"), &[typed("t::a", "OSError"), typed("t::b", "OSError")])), @r"
+    t::b: change (fails in another way on main)
+    t::a: base, excused (fails the same way on main)
+    ");
+}
+
+#[test]
 fn an_older_record_excuses_nothing() {
     let project = project();
     record(&project, &[failing("t::old", "boom")]);

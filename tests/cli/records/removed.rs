@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::{SKIPPED, assert_holds, check, junit, paragraph, project, record};
 
 /// Files, and the tests that they hold.
-struct State<'a>(&'a [(&'a str, &'a str)], &'a [&'a str]);
+pub struct State<'a>(pub &'a [(&'a str, &'a str)], pub &'a [&'a str]);
 
-fn removed(State(old_files, old_tests): State, State(new_files, new_tests): State) -> Value {
+pub fn removed(State(old_files, old_tests): State, State(new_files, new_tests): State) -> Value {
     let project = project();
     old_files.iter().for_each(|(path, text)| _ = project.write(path, text));
     record(&project, old_tests);
@@ -95,6 +95,21 @@ fn what_the_default_branch_removed_since_an_older_record_is_not_the_changes_doin
     project.write("tests/test_a.py", file(&["a", "c"])).commit("not recorded");
     project.branch("feature").write("tests/test_a.py", file(&["a"]));
     assert_eq!(check(&project, &["tests.test_a::test_a"])["comparison"]["removed"], json!(["tests.test_a::test_c"]));
+}
+
+#[test]
+fn what_others_did_since_an_older_record_hides_no_removal() {
+    let project = project();
+    let rows = |rows: &str, more: &str| format!("@rows({rows})\ndef test_n(n):\n    assert n\n{more}");
+    project.write("tests/test_a.py", rows("1, 2", "")).write("tests/test_b.py", SUM);
+    record(&project, &["tests.test_a::test_n[1]", "tests.test_a::test_n[2]", "tests.test_b::test_sum"]);
+    project
+        .write("tests/test_a.py", rows("1, 2", "# A remark.\n"))
+        .write("tests/test_c.py", SUM)
+        .commit("not recorded");
+    project.branch("feature").write("tests/test_a.py", rows("1", "# A remark.\n")).write("tests/test_b.py", "");
+    let outcome = check(&project, &["tests.test_a::test_n[1]", "tests.test_c::test_sum"]);
+    assert_eq!(outcome["comparison"]["removed"], json!(["tests.test_a::test_n[2]", "tests.test_b::test_sum"]));
 }
 
 #[test]

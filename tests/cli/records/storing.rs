@@ -94,14 +94,39 @@ fn two_pushes_at_once_lose_nothing() {
 }
 
 #[test]
-fn shards_that_are_recorded_one_by_one_add_up() {
+fn a_second_run_of_an_earlier_commit_is_not_lost() {
     let project = project();
-    for (test, lines) in [("t::a", "1100"), ("t::b", "0110")] {
-        project.write("junit.xml", junit(&[test])).write("lcov.info", lcov(&[("app/calc.py", lines)]));
-        project.run(&["record"]).exits(0);
+    let earlier = record(&project, &[failing("t::a", "timeout")]);
+    record(&project, &["t::a"]);
+    project.git(&["checkout", "-q", &earlier]);
+    project.write("junit.xml", junit(&["t::a"])).run(&["record"]).exits(0);
+    record(project.switch("main"), &["t::a"]);
+    project.run(&["tests"]).prints("1 flaky and 0 slow tests in 4 runs");
+}
+
+#[test]
+fn shards_that_are_recorded_one_by_one_add_up_to_one_run() {
+    let listing_all = [&["t::a", "t::b|<skipped/>"][..], &["t::a|<skipped/>", "t::b"]];
+    for [first, second] in [[&["t::a"][..], &["t::b"]], listing_all] {
+        let project = project();
+        for (tests, lines) in [(first, "1100"), (second, "0110"), (second, "0110")] {
+            project.write("junit.xml", junit(tests)).write("lcov.info", lcov(&[("app/calc.py", lines)]));
+            project.run(&["record"]).exits(0).prints("1 run so far");
+        }
+        let run = &project.run(&["tests", "--format", "json"]).json()["runs"][0];
+        assert_eq!(json!([run["tests"], run["coverage"]]), json!([2, 75.0]));
+        project.branch("feature").write("junit.xml", junit(&["t::b"]));
+        assert_holds(&project, "coverage.base == 75 && tests.removed == ['t::a']");
     }
-    project.branch("feature");
-    assert_holds(&project, "coverage.base == 75 && tests.removed == ['t::a']");
+}
+
+#[test]
+fn a_record_that_never_saw_all_the_shards_does_not_pass_for_one_without_removals() {
+    let project = project();
+    project.write(".patchgate.yml", "version: 1\nsuites:\n  unit: {junit: '*.xml', shards: 2}\n").commit("shards");
+    project.write("1.xml", junit(&["t::a"])).run(&["record"]).exits(0).logs("only a part is recorded");
+    project.branch("feature").write("2.xml", junit(&["t::b"]));
+    project.run(&["check"]).prints("removed tests: unknown: the record of").prints("has no whole run");
 }
 
 #[test]
@@ -168,6 +193,7 @@ fn frozen_project() -> (Project, String) {
     (project, commit)
 }
 
+/// The file is what a release wrote, so it is never made again.
 #[test]
 fn a_record_of_version_1_opens_whole() {
     let (project, commit) = frozen_project();
