@@ -1,5 +1,6 @@
 //! Working out a [`Change`].
 
+use bstr::ByteSlice;
 use git2::{FileMode, Odb, Oid, Sort};
 use imara_diff::{InternedInput, Token};
 use patchgate_core::{FileKinds, Kind, Language, Result, text};
@@ -139,7 +140,7 @@ fn describe(edit: &Edit, kinds: &FileKinds) -> Option<FileChange> {
 /// Lines are compared as bytes, so that an edit shows even where it is not UTF-8.
 fn compare(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     let Shared { start, end } = if old.len() > LARGE_BYTES { Shared::by(old, new) } else { Shared::default() };
-    let first = 1 + old[..start].iter().filter(|&&byte| byte == b'\n').count() as u32;
+    let first = 1 + lines(&old[..start]).count() as u32;
     let (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
     if old.is_empty() || new.is_empty() {
         let texts = |bytes| lines(bytes).map(text::readable).collect();
@@ -177,5 +178,5 @@ impl Shared {
 }
 
 fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
-    bytes.split_inclusive(|&byte| byte == b'\n')
+    bytes.lines_with_terminator()
 }
