@@ -147,6 +147,7 @@ pub struct Comparison {
 
 /// An emergency override.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Override {
     /// Who gave it.
     pub by: String,
@@ -172,9 +173,12 @@ pub struct Preview {
 
 /// A remark on a line or a file of the head.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Annotation {
     /// The rule's id, or `suspect`.
     pub rule: String,
+    /// It points at a suspect, and not at what breaks a rule of that id.
+    pub is_suspect: bool,
     /// The file's path.
     pub path: String,
     /// The line, unless it is about the whole file.
@@ -209,6 +213,7 @@ impl Outcome {
         let confident = self.ranking.suspects.iter().filter(|suspect| suspect.confident);
         let suspects = confident.zip(1..).map(|(suspect, rank)| Annotation {
             rule: "suspect".into(),
+            is_suspect: true,
             path: suspect.path.clone(),
             line: Some(suspect.line),
             level: Level::Warn,
@@ -220,6 +225,7 @@ impl Outcome {
             let softened = rule.level == Level::Block && (rule.advisory || self.enforced() == Verdict::Pass);
             offenders.extend(rule.offenders.iter().map(|offender| Annotation {
                 rule: rule.id.clone(),
+                is_suspect: false,
                 path: offender.path.clone(),
                 line: offender.line,
                 level: if softened { Level::Warn } else { rule.level },

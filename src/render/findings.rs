@@ -51,7 +51,7 @@ pub fn findings(outcomes: &[&Outcome], most: usize) -> Vec<Finding> {
 fn identity(annotation: &Annotation, outcome: &Outcome) -> u64 {
     let Annotation { rule, path, line, message, .. } = annotation;
     let mut text = message;
-    if rule == "suspect"
+    if annotation.is_suspect
         && let Some(suspect) =
             outcome.ranking.suspects.iter().find(|suspect| Some(suspect.line) == *line && suspect.path == *path)
         && let Some(source) = &suspect.source

@@ -14,10 +14,11 @@ const MAX_RESULTS: usize = 5000;
 
 pub fn report(outcomes: &[&Outcome]) -> Value {
     let findings = findings(outcomes, MAX_RESULTS);
-    let rules = findings.iter().map(|finding| finding.annotation.rule.as_str()).unique().map(|id| {
-        let about = match id {
-            "suspect" => "A line that may explain failing tests".to_owned(),
-            _ => format!("The policy's rule {id} failed"),
+    let rules = findings.iter().map(|finding| &finding.annotation).unique_by(|annotation| &annotation.rule).map(|annotation| {
+        let id = &annotation.rule;
+        let about = match annotation.is_suspect {
+            true => "A line that may explain failing tests".to_owned(),
+            false => format!("The policy's rule {id} failed"),
         };
         json!({"id": id, "shortDescription": {"text": about}, "fullDescription": {"text": about}, "help": {"text": about}})
     });

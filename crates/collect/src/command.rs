@@ -54,7 +54,8 @@ const LAUNCHERS: &[&str] = &[
 /// Programs that may run any tests, by settings that are not read here.
 const WRAPPERS: &[&str] = &["bash", "just", "make", "nox", "npm-run-all", "rake", "run-s", "sh", "task", "tox", "zsh"];
 /// Steps that only report or tidy up, so that nothing is lost if a failure skips them.
-const AFTERTHOUGHTS: &[&str] = &["c8", "codecov", "coverage", "coveralls", "echo", "nyc", "rm", "true"];
+const AFTERTHOUGHTS: &[&str] =
+    &["c8", "cat", "codecov", "coverage", "coveralls", "echo", "nyc", "rm", "tail", "tee", "true"];
 /// GNU make's status when a recipe fails: <https://www.gnu.org/software/make/manual/html_node/Running.html>
 const MAKE_FAILED: i32 = 2;
 

@@ -1,4 +1,4 @@
-//! The folder of one run: its name, its manifest, and the earlier runs that it replaces.
+//! The folder of one run: its name and its manifest.
 
 use std::env::{self, consts};
 use std::fs;
@@ -13,6 +13,7 @@ use patchgate_runs::Judged;
 use patchgate_runs::manifest::{Content, Manifest, REPORTS_FOLDER};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::replacing::Earlier;
 use crate::request::Request;
 
 /// What tells one CI machine or job from another.
@@ -26,6 +27,7 @@ pub struct Ending {
     pub exit_status: i32,
     /// The runners that announced themselves.
     pub runners: Vec<String>,
+    pub tests: usize,
     pub cut_short: Option<String>,
     pub status_is_explained: bool,
     /// What the command said of errors, if it failed and no hook told why.
@@ -37,6 +39,9 @@ pub struct RunFolder {
     pub root: PathBuf,
     pub path: PathBuf,
     manifest: Manifest,
+    has_replaced_any: bool,
+    /// Earlier runs that this one may replace, depending on the tests that it turns out to have.
+    in_question: Vec<Earlier>,
 }
 
 impl RunFolder {
@@ -64,16 +69,22 @@ impl RunFolder {
         let all_runs = earlier.iter().map(|(_, run)| run).collect_vec();
         let is_outdated =
             |run: &Manifest| present.as_ref().is_some_and(|present| has_changed_since(present, run, &all_runs));
-        let replaced =
-            earlier.iter().filter(|(_, run)| replaces(&manifest, run, is_outdated(run))).map(|(folder, _)| *folder);
-        for folder in replaced.chain(folders.iter().filter(|folder| Manifest::is_obsolete(folder))) {
-            let removed = fs::remove_dir_all(folder);
-            // Another run may be removing it too.
-            if folder.join(Manifest::FILE).exists() {
-                removed.context(format_args!("cannot remove {}", folder.display()))?;
-            }
+        let earlier = earlier.iter().map(|(folder, run)| Earlier {
+            folder: (*folder).clone(),
+            run: run.clone(),
+            is_outdated: is_outdated(run),
+        });
+        let (replaced, in_question): (Vec<_>, Vec<_>) = earlier.partition(|run| run.is_replaced_at_start_of(&manifest));
+        let obsolete = folders.iter().filter(|folder| Manifest::is_obsolete(folder));
+        replaced.iter().map(|run| &run.folder).chain(obsolete).try_for_each(|folder| remove_run(folder))?;
+        Ok(Self { root, path, manifest, has_replaced_any: !replaced.is_empty(), in_question })
+    }
+
+    /// For a command that could not be started. On a laptop that is a slip of the hand, and no run to wait for.
+    pub fn abandon(&self) {
+        if !self.manifest.is_from_ci() && !self.has_replaced_any {
+            let _ = remove_run(&self.path);
         }
-        Ok(Self { root, path, manifest })
     }
 
     pub fn finish(&mut self, ending: Ending) -> Result<()> {
@@ -90,7 +101,13 @@ impl RunFolder {
         manifest.runners = ending.runners;
         manifest.cut_short = ending.cut_short;
         manifest.status_is_explained = ending.status_is_explained;
-        manifest.write(&self.path)
+        manifest.tests = ending.tests;
+        manifest.write(&self.path)?;
+        for earlier in self.in_question.iter().filter(|earlier| earlier.is_replaced_at_end_of(manifest)) {
+            // A run that stays can only hold up a pass, and the command's exit status must get through.
+            let _ = remove_run(&earlier.folder);
+        }
+        Ok(())
     }
 
     pub fn name(&self) -> PathBuf {
@@ -101,6 +118,15 @@ impl RunFolder {
         let mut entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
         entries.any(|entry| entry.file_name().to_string_lossy().starts_with("junit"))
     }
+}
+
+fn remove_run(folder: &Path) -> Result<()> {
+    let removed = fs::remove_dir_all(folder);
+    // Another run may be removing it too.
+    if folder.join(Manifest::FILE).exists() {
+        removed.context(format_args!("cannot remove {}", folder.display()))?;
+    }
+    Ok(())
 }
 
 /// A run of this command, here and now.
@@ -156,23 +182,6 @@ fn has_changed_since(present: &Judged, run: &Manifest, all_runs: &[&Manifest]) -
         content.edited.extend(run.written.clone());
     }
     [run, &as_left].into_iter().all(|run| matches!(present.change_since(run, all_runs), Ok(Some(_))))
-}
-
-/// Only the same command's later run, or a change of code, takes a run away.
-fn replaces(new: &Manifest, earlier: &Manifest, is_outdated: bool) -> bool {
-    // A second try often only adds --suite.
-    let same_suite = new.suite == earlier.suite || (earlier.suite.is_none() && !new.is_from_ci());
-    let same_place = same_suite && new.job == earlier.job && new.origin == earlier.origin;
-    let is_sibling =
-        new.shard.zip(earlier.shard).is_some_and(|(new, old)| new.total == old.total && new.index != old.index);
-    // A loop may run one command with other settings, and its failures must stand.
-    let same_build = new.build.is_some() && new.build == earlier.build;
-    if new.command == earlier.command && new.directory == earlier.directory && same_place && !is_sibling {
-        return is_outdated || !same_build;
-    }
-    // The runs of this commit, and of a wider command, still show which tests have yet to run on the new code.
-    let shows_the_tests = new.commit() == earlier.commit() || (new.narrows(earlier) && !new.is_from_ci());
-    is_outdated && !shows_the_tests
 }
 
 /// Artifacts of many jobs are unpacked into one folder, where no run may overwrite another.

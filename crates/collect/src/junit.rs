@@ -7,6 +7,9 @@ use patchgate_core::{Context, Result, secrets};
 use patchgate_runs::{Failure, TestCase, TestRun, TestStatus};
 use quick_junit::{NonSuccessKind, Report, TestCaseStatus, TestRerun, TestSuite};
 
+/// Its name in a run's folder.
+pub const FILE: &str = "junit.xml";
+
 /// Bytes kept of a failure's text, and characters of its message.
 const MAX_TEXT: usize = 1 << 17;
 const MAX_MESSAGE: usize = 4000;

@@ -17,6 +17,7 @@ mod lines;
 mod makefile;
 mod process;
 mod project;
+mod replacing;
 mod replay;
 mod request;
 mod rig;
@@ -92,8 +93,8 @@ pub fn collect(request: &Request, tell: &dyn Fn(&str)) -> Result<Collected> {
     }
     let unprepared = prepare(&offered, &session, &mut launch);
     let start = Instant::now();
-    let (exit, error_lines) =
-        tracing::info_span!("tests").in_scope(|| execute::execute(launch.command(), request.timeout))?;
+    let executed = tracing::info_span!("tests").in_scope(|| execute::execute(launch.command(), request.timeout));
+    let (exit, error_lines) = executed.inspect_err(|_| folder.abandon())?;
     let run_time = start.elapsed();
 
     // The command may have cleared the temporary folder. Its status still stands, and its tests are unknown.
@@ -105,13 +106,14 @@ pub fn collect(request: &Request, tell: &dyn Fn(&str)) -> Result<Collected> {
     let verdicts = verdicts::judge(&journal, &script, &exit);
     // An empty file must never stand for the tests.
     if journal.has_verdicts() {
-        files::write_atomically(&session.folder.join("junit.xml"), junit::render(&verdicts.run)?.as_bytes())?;
+        files::write_atomically(&session.folder.join(junit::FILE), junit::render(&verdicts.run)?.as_bytes())?;
     }
     let started = offered.iter().filter(|runner| journal.units_of(runner.name()).next().is_some()).collect_vec();
     // From here on nothing can change the verdict, so a kill loses only coverage and explanations.
     folder.finish(Ending {
         exit_status: process::shell_status(exit.status),
         runners: started.iter().map(|runner| runner.name().to_owned()).collect(),
+        tests: verdicts.run.cases.len(),
         cut_short: verdicts.run.cut_short.clone(),
         status_is_explained: verdicts.status_is_explained,
         error_lines: if exit.status.success() || journal.has_failures() { String::new() } else { error_lines },

@@ -50,10 +50,11 @@ pub fn judge<'a>(journal: &'a Journal, script: &Script, exit: &Exit) -> Verdicts
         let failure = Failure { message: reason, ..Failure::default() };
         run.suite_errors.push(SuiteError { name: "the run".into(), failure });
     }
-    let failed_by_tests = !exit.status.success() && journal.has_failures();
-    if failed_by_tests && run.cut_short.is_none() {
+    // A script that stopped at a failure still exits 0 behind `| tee` or `|| true`.
+    if journal.has_failures() && run.cut_short.is_none() {
         run.cut_short = script.why_it_may_have_stopped(&journal.units);
     }
+    let failed_by_tests = !exit.status.success() && journal.has_failures();
     let status_is_explained = failed_by_tests && explains(journal, script, shell_status(exit.status));
     Verdicts { run, failures, status_is_explained }
 }

@@ -34,3 +34,11 @@ pub fn with_commas(number: usize) -> String {
         _ => format!("{},{:03}", with_commas(number / 1000), number % 1000),
     }
 }
+
+/// Whether `text` holds `word`, other than as a part of a longer name.
+pub fn has_word(text: &str, word: &str) -> bool {
+    let is_in_name = |character: char| character.is_alphanumeric() || character == '_';
+    let stands_alone =
+        |at: usize| !text[..at].ends_with(is_in_name) && !text[at + word.len()..].starts_with(is_in_name);
+    text.match_indices(word).any(|(at, _)| stands_alone(at))
+}

@@ -1,6 +1,6 @@
 //! git's index, in each of its forms.
 
-use git2::{Index, IndexEntry, IndexEntryExtendedFlag, IndexTime};
+use git2::{Index, IndexEntry, IndexEntryExtendedFlag, IndexEntryFlag, IndexTime};
 use patchgate_core::{Error, Result};
 
 use super::{Repo, parse_id, program};
@@ -39,6 +39,11 @@ impl Repo {
 /// Whether git was told not to look for this file on disk, as outside a sparse checkout.
 pub(crate) fn skips_worktree(entry: &IndexEntry) -> bool {
     entry.flags_extended & IndexEntryExtendedFlag::SKIP_WORKTREE.bits() != 0
+}
+
+/// Whether git was told to overlook this file's edits, by `--skip-worktree` or `--assume-unchanged`.
+pub(crate) fn hides_edits(entry: &IndexEntry) -> bool {
+    skips_worktree(entry) || entry.flags & IndexEntryFlag::VALID.bits() != 0
 }
 
 /// From `TAG MODE ID STAGE\tPATH`. Without a size or a time, libgit2 compares the file by its content.

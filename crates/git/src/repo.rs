@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
-use git2::{ErrorCode, Oid, Repository, Tree};
+use git2::{ErrorCode, Oid, Repository, RepositoryOpenFlags, Tree};
 use patchgate_core::files::MIB;
 use patchgate_core::{Error, Result};
 
@@ -45,17 +45,24 @@ pub fn short(id: &str) -> &str {
 impl Repo {
     /// Opens the repository at or above `dir`.
     pub fn open(dir: &Path) -> Result<Self> {
-        Repository::discover(dir).map(Self).map_err(|error| match error.code() {
-            ErrorCode::NotFound => Error::new(format!("{}: not a git repository", dir.display()))
-                .with_help("run patchgate inside a clone, or name one with --repo"),
-            _ => Error::new(format!("{}: {}", dir.display(), error.message()))
-                .with_help("check that `git status` works there"),
+        // `Repository::discover` forgets the working tree of a `.git` that is a file.
+        let no_ceilings: [&Path; 0] = [];
+        Repository::open_ext(dir, RepositoryOpenFlags::CROSS_FS, no_ceilings).map(Self).map_err(|error| {
+            match error.code() {
+                ErrorCode::NotFound => Error::new(format!("{}: not a git repository", dir.display()))
+                    .with_help("run patchgate inside a clone, or name one with --repo"),
+                _ => Error::new(format!("{}: {}", dir.display(), error.message()))
+                    .with_help("check that `git status` works there"),
+            }
         })
     }
 
     /// Another handle, for another thread or to see what a fetch brought.
     pub fn reopen(&self) -> Result<Self> {
-        let again = Repository::open(self.0.path())?;
+        let mut again = Repository::open(self.0.path())?;
+        if let Some(top) = self.workdir().filter(|top| again.workdir() != Some(top)) {
+            again.set_workdir(top, false)?;
+        }
         Ok(Self(again))
     }
 

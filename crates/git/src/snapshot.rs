@@ -47,7 +47,12 @@ impl Snapshot {
             },
         };
         let repo = self.repo();
-        id.map(|id| read_blob(&repo.raw().odb()?, id).context(format_args!("{path} at {}", self.revision))).transpose()
+        let (Some(id), odb) = (id, repo.raw().odb()?) else { return Ok(None) };
+        let bytes = read_blob(&odb, id).context(format_args!("{path} at {}", self.revision));
+        bytes.map(Some).map_err(|error| match repo.has_promisor() && !odb.exists(id) {
+            true => error.with_help(format!("this is a partial clone; `git show {id}` downloads the file")),
+            false => error,
+        })
     }
 
     /// Like [`Self::read`], decoded, with its lines numbered as a [`crate::Hunk`] has them.

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use git2::{AttrCheckFlags, AttrValue, FileMode, Tree};
+use git2::{AttrCheckFlags, AttrValue, FileMode, ObjectType, Oid, Tree};
 use itertools::Itertools;
 use patchgate_core::{Context, Result};
 use rustc_hash::FxHashSet;
 use tempfile::TempDir;
 
 use super::edits::{Edit, Side, diff_options};
-use super::index::skips_worktree;
+use super::index::{hides_edits, skips_worktree};
 use super::snapshot::workdir;
 use super::{Repo, parse_id, program};
 
@@ -37,7 +37,19 @@ impl Repo {
         self.clean(&mut edits);
         let paths =
             edits.iter().map(|edit| Uncommitted { path: edit.path().to_owned(), is_untracked: edit.is_untracked });
-        Ok(paths.sorted_by(|a, b| a.path.cmp(&b.path)).collect())
+        let hidden = self.hidden_edits()?.into_iter().map(|path| Uncommitted { path, is_untracked: false });
+        Ok(paths.chain(hidden).sorted_by(|a, b| a.path.cmp(&b.path)).dedup().collect())
+    }
+
+    /// Edited files that `git status` was told not to show. The tests read them all the same.
+    fn hidden_edits(&self) -> Result<Vec<String>> {
+        let (top, index) = (workdir(self)?, self.index()?);
+        let edited = index.iter().filter(hides_edits).filter_map(|entry| {
+            let path = String::from_utf8_lossy(&entry.path).into_owned();
+            let on_disk = Oid::hash_file_ext(ObjectType::Blob, top.join(&path), entry.id.object_format()).ok()?;
+            (on_disk != entry.id).then_some(path)
+        });
+        Ok(edited.collect())
     }
 
     /// How the working tree differs from `old`.

@@ -4,17 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use git2::{ObjectType, Oid, Repository, Tree};
+use git2::{FileMode, ObjectFormat, ObjectType, Oid, Repository, Tree};
 use patchgate_core::files::MIB;
-use patchgate_core::{FileKinds, Kind, Language, POLICY_FILE_NAMES, Result, is_code, paths};
-use patchgate_git::{Repo, Uncommitted};
+use patchgate_core::{Error, FileKinds, Kind, Language, POLICY_FILE_NAMES, Result, is_code, paths};
+use patchgate_git::{Repo, Uncommitted, parse_id};
 use serde::{Deserialize, Serialize};
 
 /// Untracked data matters only if it is committed later, so little time is spent on it.
 const MAX_UNTRACKED_DATA_FILES: usize = 2000;
 const MAX_UNTRACKED_DATA_BYTES: u64 = 64 * MIB;
 
-/// For each path, the id that git gives its bytes, or none if the file is absent.
+/// Follows the id of a file that can be run as a program.
+const EXECUTABLE: &str = " executable";
+
+/// Below these, even Markdown is what a program reads.
+const DATA_FOLDERS: [&str; 4] = ["templates", "prompts", "fixtures", "resources"];
+const PICTURES: [&str; 6] = [".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"];
+
+/// For each path, the id that git gives its bytes and whether it is executable, or none if the file is absent.
 pub type FileIds = BTreeMap<String, Option<String>>;
 
 /// Enough to tell, in any clone that has the commit, what every file held.
@@ -59,6 +66,7 @@ impl Content {
         let mut content = Self::of_commit(git, repo.resolve("HEAD")?)?;
         let Some(top) = repo.workdir() else { return Ok(content) };
         let (mut data_files, mut data_bytes) = (0, 0);
+        let id_on_disk = |file: &Path| id_on_disk(file, git.object_format());
         for Uncommitted { path, is_untracked } in repo.uncommitted()? {
             let file = top.join(&path);
             if !is_untracked {
@@ -94,7 +102,11 @@ impl Content {
     }
 
     pub(crate) fn find_tree<'a>(&self, git: &'a Repository) -> Result<Tree<'a>> {
-        Ok(git.find_tree(self.tree.parse()?)?)
+        Ok(git.find_tree(object_id(&self.tree)?)?)
+    }
+
+    pub(crate) fn commit_id(&self) -> Result<Oid> {
+        object_id(&self.commit)
     }
 
     /// The paths that may differ from the commit.
@@ -112,22 +124,39 @@ impl Content {
     }
 }
 
+fn object_id(text: &str) -> Result<Oid> {
+    parse_id(text).ok_or_else(|| Error::new("a run names no commit of git's"))
+}
+
+/// Whether two ids are of the same bytes, executable or not.
+pub fn have_same_bytes(one: &str, other: &str) -> bool {
+    one.trim_end_matches(EXECUTABLE) == other.trim_end_matches(EXECUTABLE)
+}
+
+fn file_id(bytes: Oid, is_executable: bool) -> String {
+    format!("{bytes}{}", if is_executable { EXECUTABLE } else { "" })
+}
+
 pub fn id_in_tree(tree: &Tree, path: &str) -> Option<String> {
     let entry = tree.get_path(Path::new(path)).ok().filter(|entry| entry.kind() != Some(ObjectType::Tree))?;
-    Some(entry.id().to_string())
+    Some(file_id(entry.id(), entry.filemode() == i32::from(FileMode::BlobExecutable)))
 }
 
 /// The id of the bytes as they lie, before any filter or change of line ends.
-pub fn id_on_disk(file: &Path) -> Option<String> {
-    let kind = file.symlink_metadata().ok()?.file_type();
-    let id = if kind.is_symlink() {
-        Oid::hash_object(ObjectType::Blob, fs::read_link(file).ok()?.as_os_str().as_encoded_bytes())
-    } else if kind.is_file() {
-        Oid::hash_file(ObjectType::Blob, file)
+pub fn id_on_disk(file: &Path, format: ObjectFormat) -> Option<String> {
+    let found = file.symlink_metadata().ok()?;
+    if found.is_symlink() {
+        let target = fs::read_link(file).ok()?;
+        Some(Oid::hash_object_ext(ObjectType::Blob, target.as_os_str().as_encoded_bytes(), format).ok()?.to_string())
+    } else if found.is_file() {
+        let is_executable = cfg_select! {
+            unix => std::os::unix::fs::MetadataExt::mode(&found) & 0o100 != 0,
+            _ => false,
+        };
+        Some(file_id(Oid::hash_file_ext(ObjectType::Blob, file, format).ok()?, is_executable))
     } else {
-        return submodule_id(file);
-    };
-    Some(id.ok()?.to_string())
+        submodule_id(file)
+    }
 }
 
 /// A submodule's commit, with its own edits if it has any.
@@ -143,7 +172,13 @@ fn submodule_id(folder: &Path) -> Option<String> {
 
 /// Whether a change to this file could change a test's verdict. Only prose and the gate's own settings cannot.
 pub fn can_affect_tests(path: &str) -> bool {
-    let is_prose = FileKinds::default().of(path) == Kind::Docs && Language::of(path).is_none();
+    let lies_in = |names: &[&str]| path.split('/').any(|folder| names.contains(&folder));
+    let is_picture_of_docs = lies_in(&["docs", "doc"]) && PICTURES.iter().any(|ending| path.ends_with(ending));
+    let is_prose = match FileKinds::default().of(path) {
+        Kind::Docs => Language::of(path).is_none() && (!lies_in(&DATA_FOLDERS) || lies_in(&["docs", "doc"])),
+        Kind::Other => is_picture_of_docs,
+        _ => false,
+    };
     let is_bookkeeping = matches!(paths::name(path), ".gitignore" | "CODEOWNERS");
     !is_prose && !is_bookkeeping && !POLICY_FILE_NAMES.contains(&path)
 }

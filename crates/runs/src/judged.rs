@@ -3,10 +3,10 @@
 use std::cell::OnceCell;
 
 use git2::Oid;
-use patchgate_core::{Result, is_code};
-use patchgate_git::{Health, Repo, Revision, short};
+use patchgate_core::{FileKinds, Kind, Language, Result, is_code};
+use patchgate_git::{Health, Repo, Revision, parse_id, short};
 
-use crate::content::{Content, Difference, Untracked, can_affect_tests, id_in_tree, id_on_disk};
+use crate::content::{Content, Difference, Untracked, can_affect_tests, have_same_bytes, id_in_tree, id_on_disk};
 use crate::manifest::Manifest;
 
 /// The commits of a change that is about to be merged.
@@ -96,24 +96,18 @@ impl Judged {
         let Ok(tested_tree) = tested.find_tree(git) else {
             return Ok(Some(format!("it tested commit {}, not {}", short(&tested.commit), short(&judged.commit))));
         };
-        let is_harmless = |Difference { path, later }: &Difference| {
-            let was_written = |run: &&Manifest| run.written.contains_key(path);
-            let was_left_so = |run: &&Manifest| run.written.get(path) == Some(later);
-            let is_left_out = later.is_none() && tested.untracked.contains_key(path);
-            if is_left_out {
+        let is_harmless = |difference: &Difference| {
+            let Difference { path, later } = difference;
+            if later.is_none() && tested.untracked.contains_key(path) {
                 // Only code that a person wrote and did not commit is missed.
-                return !is_code(path) || run.is_from_ci() || all_runs.iter().any(was_written);
+                return !is_code(path) || run.is_from_ci() || all_runs.iter().any(|run| run.written.contains_key(path));
             }
             // Tracked code that changed during a run may be a person's edit, which the tests did not see.
-            let may_be_output = !is_code(path) || judged.untracked.contains_key(path);
-            // A job's earlier steps rewrite lock files and settings, and its earlier runs what they will.
-            let is_from_a_run =
-                |run: &&Manifest| run.written.get(path).is_some_and(|id| tested.edited.get(path) == Some(id));
-            let is_set_up = run.is_from_ci()
-                && (!is_code(path) || all_runs.iter().any(is_from_a_run))
-                && *later == id_in_tree(&tested_tree, path);
-            is_set_up
-                || (may_be_output && all_runs.iter().any(was_left_so))
+            let is_new_source = id_in_tree(&tested_tree, path).is_none() && FileKinds::default().of(path) != Kind::Test;
+            let may_be_output = !is_code(path) || judged.untracked.contains_key(path) || is_new_source;
+            let is_as_committed = *later == id_in_tree(&tested_tree, path);
+            (run.is_from_ci() && is_as_committed && self.is_set_up_by_job(difference, &tested, all_runs))
+                || (may_be_output && all_runs.iter().any(|run| run.written.get(path) == Some(later)))
                 || self.is_committed_as_tested(&tested, judged, path)
         };
         let differences = tested.differences(judged, git)?;
@@ -121,11 +115,30 @@ impl Judged {
         Ok(change.map(|change| describe(change, run, &tested, judged)))
     }
 
+    /// A job's earlier steps rewrite lock files and settings, build and run `chmod`. Its earlier runs write what they will.
+    fn is_set_up_by_job(
+        &self,
+        Difference { path, later }: &Difference,
+        tested: &Content,
+        all_runs: &[&Manifest],
+    ) -> bool {
+        let as_tested = tested.edited.get(path);
+        let is_from_a_run = all_runs.iter().any(|run| as_tested.is_some() && run.written.get(path) == as_tested);
+        let has_same_bytes =
+            matches!((as_tested, later), (Some(Some(one)), Some(other)) if have_same_bytes(one, other));
+        // Generated code may be built afresh, unless the change brings its own.
+        let is_as_on_target = || {
+            let target = self.merging.targets.first().and_then(|target| self.repo.tree(*target).ok());
+            target.is_none_or(|target| id_in_tree(&target, path) == *later)
+        };
+        Language::of(path).is_none() || is_from_a_run || has_same_bytes || (!is_code(path) && is_as_on_target())
+    }
+
     /// git's filters give a file another id when it is committed, though the bytes on disk stay the same.
     fn is_committed_as_tested(&self, tested: &Content, judged: &Content, path: &str) -> bool {
         let (Some(id), Some(top)) = (tested.uncommitted_id(path), self.repo.workdir()) else { return false };
         let is_checked_out = |disk: &Content| disk.tree == judged.tree && disk.uncommitted_id(path).is_none();
-        *id == id_on_disk(&top.join(path)) && self.disk().is_ok_and(is_checked_out)
+        *id == id_on_disk(&top.join(path), self.repo.raw().object_format()) && self.disk().is_ok_and(is_checked_out)
     }
 
     /// Whether the tested commit is a merge of `head` with the target branch, as CI makes for a pull request.
@@ -135,7 +148,7 @@ impl Judged {
             _ => return false,
         };
         let git = self.repo.raw();
-        let Ok(other) = other.parse().and_then(|id| git.find_commit(id)).map(|commit| commit.id()) else {
+        let Some(other) = parse_id(other).filter(|id| self.repo.has_commit(*id)) else {
             // The target has moved on since this clone was made.
             return true;
         };

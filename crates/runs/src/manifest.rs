@@ -54,6 +54,8 @@ pub struct Manifest {
     pub cut_short: Option<String>,
     /// The exit status is the one that the runner gives for failed tests, and so stands for nothing else.
     pub status_is_explained: bool,
+    /// How many tests its runners gave a verdict for.
+    pub tests: usize,
     /// The repository's files when the run began. A run outside a repository has none.
     pub content: Option<Content>,
     /// The files that the run wrote, as it left them.

@@ -236,7 +236,8 @@ fn hits(id: u64, source: &Source) -> impl Iterator<Item = u64> + '_ {
 /// The matrix without rows, and each file's column for each line number. A file that does not fit has none.
 fn columns(files: Vec<(String, Vec<u8>)>, fits: &[bool]) -> (Coverage, Vec<Vec<LineId>>) {
     let (mut coverage, mut columns) = (Coverage::default(), vec![Vec::new(); files.len()]);
-    for (at, (path, flags)) in files.into_iter().enumerate().sorted_unstable_by(|a, b| a.1.0.cmp(&b.1.0)) {
+    let by_path = files.into_iter().enumerate().sorted_unstable_by(|(_, (one, _)), (_, (other, _))| one.cmp(other));
+    for (at, (path, flags)) in by_path {
         let file = coverage.paths.len() as u32;
         for (number, flags) in (0..).zip(flags) {
             if fits[at] {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use patchgate_core::Result;
 use rustc_hash::FxHashMap;
 
+use crate::find::checkout::Discovery;
 use crate::find::runs::{self, Run};
 use crate::find::sift::{Opened, should_hold};
 use crate::find::{Found, ResultFile, Site};
@@ -55,6 +56,10 @@ impl Titles {
     }
 }
 
+fn has_own_class(case: &TestCase) -> bool {
+    !case.id.name.contains(&case.id.classname)
+}
+
 fn words(case: &TestCase) -> Vec<String> {
     let words = case.id.name.split(|character: char| !character.is_alphanumeric());
     words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
@@ -83,9 +88,11 @@ impl Sweep<'_> {
     /// The first red or unfinished run or report of the judged code that no suite has read, and what settles it.
     #[tracing::instrument(name = "look for unread failures", skip_all)]
     pub fn first_problem(&mut self) -> Result<Option<String>> {
-        let listing = &self.site.discovery()?.listing;
+        let Discovery { listing, others, .. } = self.site.discovery()?;
         let read: BTreeSet<&Path> = self.read_files().map(|file| file.real_path.as_path()).collect();
-        let unread = self.site.sieve.open(listing.files.keys()).into_iter();
+        let mut oddly_named = self.site.sieve.open(others.iter());
+        oddly_named.retain(|file| matches!(file.content, Content::Results(_) | Content::OtherResults(_)));
+        let unread = self.site.sieve.open(listing.files.keys()).into_iter().chain(oddly_named);
         let unread = unread.filter(|file| !read.contains(file.real_path.as_path())).collect_vec();
 
         let real = |run: &Run| run.folder.canonicalize().unwrap_or_default();
@@ -169,7 +176,9 @@ impl Sweep<'_> {
     /// Whether a report in a foreign format is another account of a failure that was read.
     fn is_about_known_failure(&self, text: &str, lists_tests: bool) -> bool {
         let title = |case: &TestCase| case.id.name.split(['[', '(']).next().unwrap_or_default().trim().to_owned();
-        self.known_failures().map(title).unique().take(SAMPLED_TESTS).any(|title| !lists_tests || text.contains(&title))
+        let ends_a_title = |rest: &str| rest.trim_start_matches(' ').starts_with(['"', '<', '[', '(', '#', '\r', '\n']);
+        let is_listed = |title: &str| text.match_indices(title).any(|(at, _)| ends_a_title(&text[at + title.len()..]));
+        self.known_failures().map(title).unique().take(SAMPLED_TESTS).any(|title| !lists_tests || is_listed(&title))
     }
 
     /// A failure in `results` that is neither in quarantine nor among those that were read.
@@ -182,8 +191,14 @@ impl Sweep<'_> {
         results.failed().next()?;
         let mut known = Titles::of(self.known_failures());
         let mut by_class = self.known_failures().into_group_map_by(|case| case.id.classname.clone());
+        // Hooks and some reporters name classes in their own way. Otherwise, another class means another test.
+        let is_collected = self.suites.iter().any(|found| !found.runs.is_empty());
+        let classes_tell = !is_collected && self.known_failures().all(has_own_class);
         let mut is_known = |case: &TestCase| {
             let of_class = by_class.get_mut(&case.id.classname);
+            if of_class.is_none() && classes_tell && has_own_class(case) {
+                return false;
+            }
             let has_twin = of_class.is_some_and(|of_class| take_by_stack(of_class, case));
             known.take(case) || has_twin
         };

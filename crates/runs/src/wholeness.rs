@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
+use patchgate_core::words::has_word;
 use patchgate_core::{FileKinds, Kind, Language, Result, paths};
 use patchgate_git::Snapshot;
 use regex::Regex;
@@ -139,25 +140,25 @@ impl Inspection<'_> {
     fn has_every_python_test(&self, results: &Results) -> bool {
         static TEST: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bdef (test\w*)").expect("the pattern is valid"));
         let Some(Ok(all_files)) = self.snapshot.map(Snapshot::paths) else { return false };
-        let mut ran = FxHashSet::default();
-        let mut with_rows = false;
-        for case in &results.cases {
-            let function = case.id.name.split('[').next().unwrap_or_default();
-            ran.extend(case.id.classname.split('.').map(|module| (module, function)));
-            with_rows = function != case.id.name;
-        }
         let modules = all_files.filter_map(|path| Some((path, paths::name(path).strip_suffix(".py")?)));
         let modules =
             modules.filter(|(_, module)| module.starts_with("test_") || module.ends_with("_test")).collect_vec();
-        let is_whole = |&(path, module): &(&str, &str)| {
-            let text = self.snapshot.and_then(|snapshot| snapshot.text(path).ok()?).unwrap_or_default();
-            TEST.captures_iter(&text).all(|found| ran.contains(&(module, &found[1])))
-        };
         let is_python = results.final_failure().is_some_and(|case| {
             modules.iter().any(|(_, module)| case.id.classname.split('.').any(|part| part == *module))
         });
         // The source does not tell how many rows the last test has.
-        is_python && !with_rows && modules.iter().all(is_whole)
+        let ends_with_a_row = results.cases.last().is_some_and(|case| title(case) != case.id.name);
+        if !is_python || ends_with_a_row {
+            return false;
+        }
+        // Classes, and modules of one name, may each have a test of the same name.
+        let functions = results.cases.iter().map(|case| (case.id.classname.as_str(), title(case))).unique();
+        let ran = functions.flat_map(|(class, name)| class.split('.').map(move |module| (module, name))).counts();
+        let defined = modules.iter().flat_map(|&(path, module)| {
+            let text = self.snapshot.and_then(|snapshot| snapshot.text(path).ok()?).unwrap_or_default();
+            TEST.captures_iter(&text).map(|found| (module, found[1].to_owned())).collect_vec()
+        });
+        defined.counts().iter().all(|((module, name), times)| ran.get(&(*module, name.as_str())) >= Some(times))
     }
 
     /// Another project with tests in a language of `failing`, for which no report was found.
@@ -179,28 +180,32 @@ impl Inspection<'_> {
     /// A run of earlier code shows which tests there are. If some have not run since, only a part of them has.
     fn owed_by(&self, earlier: &Outdated) -> Option<String> {
         let (judged, wider) = (self.site.judged.as_ref()?, &earlier.run.manifest);
-        let is_same_work = judged.content().is_ok_and(|now| wider.commit() == Some(&now.commit))
+        let current = self.shelf.each(&self.found.results).flat_map(|results| &results.cases).collect_vec();
+        let has_run: FxHashSet<u128> = current.iter().map(|case| names_key(&case.id)).collect();
+        let earlier_cases = self.shelf.each(&earlier.results).flat_map(|results| &results.cases);
+        let (run_again, not_run): (Vec<_>, Vec<_>) = earlier_cases
+            .filter(|case| case.status != TestStatus::Skipped)
+            .partition(|case| has_run.contains(&names_key(&case.id)));
+        let is_same_work = !run_again.is_empty()
+            || judged.content().is_ok_and(|now| wider.commit() == Some(&now.commit))
             || self.found.runs.iter().any(|run| run.manifest.narrows(wider) || run.manifest.commit() == wider.commit());
-        if !is_same_work {
+        if !is_same_work || not_run.is_empty() {
             return None;
         }
-        let current = self.shelf.each(&self.found.results).flat_map(|results| &results.cases);
-        let has_run: FxHashSet<u128> = current.map(|case| names_key(&case.id)).collect();
         let changed = judged.files_changed_since(wider.content.as_ref()?)?;
         let no_test_changed = !changed.iter().any(|path| is_test(path));
+        // In an edited file, a test of the same title has taken the place of one in a renamed class, or of another row.
+        let titles_run: FxHashSet<_> = current.iter().map(|case| (&case.file, title(case))).collect();
         let still_exists = |case: &&TestCase| match &case.file {
             Some(file) if changed.contains(file) => {
-                let title = case.id.name.split(['[', '(']).next().unwrap_or_default();
-                let text = self.snapshot.and_then(|snapshot| snapshot.text(file).ok()?);
-                text.is_some_and(|text| has_word(&text, title))
+                let text = || self.snapshot.and_then(|snapshot| snapshot.text(file).ok()?);
+                !titles_run.contains(&(&case.file, title(case)))
+                    && text().is_some_and(|text| has_word(&text, title(case)))
             }
             Some(_) => true,
             None => no_test_changed,
         };
-        let earlier_cases = self.shelf.each(&earlier.results).flat_map(|results| &results.cases);
-        let not_run =
-            earlier_cases.filter(|case| case.status != TestStatus::Skipped && !has_run.contains(&names_key(&case.id)));
-        let example = not_run.filter(still_exists).min_by_key(|case| case.status != TestStatus::Failed)?;
+        let example = not_run.into_iter().filter(still_exists).min_by_key(|case| case.status != TestStatus::Failed)?;
         Some(format!("{} has not run on this code, and {}", example.id, earlier.refusal))
     }
 }
@@ -209,7 +214,7 @@ fn is_test(path: &str) -> bool {
     FileKinds::default().of(path) == Kind::Test
 }
 
-fn has_word(text: &str, word: &str) -> bool {
-    let is_in_name = |character: char| character.is_alphanumeric() || character == '_';
-    text.match_indices(word).any(|(at, _)| !text[at + word.len()..].starts_with(is_in_name))
+/// A test's name without its row of data.
+fn title(case: &TestCase) -> &str {
+    case.id.name.split(['[', '(']).next().unwrap_or_default()
 }

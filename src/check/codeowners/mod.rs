@@ -9,12 +9,20 @@ use patchgate_git::Snapshot;
 
 use crate::conversation::{Platform, Role};
 
-/// GitHub ignores a larger file.
+/// GitHub ignores a larger file:
+/// <https://docs.github.com/en/repositories/managing-your-repositorys-settings-and-features/customizing-your-repository/about-code-owners#codeowners-file-size>
 const MAX_BYTES: usize = 3_000_000;
 
 /// A parsed CODEOWNERS file.
 pub struct CodeOwners {
-    sections: Vec<(Section, GlobSet, Vec<usize>)>,
+    sections: Vec<CompiledSection>,
+}
+
+struct CompiledSection {
+    section: Section,
+    globs: GlobSet,
+    /// For each glob, the position of its entry in the section.
+    entries: Vec<usize>,
 }
 
 /// Rules that are enforced on their own. GitHub's whole file is one section.
@@ -91,14 +99,14 @@ impl CodeOwners {
             // Both hosts skip a line that they cannot read.
             let (entries, globs): (Vec<_>, Vec<_>) =
                 globs.filter_map(|(at, glob)| Some((at, globs::compile(glob).ok()?))).unzip();
-            Ok((section, GlobSet::new(globs).context("its patterns")?, entries))
+            Ok(CompiledSection { section, globs: GlobSet::new(globs).context("its patterns")?, entries })
         };
         Ok(Self { sections: sections.into_iter().map(compile).collect::<Result<_>>()? })
     }
 
     /// What a change to `path` needs: in each section, the owners on the last line that matches.
     pub fn requirements(&self, path: &str, may_be_folder: bool) -> impl Iterator<Item = Requirement<'_>> {
-        self.sections.iter().filter_map(move |(section, globs, entries)| {
+        self.sections.iter().filter_map(move |CompiledSection { section, globs, entries }| {
             let mut matched = globs.matches(path);
             if may_be_folder {
                 matched.extend(globs.matches(format!("{path}/")));

@@ -4,7 +4,7 @@ use std::fs::OpenOptions;
 use std::io::Write;
 
 use itertools::Itertools;
-use patchgate_core::{Context, Result};
+use patchgate_core::{Context, Result, paths};
 use serde_json::{Value, json};
 
 use crate::host::leg::Job;
@@ -34,7 +34,7 @@ pub fn job(options: &Options) -> Job {
 /// `ci` for `OWNER/NAME/.github/workflows/ci.yml@REF`.
 pub fn workflow_name(reference: &str) -> &str {
     let path = reference.split('@').next().unwrap_or_default();
-    let file = path.rsplit('/').next().unwrap_or_default();
+    let file = paths::name(path);
     file.trim_end_matches(".yml").trim_end_matches(".yaml")
 }
 

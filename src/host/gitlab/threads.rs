@@ -57,7 +57,7 @@ fn remarks_that_hold(judged: &Judged) -> Vec<Remark> {
         let has_fix = remarks[..fix_count]
             .iter()
             .any(|fix| fix.path == annotation.path && (fix.first_line..=fix.last_line).contains(&line));
-        if annotation.level == Level::Block || (annotation.rule == "suspect" && !has_fix) {
+        if annotation.level == Level::Block || (annotation.is_suspect && !has_fix) {
             remarks.push(Remark {
                 markdown: markdown::finding(&finding),
                 path: annotation.path.clone(),

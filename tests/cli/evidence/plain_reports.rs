@@ -49,6 +49,8 @@ fn a_build_tool_may_keep_the_reports_of_projects_that_it_did_not_rerun() {
     check(&project).exits(2).prints("web/a.js changed after api/junit.xml");
     postdate(project.write("web/junit.xml", green()), "web/junit.xml", 6);
     check(&project).exits(0).prints("2 passed");
+    postdate(project.write("api/pom.xml", "<dependency>web</dependency>"), "api/junit.xml", 1);
+    check(&project).exits(2).prints("web/a.js changed after api/junit.xml");
 }
 
 #[test]
@@ -68,7 +70,9 @@ fn a_quarantined_failure_at_the_end_of_a_report_may_have_stopped_the_run() {
     let (adds, flaky) = (("tests.test_cart::test_adds", true), ("tests.test_tax::test_flaky", false));
     check(project.write("junit.xml", junit(&[flaky, adds]))).exits(0);
     check(project.write("junit.xml", junit(&[adds, flaky]))).exits(0);
-    project.write("tests/test_zone.py", "def test_later(): ...\n");
+    project.write("tests/more/test_tax.py", "def test_flaky(): ...\n");
+    check(project.write("junit.xml", junit(&[adds, flaky]))).exits(2).prints("the run may have stopped there");
+    project.write("tests/more/test_tax.py", "").write("tests/test_zone.py", "def test_later(): ...\n");
     check(project.write("junit.xml", junit(&[adds, flaky]))).exits(2).prints("the run may have stopped there");
 }
 
@@ -137,4 +141,14 @@ fn a_jest_report_must_not_lack_a_test_file_that_the_change_reaches() {
     check(project.write("junit.xml", report(&["cart", "tax"]))).exits(0);
     fs::remove_file(project.root().join("js/rates.js")).unwrap();
     check(project.write("junit.xml", report(&["cart"]))).exits(2).prints("has no test of test/tax.test.js");
+}
+
+#[test]
+fn cypress_specs_with_equal_titles_are_two_tests() {
+    let project = shop();
+    for spec in ["cart", "pay"] {
+        let suites = format!("<testsuite name='Root Suite' file='{spec}.cy.js'/>{}", junit(&[("page::loads", false)]));
+        project.write(format!("results/{spec}.xml"), format!("<testsuites>{suites}</testsuites>"));
+    }
+    project.run(&["check", "--junit", "results"]).exits(1).prints("cart.cy.js::page::loads").prints("2 of 2 failed");
 }

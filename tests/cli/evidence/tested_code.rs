@@ -2,14 +2,20 @@
 
 use super::*;
 
+fn make_executable(project: &Project, path: &str) {
+    Run::of(project.isolated("chmod").args(["+x", path])).exits(0);
+}
+
 #[test]
 fn any_later_change_but_of_prose_outdates_a_run() {
     type Change = fn(&Project);
-    let changes: [(Change, &str); 5] = [
+    let changes: [(Change, &str); 7] = [
         (|it| _ = it.write("src/tax.py", "ok = 2\n"), "src/tax.py changed after it"),
         (|it| _ = it.write("settings.json", "[]\n").commit("Set"), "settings.json changed after it"),
         (|it| _ = it.write("tests/test_new.py", ""), "tests/test_new.py changed after it"),
         (|it| _ = it.git(&["rm", "-q", "src/tax.py"]), "src/tax.py was deleted after it"),
+        (|it| make_executable(it, "src/tax.py"), "src/tax.py changed after it"),
+        (|it| _ = it.write("src/templates/mail.md", "Hi\n").commit("Add"), "mail.md changed after it"),
         (|it| _ = it.git(&["stash", "-q"]), "a version of src/cart.py that is not committed"),
     ];
     for (change, reason) in changes {
@@ -46,6 +52,8 @@ fn what_a_run_writes_is_no_change_unless_it_is_tracked_code() {
         collect_with(&project, &[], "", &[writes]);
         check(&project).exits(0);
     }
+    project.write("src/docs/shot.png", "").commit("Add all that lies there");
+    check(&project).exits(0);
     check(project.write("src/built.py", "2\n")).exits(2);
     collect_with(&project, &[], "", &[("BEFORE", "echo ok >src/tax.py")]);
     check(&project).exits(2).prints("src/tax.py changed while it ran");
@@ -55,6 +63,7 @@ fn what_a_run_writes_is_no_change_unless_it_is_tracked_code() {
 fn a_ci_job_may_set_up_anything_but_code() {
     let project = shop();
     let check_commit = || Run::of(project.command().args(["check", "--head", "HEAD"]).envs([IN_CI]));
+    make_executable(&project, "src/cart.py");
     collect_with(project.write("settings.json", "[]\n").write("src/built.py", ""), &[], "", &[IN_CI]);
     check_commit().exits(0);
     collect_with(project.write("src/tax.py", "ok = 2\n"), &[], "", &[IN_CI]);
@@ -165,4 +174,78 @@ fn a_run_of_the_first_release_is_refused_by_name_and_cleared_away() {
         .prints("older patchgate");
     collect(&project);
     check(&project).exits(0);
+}
+
+#[test]
+fn a_ci_job_may_rebuild_generated_code_unless_the_change_brings_its_own() {
+    let project = shop();
+    project.switch("main").write("src/api_pb2.py", "old\n").commit("Generate");
+    project.branch("other").write("README.md", "More.\n").commit("Say more");
+    for status in [0, 2] {
+        collect_with(project.write("src/api_pb2.py", "rebuilt\n"), &[], "", &[IN_CI]);
+        Run::of(project.command().args(["check", "--head", "HEAD"]).envs([IN_CI])).exits(status);
+        project.write("src/api_pb2.py", format!("by the change {status}\n")).commit("Generate again");
+    }
+}
+
+#[test]
+fn an_edit_that_git_is_told_to_overlook_is_still_what_was_tested() {
+    for flag in ["--skip-worktree", "--assume-unchanged"] {
+        let project = shop();
+        project.write("src/tax.py", "broken = 1\n").commit("Break");
+        project.git(&["update-index", flag, "src/tax.py"]);
+        collect(project.write("src/tax.py", "ok = 2\n"));
+        project.run(&["check", "--head", "HEAD"]).exits(2).prints("src/tax.py that is not committed");
+    }
+}
+
+#[test]
+fn runs_are_told_from_the_code_in_any_layout_of_repository() {
+    for layout in ["--object-format=sha256", "--separate-git-dir=../elsewhere"] {
+        let project = shop();
+        fs::remove_dir_all(project.root().join(".git")).unwrap();
+        project.git(&["init", "-q", "-b", "main", layout]);
+        project.commit("Start");
+        collect(project.branch("feature").write("src/tax.py", "ok = 2\n"));
+        project.commit("Edit");
+        check(&project).exits(0);
+        check(project.write("src/tax.py", "ok = 3\n")).exits(2).prints("src/tax.py changed after it");
+    }
+}
+
+#[test]
+fn a_wider_run_is_remembered_by_its_tests_and_not_by_its_words() {
+    let project = shop();
+    collect_with(project.write("src/tax.py", "broken = 1\n"), &[], "*", &[]);
+    project.write("src/cart.py", "ok = 2\n").commit("Edit");
+    collect_with(&project, &[], "cart", &[]);
+    check(&project).exits(2).prints("t::tax has not run on this code");
+    project.write("src/tax.py", "ok = 2\n").commit("Mend");
+    collect(&project);
+    check(&project).exits(0);
+}
+
+#[test]
+fn a_slip_of_the_hand_holds_up_nothing_but_an_error_in_the_code_does() {
+    let finding_nothing = |message| format!(r#"echo '{message}'; say '{{"event": "end", "status": 4}}'; exit 4"#);
+    let project = shop();
+    project.run(&["collect", "--", "./no-such-program"]).exits(2);
+    collect_with(&project, &[], "typo", &[("BEFORE", &finding_nothing("ERROR: no such folder"))]);
+    collect(&project);
+    check(&project).exits(0);
+    collect_with(&project, &[], "other", &[("BEFORE", &finding_nothing("it/conftest.py:3: SyntaxError: bad"))]);
+    collect(&project);
+    check(&project).exits(1);
+}
+
+#[test]
+fn a_script_that_stopped_at_a_quarantined_failure_is_not_whole_whatever_its_status() {
+    let project = shop_under(&quarantining("t::cart"));
+    for (line, status) in [("pytest | tee ../log", 0), ("pytest cart && pytest tax || true", 2)] {
+        let mut command = project.command();
+        let path = format!("{}:{}", project.outside("").display(), std::env::var("PATH").unwrap());
+        command.args(["collect", "--budget", "0", "--", "sh", "-c", line]).env("FLAKE", "cart").env("PATH", path);
+        Run::of(&mut command).exits(0);
+        check(&project).exits(status);
+    }
 }

@@ -10,6 +10,17 @@ fn a_red_report_in_any_format_stops_a_pass() {
         ("TestResult.xml", "<test-run><test-case name='e' result='Failed'/></test-run>", "<test-run/>"),
         ("testng-results.xml", r#"<testng-results failed="1"/>"#, r#"<testng-results failed="0"/>"#),
         ("jest-results.json", r#"{"numFailedTests": 2}"#, r#"{"numFailedTests": 0}"#),
+        ("build/e2e.xml", "<testsuite><testcase name='e'><error/></testcase></testsuite>", "<project/>"),
+        (".tox/junit.py311.xml", "<testsuite><testcase name='e'><error/></testcase></testsuite>", "<testsuite/>"),
+        ("go.log", r#"{"Action": "fail", "Package": "a", "Test": "TestA"}"#, "a log of something else"),
+        ("sonar.xml", "<testExecutions><failure/></testExecutions>", "<testExecutions/>"),
+        (
+            "cpp.xml",
+            "<TestRun><FailedTests><FailedTest id='1'/></FailedTests></TestRun>",
+            "<TestRun><FailedTests/></TestRun>",
+        ),
+        ("timed.tap", "ok 1\nnot ok 2 # time=2ms\n", "ok 1 # time=2ms\n"),
+        ("cut.tap", "1..2\nok 1\n", "1..1\nok 1\n"),
         ("out.tap", "ok 1\r\nnot ok 2 - e\r\n", "ok 1\r\nnot ok 2 - e # TODO later\r\n"),
     ] {
         let project = shop();
@@ -56,4 +67,16 @@ fn coverage_beside_a_run_counts_for_the_files_that_the_run_does_not_list() {
         .write("web/lcov.info", "SF:a.js\nDA:1,0\nDA:2,0\nend_of_record\n");
     collect_with(&project, &[], "", &[("BEFORE", "cp ../own.info \"$PATCHGATE_FOLDER\"")]);
     check(&project).exits(0);
+}
+
+#[test]
+fn a_quarantined_failure_stands_for_no_unread_one_of_a_similar_title() {
+    for (path, text) in [
+        ("e2e/junit.xml", junit(&[("Payments::works", false)])),
+        ("e2e.json", r#"{"numFailedTests": 1, "titles": ["works well", "pays"]}"#.into()),
+    ] {
+        let project = shop_under(&quarantining("Upload::works"));
+        project.write("junit.xml", junit(&[("Upload::works", false), ("t::last", true)]));
+        project.write(path, text).run(&["check", "--junit", "junit.xml"]).exits(2).prints(path);
+    }
 }

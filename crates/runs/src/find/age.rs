@@ -55,6 +55,7 @@ impl Edit {
 /// When each file of the working tree last changed. Every list has the newest first.
 pub struct Ages {
     cloned: Option<SystemTime>,
+    committed: SystemTime,
     /// Files whose time shows a change by itself.
     rewritten: Vec<Edit>,
     /// Code by when its text was written, which for committed text is no later than its commit.
@@ -73,7 +74,7 @@ impl Ages {
     #[tracing::instrument(name = "date the sources", skip_all)]
     pub fn read<'a>(checkout: &Checkout, judged: &Judged, reports: impl Iterator<Item = &'a Path>) -> Result<Self> {
         let (git, disk) = (judged.repo().raw(), judged.disk()?);
-        let committed = from_git(git.find_commit(disk.commit.parse()?)?.time());
+        let committed = from_git(git.find_commit(disk.commit_id()?)?.time());
         let in_ci = ci::is_job();
 
         // A CI job's later steps write all sorts of files, and often the same bytes again.
@@ -116,7 +117,16 @@ impl Ages {
         let dated = reports
             .filter_map(|path| Some((checkout.project_of(&checkout.relative(path)).to_owned(), modified(path)?)));
         let last_reports = dated.into_grouping_map().max().into_iter().collect();
-        Ok(Self { cloned, rewritten, authored, unjudged, checkouts, switched: RefCell::default(), last_reports })
+        Ok(Self {
+            cloned,
+            committed,
+            rewritten,
+            authored,
+            unjudged,
+            checkouts,
+            switched: RefCell::default(),
+            last_reports,
+        })
     }
 
     /// A file that changed after `report`. `inside` is the report's folder, unless it lies outside the repository.
@@ -137,19 +147,30 @@ impl Ages {
         // The files of a clone that is younger than the report are all newer than it, changed or not.
         let in_this_clone = || {
             self.cloned.filter(|cloned| *cloned <= arrived)?;
-            first_after(&self.rewritten, arrived, is_input).or_else(|| {
-                // git's log cuts its times to whole seconds.
-                let (_, commit) =
-                    self.checkouts.iter().find(|(since, _)| *since + Duration::from_secs(1) <= arrived)?;
-                let mut switched = self.switched.borrow_mut();
-                let edits = switched
-                    .entry(*commit)
-                    .or_insert_with(|| switched_since(*commit, checkout, judged).unwrap_or_default());
-                first_after(edits, arrived, is_input)
+            first_after(&self.rewritten, arrived, is_input)
+                .or_else(|| first_after(&self.switched_after(arrived, checkout, judged), arrived, is_input))
+        };
+        // A report that was unpacked or moved here keeps the time at which it was written.
+        let since_written = || {
+            let time = inside.map(|_| written + CLOCK_SLACK)?;
+            first_after(&self.authored, time, is_code).or_else(|| {
+                let mut deleted = (time < self.committed).then(|| self.switched_after(time, checkout, judged))?;
+                deleted.retain(|edit| !checkout.files.contains(&edit.path));
+                first_after(&deleted, time, is_code)
             })
         };
-        // A report that was unpacked here keeps the time at which it was written elsewhere.
-        in_this_clone().or_else(|| inside.and_then(|_| first_after(&self.authored, written + CLOCK_SLACK, is_code)))
+        in_this_clone().or_else(since_written)
+    }
+
+    /// The files that differ between the commit that was checked out at `time` and the present one.
+    fn switched_after(&self, time: SystemTime, checkout: &Checkout, judged: &Judged) -> Vec<Edit> {
+        // git's log cuts its times to whole seconds.
+        let then = self.checkouts.iter().find(|(since, _)| *since + Duration::from_secs(1) <= time);
+        // Within the first second, only the first checkout can be meant.
+        let then = then.or(self.checkouts.last().filter(|(since, _)| *since <= time));
+        let Some(&(_, commit)) = then else { return Vec::new() };
+        let mut switched = self.switched.borrow_mut();
+        switched.entry(commit).or_insert_with(|| switched_since(commit, checkout, judged).unwrap_or_default()).clone()
     }
 
     /// A file that was not as the judged commit has it when `report` was written.
@@ -165,13 +186,14 @@ impl Ages {
             && !is_within(edited_project, report_project)
             && edited_project != report_project
             && self.last_reports.get(edited_project).is_some_and(|written| *written >= edit.at)
+            && !checkout.may_depend_on(report_project, edited_project)
     }
 }
 
 /// The files that differ between an earlier checkout and the present one, newest first.
 fn switched_since(commit: Oid, checkout: &Checkout, judged: &Judged) -> Result<Vec<Edit>> {
     let git = judged.repo().raw();
-    let present = Content::of_commit(git, judged.disk()?.commit.parse()?)?;
+    let present = Content::of_commit(git, judged.disk()?.commit_id()?)?;
     let differing = Content::of_commit(git, commit)?.differences(&present, git)?.into_iter();
     let edits = differing.filter_map(|file| Edit::on_disk(&file.path, checkout));
     Ok(edits.sorted_by_key(|edit| Reverse(edit.at)).collect())

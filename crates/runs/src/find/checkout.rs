@@ -5,7 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use patchgate_core::Result;
+use patchgate_core::files::{self, MIB};
+use patchgate_core::words::has_word;
+use patchgate_core::{Result, paths};
 use patchgate_git::Repo;
 
 use super::listing::Listing;
@@ -16,6 +18,8 @@ use crate::paths::spelling::ancestors;
 /// How far below a tracked folder the search goes.
 const MAX_DEPTH: usize = 7;
 const MAX_UNTRACKED_ENTRIES: usize = 500_000;
+/// A build may leave any amount of XML and JSON, so only the nearest are opened.
+const MAX_OTHER_FILES: usize = 2000;
 
 /// Files that make their folder a project of its own.
 const PROJECT_FILES: &[&str] = &[
@@ -30,12 +34,15 @@ const PROJECT_FILES: &[&str] = &[
     "pom.xml",
     "pubspec.yaml",
     "pyproject.toml",
+    "requirements.txt",
     "setup.py",
 ];
 
 #[derive(Default)]
 pub struct Discovery {
     pub listing: Listing,
+    /// Files without a report's usual name or place. They matter only if they turn out to hold a failure.
+    pub others: Vec<PathBuf>,
     /// Why the search did not cover the whole checkout, if it did not.
     pub gave_up: Option<String>,
 }
@@ -62,7 +69,7 @@ impl Checkout {
     /// Nearest first, so that one huge folder cannot hide the rest. Links are not followed.
     #[tracing::instrument(name = "discover reports", skip_all)]
     pub fn discover(&self) -> Discovery {
-        let mut listing = Listing::default();
+        let (mut listing, mut others) = (Listing::default(), Vec::new());
         let (mut queue, mut budget) = (VecDeque::from([(self.top.clone(), 0)]), MAX_UNTRACKED_ENTRIES);
         while let Some((folder, depth)) = queue.pop_front() {
             if depth > 0 && Manifest::is_in(&folder) {
@@ -78,8 +85,12 @@ impl Checkout {
                     queue.push_front((path, 0));
                 } else if kind.is_dir() && depth < MAX_DEPTH && budget > 0 && names::may_hold_reports(&path) {
                     queue.push_back((path, depth + 1));
-                } else if kind.is_file() && !self.files.contains(&relative) && names::may_be_report(relative.as_ref()) {
-                    listing.files.insert(path, false);
+                } else if kind.is_file() && !self.files.contains(&relative) {
+                    if names::may_be_report(relative.as_ref()) {
+                        listing.files.insert(path, false);
+                    } else if names::may_hold_results(&path) && others.len() < MAX_OTHER_FILES {
+                        others.push(path);
+                    }
                 }
             }
         }
@@ -87,12 +98,20 @@ impl Checkout {
             listing.runs.extend(patterns::runs_under(&self.top.join(REPORTS_FOLDER)));
             format!("the search for reports stopped after {MAX_UNTRACKED_ENTRIES} untracked files; name them with --junit and --coverage")
         });
-        Discovery { listing, gave_up }
+        Discovery { listing, others, gave_up }
     }
 
     /// The nearest folder at or above `path` that has a package's manifest or a build file; else the top, as "".
     pub fn project_of<'a>(&self, path: &'a str) -> &'a str {
         ancestors(path).find(|folder| self.projects.contains(*folder)).unwrap_or_default()
+    }
+
+    /// Whether a manifest of `project` names the folder of `other`.
+    pub fn may_depend_on(&self, project: &str, other: &str) -> bool {
+        let manifests =
+            PROJECT_FILES.iter().map(|name| paths::join(project, name)).filter(|path| self.files.contains(path));
+        let mut texts = manifests.filter_map(|path| files::read_text(&self.top.join(path), MIB).ok());
+        texts.any(|text| has_word(&text, paths::name(other)))
     }
 
     pub fn relative(&self, path: &Path) -> String {

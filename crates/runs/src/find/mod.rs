@@ -92,7 +92,7 @@ impl Search<'_> {
     }
 
     fn take_discovered_results(&mut self) -> Result<Vec<Run>> {
-        let Discovery { listing, gave_up } = self.site.discovery()?;
+        let Discovery { listing, gave_up, .. } = self.site.discovery()?;
         if let Some(reason) = gave_up.as_ref().filter(|_| listing.runs.is_empty()) {
             self.found.gap(Role::Results, reason);
         }

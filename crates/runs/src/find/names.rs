@@ -24,6 +24,8 @@ const NO_REPORTS: &[&str] = &[
     "lcov-report",
     "htmlcov",
 ];
+/// These keep a report for each environment, however long ago it ran.
+const ENVIRONMENT_FOLDERS: &[&str] = &[".tox", ".nox"];
 /// The rest of a `target` folder is compiler output.
 const IN_TARGET: &[&str] = &["site", "tarpaulin", "llvm-cov", "coverage", "jacoco"];
 
@@ -41,6 +43,7 @@ pub fn may_be_report(path: &Path) -> bool {
     let name = name_of(path);
     let inside = |parts| path.ancestors().skip(1).any(|folder| has_any(&name_of(folder), parts));
     match name.rsplit_once('.').map(|(_, extension)| extension) {
+        _ if inside(ENVIRONMENT_FOLDERS) => false,
         _ if is_python_data(&name) => true,
         Some("xml") => {
             [RESULT_NAMES, COVERAGE_NAMES].iter().any(|parts| has_any(&name, parts))
@@ -55,6 +58,12 @@ pub fn may_be_report(path: &Path) -> bool {
         Some("txt" | "dat" | "sqlite") => has_any(&name, COVERAGE_NAMES),
         _ => false,
     }
+}
+
+/// Whether a file is of a type that test results come in, whatever it is called.
+pub fn may_hold_results(path: &Path) -> bool {
+    let name = name_of(path);
+    [".xml", ".json", ".jsonl", ".ndjson", ".log"].iter().any(|ending| name.ends_with(ending))
 }
 
 fn is_python_data(name: &str) -> bool {
@@ -91,7 +100,8 @@ pub fn is_generic(path: &Path) -> bool {
 pub fn may_hold_reports(folder: &Path) -> bool {
     let own = folder.file_name().unwrap_or_default().to_string_lossy();
     let is_named_for_reports = has_any(&name_of(folder), RESULT_FOLDERS) || has_any(&name_of(folder), &["coverage"]);
-    if NO_REPORTS.contains(&&*own) || (own.starts_with('.') && !is_named_for_reports) {
+    let is_hidden = own.starts_with('.') && !is_named_for_reports && !ENVIRONMENT_FOLDERS.contains(&&*own);
+    if NO_REPORTS.contains(&&*own) || is_hidden {
         return false;
     }
     if folder.parent().is_some_and(|parent| parent.ends_with("target")) {

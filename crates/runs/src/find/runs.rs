@@ -54,15 +54,23 @@ impl Run {
         self.manifest.exit_status == Some(0)
     }
 
-    fn age(&self) -> (u32, DateTime<Utc>, bool) {
-        (self.manifest.attempt, self.manifest.started, !self.has_passed())
+    fn recency(&self) -> Recency {
+        Recency { attempt: self.manifest.attempt, started: self.manifest.started, has_failed: !self.has_passed() }
     }
+}
+
+/// Orders runs from the oldest to the newest. In a tie, a failed one stands.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Recency {
+    attempt: u32,
+    started: DateTime<Utc>,
+    has_failed: bool,
 }
 
 /// On a laptop, a green run may be meant to replace a failed run of another command, and does not.
 pub fn earlier_failure(runs: &[Run]) -> Option<String> {
     let local = || runs.iter().filter(|run| !run.manifest.is_from_ci() && run.manifest.shard.is_none());
-    local().max_by_key(|run| run.age()).filter(|newest| newest.has_passed())?;
+    local().max_by_key(|run| run.recency()).filter(|newest| newest.has_passed())?;
     let failed = local().find(|run| run.manifest.exit_status.is_some_and(|status| status != 0))?;
     Some(format!("an earlier run of {} failed on this code, and still counts; {}", failed.name(), failed.remedy()))
 }
@@ -95,7 +103,7 @@ fn latest_of_command(mut runs: Vec<Run>) -> Vec<Run> {
     // A cell is one machine's part of a matrix. Outside CI only the surroundings tell cells apart.
     let by_cell =
         runs.into_iter().into_group_map_by(|run| run.manifest.origin.clone().or(run.manifest.setting.clone()));
-    let cells = by_cell.into_values().map(last_build).sorted_by_key(|cell| cell[0].age());
+    let cells = by_cell.into_values().map(last_build).sorted_by_key(|cell| cell[0].recency());
 
     // Each cell of a later attempt is a second try of one earlier cell, and the others stand.
     let mut standing = Vec::<Vec<Run>>::new();
@@ -114,7 +122,7 @@ fn latest_of_command(mut runs: Vec<Run>) -> Vec<Run> {
 
 /// The newest run, with the others of its CI build: a loop may run one command with several settings.
 fn last_build(mut runs: Vec<Run>) -> Vec<Run> {
-    runs.sort_by_key(|run| std::cmp::Reverse(run.age()));
+    runs.sort_by_key(|run| std::cmp::Reverse(run.recency()));
     let build = runs[0].manifest.build.clone();
     let together = runs.iter().take_while(|run| build.is_some() && run.manifest.build == build).count();
     runs.truncate(together.max(1));

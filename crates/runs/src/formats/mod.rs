@@ -131,7 +131,8 @@ fn xml_content(head: &str) -> Content {
             coverage("JaCoCo", jacoco::read)
         }
         "phpunit" if root.attributes_raw().contains("/coverage/") => coverage("PHPUnit XML", phpunit::read),
-        "TestRun" => Content::Results(results::TRX),
+        // CppUnit has this root too.
+        "TestRun" if !xml.contains("<FailedTests") => Content::Results(results::TRX),
         "test-run" | "test-results" | "test-suite" => Content::Results(results::NUNIT),
         "assemblies" | "assembly" if xml.contains(" total=") || xml.contains("test-framework=") => {
             Content::Results(results::XUNIT)

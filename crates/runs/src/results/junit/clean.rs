@@ -53,6 +53,8 @@ struct Owner {
     name: String,
     classname: String,
     file: String,
+    /// Cypress names a report's spec only on an empty first suite. It is the file of all that follows.
+    spec: String,
     context: Context,
     failure: Option<Problem>,
     /// The failure of an earlier attempt.
@@ -156,6 +158,9 @@ impl Cleaner {
         if let Some(parent) = self.owners.last_mut() {
             parent.holds_failure |= holds_failure;
             parent.holds_anything = true;
+            if owner.name == "Root Suite" {
+                parent.spec.clone_from(&owner.file);
+            }
             let unnamed = owner.is_case && owner.name.is_empty() && owner.classname.is_empty();
             parent.interrupted = parent.name == "pytest" && unnamed && !holds_failure;
             if parent.interrupted {
@@ -197,6 +202,10 @@ impl Owner {
             context: parent.map(|parent| parent.context.clone()).unwrap_or_default(),
             ..Self::default()
         };
+        if let Some(parent) = parent.filter(|parent| !parent.spec.is_empty() && owner.file.is_empty()) {
+            owner.file.clone_from(&parent.spec);
+            owner.spec.clone_from(&parent.spec);
+        }
         if owner.is_case {
             owner.context.seconds = seconds(&time);
             for mark in [status, result].iter().filter(|mark| !mark.is_empty()) {
