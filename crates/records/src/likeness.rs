@@ -6,8 +6,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::definitions::tokens;
 
-/// Words that start with the same letters count as one, as `align` and `alignment` do.
-const STEM_LETTERS: usize = 5;
+/// Words that start with the same letters count as one, as `cond` and `condition` do.
+const STEM_LETTERS: usize = 4;
 /// These say nothing about what a test tests.
 const EMPTY_WORDS: [&str; 2] = ["test", "should"];
 

@@ -68,7 +68,6 @@ pub struct Definition<'a> {
 #[derive(Default)]
 struct Index<'a> {
     functions: FxHashMap<&'a str, Vec<usize>>,
-    /// Go and Rails write the spaces of a title as underscores, so these keys do too.
     titles: FxHashMap<String, Vec<usize>>,
     /// The texts between the placeholders of each title that has some.
     templates: Vec<(Vec<&'a str>, usize)>,
@@ -79,13 +78,13 @@ impl<'a> Sources<'a> {
     pub fn find(names: &[Name<'a>], versions: &'a [Versions], side: Side, only_renamed: &Scopes) -> Self {
         let files = versions.iter().map(|versions| File::of(versions, side)).collect_vec();
         let mut sources = Self { files, definitions: Vec::new(), of_test: vec![None; names.len()] };
-        if sources.files.is_empty() {
-            return sources;
-        }
         let functions: FxHashSet<&str> = names.iter().filter_map(|name| function(name.own)).collect();
         let mut index = Index::default();
         for (position, file) in sources.files.iter().enumerate() {
             file.scan(position, &functions, &mut index, &mut sources.definitions);
+        }
+        if sources.definitions.is_empty() {
+            return sources;
         }
         let locate = |name: &Name| {
             let best = sources.best_fit(name, &index.candidates(name.own))?;
@@ -140,6 +139,11 @@ impl Definition<'_> {
     pub fn words(&self) -> &Stems {
         self.words.get_or_init(|| stems(self.label))
     }
+
+    /// The stems of its path and of the groups around it.
+    pub fn words_around(&self) -> Stems {
+        self.groups.iter().chain([&self.path]).flat_map(|text| stems(text)).collect()
+    }
 }
 
 impl<'a> File<'a> {
@@ -193,7 +197,7 @@ impl<'a> File<'a> {
 
 impl<'a> Index<'a> {
     fn add_title(&mut self, title: &'a str, definition: usize) {
-        self.titles.entry(title.trim().replace('\\', "").replace(' ', "_")).or_default().push(definition);
+        self.titles.entry(title_key(title)).or_default().push(definition);
         if PLACEHOLDER.is_match(title) && self.templates.len() < MOST_TEMPLATES {
             self.templates.push((PLACEHOLDER.split(title).collect(), definition));
         }
@@ -201,7 +205,10 @@ impl<'a> Index<'a> {
 
     /// The definitions that could be that of the test called `name`.
     fn candidates(&self, name: &str) -> Vec<usize> {
-        let titled = |title: &str| self.titles.get(&title.replace('\\', "").replace(' ', "_"));
+        if self.titles.is_empty() {
+            return function(name).and_then(|function| self.functions.get(function)).cloned().unwrap_or_default();
+        }
+        let titled = |title: &str| self.titles.get(&title_key(title));
         let whole_title = || titled(&TITLE_PREFIX.replace(leaf(name).trim_end_matches("()"), ""));
         if let Some(function) = function(name) {
             let subtest = name.rsplit_once('/').and_then(|(_, subtest)| titled(subtest));
@@ -215,6 +222,11 @@ impl<'a> Index<'a> {
         let filled = fitting.map(|(texts, at)| (texts.iter().map(|text| text.len()).sum(), *at));
         literal.chain(filled).max_set_by_key(|&(length, _)| length).into_iter().map(|(_, at)| at).unique().collect()
     }
+}
+
+/// Go and Rails write the spaces of a title as underscores, and its source may have escapes.
+fn title_key(title: &str) -> String {
+    title.trim().replace('\\', "").replace(' ', "_")
 }
 
 /// Whether `name` has these texts in order, and ends with the last.

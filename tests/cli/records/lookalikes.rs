@@ -31,6 +31,32 @@ fn a_name_that_two_different_tests_have_is_no_move() {
 }
 
 #[test]
+fn namesakes_of_one_shape_are_told_apart_by_what_their_files_test() {
+    let test = |what: &str| python("test_renders", &format!("page = render({what}())\n    assert page.status == OK"));
+    let found = removed(
+        State(&[("tests/test_cart.py", &test("Cart"))], &["tests.test_cart::test_renders"]),
+        State(&[("tests/test_menu.py", &test("Menu"))], &["tests.test_menu::test_renders"]),
+    );
+    assert_eq!(found, json!(["tests.test_cart::test_renders"]));
+}
+
+#[test]
+fn a_test_may_be_reworked_as_it_moves() {
+    let class = |name: &str, body: &str| format!("class {name}:\n    def test_full(self):\n        {body}\n");
+    let old = class("TestStore", "store = Store(size=0)\n        assert store.get(1) is None");
+    for (name, body) in [
+        ("TestStore", "check_that_nothing_is_kept(self.make())"),
+        ("TestSized", "store = self.make(size=0)\n        assert store.get(1) is MISSING"),
+    ] {
+        let found = removed(
+            State(&[("tests/test_a.py", &old)], &["tests.test_a.TestStore::test_full"]),
+            State(&[("tests/test_b.py", &class(name, body))], &[&format!("tests.test_b.{name}::test_full")]),
+        );
+        assert_eq!(found, json!([]), "{name}");
+    }
+}
+
+#[test]
 fn a_test_of_something_else_in_the_same_shape_is_no_rename() {
     let kept = python("test_zero", "assert total([]) == 0");
     for (old_name, old_body, new_name, new_body) in [
