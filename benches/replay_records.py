@@ -27,8 +27,10 @@ def run_tests(repo: Path, source: str) -> float:
     measured_run = [*coverage, "run", f"--source={source}", *pytest]
     # Tests that fail still leave reports.
     subprocess.run(measured_run, cwd=repo, env=env, capture_output=True, check=False)
-    output_of([*coverage, "xml", "--fail-under=0", "-o", "coverage.xml"], repo)
-    totals = json.loads(output_of([*coverage, "json", "--fail-under=0", "-q", "-o", "-"], repo))["totals"]
+    # A project's settings may report only an installed copy, and may ask for a least total.
+    reported = ["--include=*", "--fail-under=0"]
+    output_of([*coverage, "xml", *reported, "-o", "coverage.xml"], repo)
+    totals = json.loads(output_of([*coverage, "json", *reported, "-q", "-o", "-"], repo))["totals"]
     return float(100 * totals["covered_lines"] / totals["num_statements"])
 
 
