@@ -1,7 +1,7 @@
-"""A green run under `collect`, beside the same suite with the runner's ordinary coverage.
+"""A green run under `collect`, beside the bare command and the same suite with the runner's usual coverage.
 
 Needs the runners on PATH: `eval "$(.ci/runners --path pytest jest vitest mocha go cargo)"`.
-A speed-up of 0.91x is a cost of 10%.
+RUNNER=pytest measures only the commands that start so.
 """
 
 import os
@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Bench, Sample, Unavailable
+from harness import HEADER, Bench, Command, Unavailable
 
 MODULES = 100
 FUNCTIONS = 20
@@ -25,14 +25,14 @@ Files = Iterator[tuple[str, str]]
 class Suite:
     """Every test calls into several modules. `rounds` sets how long a call takes.
 
-    `warm_up` holds arguments that select next to no tests, to fill the build's cache. They go at `{}` in `ordinary`.
+    `warm_up` holds arguments that select next to no tests, to fill the build's cache. They go at `{}` in `usual`.
     """
 
     files: Callable[[int, int], Files]
     tests: int
     rounds: int
     command: str
-    ordinary: str
+    usual: str
     warm_up: str = ""
 
 
@@ -123,23 +123,28 @@ def with_llvm(command: str) -> str:
 
 PYTEST = "pytest --cov=. --cov-report=xml --junitxml=junit.xml"
 SUITES = [
-    Suite(python, 200, 40_000, "pytest", PYTEST),
+    Suite(python, 200, 10_000, "pytest", PYTEST),
     Suite(python, 3000, 500, "pytest", PYTEST),
     Suite(javascript, 2000, 2000, "jest -i", "jest -i --coverage --coverageReporters=lcovonly {}", "-t none"),
     Suite(vitest, 2000, 2000, "vitest run", "vitest run --coverage --coverage.reporter=lcovonly"),
     Suite(mocha, 2000, 2000, "mocha", "c8 --reporter=lcovonly mocha"),
     Suite(node_test, 2000, 2000, "node --test", "c8 --reporter=lcovonly node --test"),
-    Suite(go, 1000, 1_000_000, "go test", "go test -count=1 -coverpkg=./... -coverprofile=cover.out {}", "-run none"),
-    Suite(rust, 500, 400_000, "cargo nextest run", with_llvm("cargo nextest run"), "t499"),
+    Suite(go, 1000, 200_000, "go test -count=1", "go test -count=1 -coverpkg=./... -coverprofile=cover.out {}", "-run none"),
+    Suite(rust, 500, 40_000, "cargo nextest run", with_llvm("cargo nextest run"), "t499"),
 ]
 
 
 def run(bench: Bench) -> None:
-    tools = ("pytest", "jest", "vitest", "mocha", "c8", "go", "cargo-nextest", "llvm-cov")
-    if missing := [tool for tool in tools if not shutil.which(tool)]:
+    chosen = [suite for suite in SUITES if suite.command.startswith(os.environ.get("RUNNER", ""))]
+    tools = {suite.command.split()[0] for suite in chosen} | {suite.usual.split()[0] for suite in chosen}
+    tools |= {"cargo-nextest", "llvm-cov"} if "cargo" in tools else set()
+    if missing := sorted(tool for tool in tools if not shutil.which(tool)):
         raise Unavailable(f"{', '.join(missing)} not on PATH; see .ci/runners --path")
-    for number, suite in enumerate(SUITES):
+    print("\n| Command | Tests | Bare | Usual coverage | `collect` | To bare | To usual coverage |")
+    print("| --- " * 7 + "|")
+    for number, suite in enumerate(chosen):
         compare(bench, suite, bench.scratch / f"collect-{number}")
+    print(f"\n{HEADER}")
 
 
 def compare(bench: Bench, suite: Suite, project: Path) -> None:
@@ -147,17 +152,20 @@ def compare(bench: Bench, suite: Suite, project: Path) -> None:
         (project / path).parent.mkdir(parents=True, exist_ok=True)
         (project / path).write_text(text)
     subprocess.run(["git", "init", "--quiet", project], check=True)
-    # Without bytecode files, neither side's run warms the other's.
+    # Without bytecode files, no side's run warms another's.
     environment = {"PYTHONDONTWRITEBYTECODE": "1", "RUST_BACKTRACE": "0", "TMPDIR": os.fspath(bench.scratch)}
 
-    def both(arguments: str, repeats: int | None) -> list[Sample]:
-        ours: list[str | Path] = [bench.binary, "collect", "--", *suite.command.split(), *arguments.split()]
-        commands = (ours, ["sh", "-c", suite.ordinary.format(arguments)])
-        return [bench.measure(command, cwd=project, env=environment, repeats=repeats) for command in commands]
+    def in_turn(arguments: str) -> list[float]:
+        """CPU seconds of each side. They take turns, so that a busy spell of the machine meets all three."""
+        bare = [*suite.command.split(), *arguments.split()]
+        sides: list[Command] = [bare, ["sh", "-c", suite.usual.format(arguments)], [bench.binary, "collect", "--", *bare]]
+        return [bench.measure(side, cwd=project, env=environment, repeats=1).cpu_seconds for side in sides]
 
     if suite.warm_up:
-        both(suite.warm_up, repeats=1)
-    samples = both("", repeats=None)
+        in_turn(suite.warm_up)
+    rounds = [in_turn("") for _ in range(bench.repeats)]
+    bare, usual, ours = (min(times) for times in zip(*rounds, strict=True))
     if not any(project.glob("patchgate-reports/*/coverage-*")):
         raise Unavailable(f"`collect -- {suite.command}` left no coverage")
-    bench.compare(f"collect -- {suite.command}, {suite.tests:,} tests", samples[0], "ordinary coverage", samples[1])
+    cells = (f"{bare:.2f} s", f"{usual:.2f} s", f"{ours:.2f} s", f"{ours / bare:.2f}x", f"{ours / usual:.2f}x")
+    print(f"| `{suite.command}` | {suite.tests:,} | {' | '.join(cells)} |", flush=True)

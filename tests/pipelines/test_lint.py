@@ -9,8 +9,26 @@ from world import BINARY, ROOT, World, write
 ACTIONS = [ROOT / "action.yml", *ROOT.glob("actions/*/action.yml")]
 GITLAB_EXAMPLE = ROOT / "examples/workflows/gitlab-ci.yml"
 WORKFLOWS = sorted({*ROOT.glob("examples/workflows/**/*.yml"), *ROOT.glob(".github/workflows/*")} - {GITLAB_EXAMPLE})
+OWN_WORKFLOW = """
+on: pull_request
+jobs:
+  api:
+    runs-on: ${{ matrix.os }}
+    strategy: {matrix: {os: [macos-latest, ubuntu-latest], go: ["1.20", "1.9"], module: [orders, mail]}}
+    services: {db: {image: "postgres@sha256:0000000000000000000000000000000000000000000000000000000000000000"}}
+    steps:
+      - uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
+        with: {go-version: "${{ matrix.go }}", cache: "${{ hashFiles('go.sum') != '' && matrix.go == '1.20' }}"}
+      - {run: go test ./..., working-directory: "${{ matrix.module }}"}
+      - run: go test ./shared | tee log
+  web:
+    runs-on: ubuntu-latest
+    steps: [run: npx jest]
+"""
 PROJECTS = [
     {},
+    {".github/workflows/ci.yml": OWN_WORKFLOW},
+    {"api/go.mod": "", "api/a_test.go": "", "web/Gemfile": "rspec", "web/.ruby-version": "3.4", "web/spec/a.rb": ""},
     {"pyproject.toml": "[project]\nname = 'shop'\n[project.optional-dependencies]\ntest = []\n"},
     {"conftest.py": "", "poetry.lock": "", ".python-version": "3.13"},
     {"package.json": '{"scripts": {"test": "jest"}}', "package-lock.json": ""},
@@ -48,7 +66,7 @@ def written_by_init(world: World, host: str, pattern: str) -> list[Path]:
 
 
 def test_github_files_lint(world: World) -> None:
-    workflows = WORKFLOWS + written_by_init(world, "github", ".github/workflows/*")
+    workflows = WORKFLOWS + written_by_init(world, "github", ".github/workflows/patchgate.yml")
     write(world.folder, {"zizmor.yml": ZIZMOR})
     world.run("actionlint", *workflows).exits(0)
     settings = ("--offline", "--strict-collection", "--config", world.folder / "zizmor.yml")

@@ -122,6 +122,21 @@ func TestLater(t *testing.T) {}"#;
 
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
+fn a_package_that_panics_has_the_coverage_of_its_changed_lines() {
+    let shop = Shop::on_a_branch("go");
+    let code = "package fee\n\nfunc Of(n int) int {\n\tif n > 9 {\n\t\treturn 0\n\t}\n\treturn 9 / n\n}\n";
+    let test = "package fee\n\nimport \"testing\"\n\nfunc TestZero(t *testing.T) { Of(0) }\n";
+    shop.mend().write("fee/fee.go", code).write("fee/fee_test.go", test);
+    shop.collect(&["--", "go", "test", "./fee"]).exits(1);
+    let reports = shop.reports();
+    let is_covered = |line: u64| reports["covered"]["fee/fee.go"].as_array().unwrap().contains(&line.into());
+    assert_eq!([4, 5, 7].map(is_covered), [true, false, true], "{reports}");
+    shop.write(".patchgate.yml", "version: 1\nrules: [{id: all, require: coverage.patch == 100}]\n");
+    shop.run(&["check", "--policy", ".patchgate.yml"]).exits(1).prints("coverage.patch = ");
+}
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
 fn a_parent_fails_beside_its_subtest_only_if_it_complains_itself() {
     let shop = Shop::on_a_branch("go");
     let parent = |name: &str, call: &str| {

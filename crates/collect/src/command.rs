@@ -56,6 +56,7 @@ const WRAPPERS: &[&str] = &["bash", "just", "make", "nox", "npm-run-all", "rake"
 /// Steps that only report or tidy up, so that nothing is lost if a failure skips them.
 const AFTERTHOUGHTS: &[&str] =
     &["c8", "cat", "codecov", "coverage", "coveralls", "echo", "nyc", "rm", "tail", "tee", "true"];
+const INSTALLS: &[&str] = &["add", "i", "install"];
 /// GNU make's status when a recipe fails: <https://www.gnu.org/software/make/manual/html_node/Running.html>
 const MAKE_FAILED: i32 = 2;
 
@@ -96,6 +97,11 @@ impl Script {
             Step::Tests(runner) => Some(*runner),
             Step::Tool | Step::Unread => None,
         })
+    }
+
+    /// Whether a part of it could not be read, and so may run any tests.
+    pub fn has_unread_steps(&self) -> bool {
+        self.chains.iter().flatten().any(|step| matches!(step, Step::Unread))
     }
 
     /// Whether it starts runners and nothing else, so that no other hook is of use.
@@ -177,7 +183,9 @@ impl Reader<'_> {
 
     /// The first of a launcher's arguments that leads to tests.
     fn launched(&mut self, arguments: &[String], folder: &Path, depth: u8) -> Option<Vec<Step>> {
-        (0..arguments.len()).filter(|at| !arguments[*at].starts_with('-')).find_map(|at| {
+        // What follows `pip install` names packages.
+        let end = arguments.iter().position(|word| INSTALLS.contains(&word.as_str())).unwrap_or(arguments.len());
+        (0..end).filter(|at| !arguments[*at].starts_with('-')).find_map(|at| {
             let packages = self.packages.len();
             let steps = self.command(&arguments[at..], folder, depth);
             (self.packages.len() > packages || steps.iter().any(|step| matches!(step, Step::Tests(_)))).then_some(steps)

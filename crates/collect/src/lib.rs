@@ -27,6 +27,7 @@ mod session;
 mod shim;
 mod signals;
 mod solo;
+mod survey;
 mod sweeper;
 mod task_files;
 mod tox;
@@ -36,7 +37,7 @@ mod watch;
 
 use std::env;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 use std::time::Instant;
 
@@ -56,6 +57,7 @@ pub use runner::{Ecosystem, Runner};
 pub use runners::{RUNNERS, runner_named};
 use session::{INSIDE, Session};
 pub use shim::run_as_shim;
+pub use survey::{Reading, Survey};
 
 /// What a run left.
 pub struct Collected {
@@ -167,12 +169,6 @@ fn prepare(runners: &[&dyn Runner], session: &Session, launch: &mut Launch) -> V
     runners.iter().filter_map(|runner| Some((runner.name(), runner.prepare(session, launch).err()?))).collect()
 }
 
-/// The runner that a line of shell is seen to start in the project at `top`.
-pub fn runner_behind(line: &str, top: &Path) -> Option<&'static dyn Runner> {
-    let words = ["sh", "-c", line].map(str::to_owned);
-    Script::read(&words, top, &Project::at(top), RUNNERS).runners().next()
-}
-
 /// What a shim calls, as `collect --hook RUNNER:ROLE -- PROGRAM ARGUMENTS`.
 pub fn run_hook(hook: &str, program: &OsString, arguments: &[OsString]) -> Result<ExitStatus> {
     if hook == sweeper::ROLE {
@@ -187,13 +183,4 @@ pub fn run_hook(hook: &str, program: &OsString, arguments: &[OsString]) -> Resul
         Some(status) => Ok(status),
         None => process::run(Command::new(program).args(arguments)),
     }
-}
-
-/// The likeliest runner of the project at `top`, and the command that runs its tests.
-pub fn guess(top: &Path) -> Option<(&'static dyn Runner, String)> {
-    let script = runners::package_test_command(top);
-    let by_script = runner_behind(&script, top).map(|runner| (runner, script));
-    let by_files = RUNNERS.iter().find_map(|runner| Some((*runner, runner.usual_command(top)?)));
-    let is_front_end = |runner: &dyn Runner| matches!(runner.ecosystem(), Ecosystem::Node | Ecosystem::CMake);
-    if by_files.as_ref().is_none_or(|(runner, _)| is_front_end(*runner)) { by_script.or(by_files) } else { by_files }
 }

@@ -25,6 +25,13 @@ impl Counts {
         self.0.entry(path.to_owned()).or_default()
     }
 
+    pub fn add(&mut self, other: Self) {
+        for (path, lines) in other.0 {
+            let own = self.file(&path);
+            lines.into_iter().for_each(|(line, count)| *own.entry(line).or_default() += count);
+        }
+    }
+
     pub fn subtract(&mut self, earlier: &Self) {
         for (path, lines) in &mut self.0 {
             for (line, count) in lines {

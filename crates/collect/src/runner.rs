@@ -74,15 +74,20 @@ pub trait Runner: Sync {
 
     /// After a failure, records the lines that each test runs. By default the rig runs all tests again for that.
     fn measure_tests(&self, after: &AfterRun) -> Result<()> {
-        for unit in after.journal.units_of(self.name()) {
-            if after.session.files_of("lines", &unit.id).is_empty() && Instant::now() < after.deadline {
-                (after.tell)("running the tests again, quietly, for the lines that each one runs");
-                let site = Site::checkout(after.session, unit);
-                crate::lines::measure_again(site, self.rig(site)?.as_mut(), after.deadline)?;
-            }
-        }
-        Ok(())
+        measure_by_rig(self, after)
     }
+}
+
+/// Runs the tests of each unit that has no lines yet again, for their lines.
+pub fn measure_by_rig(runner: &(impl Runner + ?Sized), after: &AfterRun) -> Result<()> {
+    for unit in after.journal.units_of(runner.name()) {
+        if after.session.files_of("lines", &unit.id).is_empty() && Instant::now() < after.deadline {
+            (after.tell)("running the tests again, quietly, for the lines that each one runs");
+            let site = Site::checkout(after.session, unit);
+            crate::lines::measure_again(site, runner.rig(site)?.as_mut(), after.deadline)?;
+        }
+    }
+    Ok(())
 }
 
 impl Debug for dyn Runner {

@@ -37,6 +37,11 @@ pub fn commands(arguments: &[String], folder: &Path) -> Option<Vec<Vec<String>>>
     names.iter().all(is_plain).then(|| names.iter().map(|name| settings.commands_of(name)).collect())
 }
 
+/// The environments that a call without arguments runs.
+pub fn environments(folder: &Path) -> Option<Vec<String>> {
+    Some(expand(&Settings::read(folder)?.default_list()?))
+}
+
 enum Settings {
     Ini(Box<Ini>),
     Toml(Table),

@@ -1,14 +1,15 @@
 //! Which CI a repository uses, and whether patchgate already runs there.
 
-use std::fs;
 use std::path::Path;
 
 use itertools::Itertools;
+use patchgate_collect::Survey;
 use patchgate_core::files::MIB;
 use patchgate_core::{Error, Result, files};
 use patchgate_git::Repo;
 use regex::Regex;
 
+use super::github;
 use super::workflows::{GITHUB_FOLDER, GITLAB_PIPELINE};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -36,18 +37,14 @@ impl Host {
     }
 
     /// The CI's files that run the check.
-    pub(super) fn gates(self, top: &Path) -> Vec<String> {
+    pub(super) fn gates(self, survey: &Survey) -> Vec<String> {
         let (paths, pattern) = match self {
-            Self::Github => {
-                let entries = fs::read_dir(top.join(GITHUB_FOLDER)).into_iter().flatten().flatten();
-                let paths = entries.map(|entry| format!("{GITHUB_FOLDER}/{}", entry.file_name().display()));
-                let paths = paths.filter(|path| path.ends_with(".yml") || path.ends_with(".yaml"));
-                (paths.sorted().collect(), r"(?im)^[^#\n]*(/patchgate@|patchgate check)")
-            }
+            Self::Github => (github::workflow_paths(survey), r"(?im)^[^#\n]*(/patchgate@|patchgate check)"),
             Self::Gitlab => (vec![GITLAB_PIPELINE.to_owned()], r"(?im)^[^#\n]*(/patchgate(@|\.yml)|patchgate check)"),
         };
         let pattern = Regex::new(pattern).expect("the patterns are valid");
-        let is_gate = |path: &String| files::read_text(&top.join(path), MIB).is_ok_and(|text| pattern.is_match(&text));
+        let is_gate =
+            |path: &String| files::read_text(&survey.path(path), MIB).is_ok_and(|text| pattern.is_match(&text));
         paths.into_iter().filter(is_gate).collect()
     }
 }

@@ -1,18 +1,23 @@
 //! A starter policy and workflow that fit the repository.
 
+mod github;
+mod gitlab;
 mod host;
+mod job;
+mod layout;
+mod shell;
 mod toolchain;
 mod workflows;
-
-use std::path::Path;
+mod yaml;
 
 pub use host::Host;
 use itertools::Itertools;
-use patchgate_collect::{Runner, guess, runner_behind};
+pub use job::Tests;
+use patchgate_collect::{Runner, Survey};
 use patchgate_core::{Context, Error, Result, files};
 use patchgate_git::Repo;
 use patchgate_policy as policy;
-use toolchain::Toolchain;
+use workflows::{GITLAB_PIPELINE, Project};
 
 /// Stands for patchgate's own repository until the user names it.
 pub const PLACEHOLDER: &str = "OWNER/patchgate";
@@ -35,7 +40,9 @@ pub struct Request {
 /// What was found and done.
 pub struct Setup {
     pub host: Host,
-    pub tests: Option<Tests>,
+    /// One for each job.
+    pub tests: Vec<Tests>,
+    pub notes: Vec<Note>,
     /// Paths from the repository's top.
     pub written: Vec<String>,
     pub kept: Vec<String>,
@@ -43,11 +50,35 @@ pub struct Setup {
     pub to_merge: Option<String>,
 }
 
-/// How the tests run under `collect`.
-pub struct Tests {
-    pub runner: Option<&'static dyn Runner>,
-    /// The whole command, from `patchgate collect` on.
-    pub command: String,
+/// What the user should know about the tests that the gate runs. A *place* is a job and its file, in words.
+pub enum Note {
+    Unreadable {
+        path: String,
+        cause: String,
+    },
+    /// A job runs the tests, but would not work as a copy.
+    NotCopied {
+        place: String,
+        cause: &'static str,
+        commands: Vec<String>,
+    },
+    /// The places of further tests, which the gate does not run.
+    OtherJobs(Vec<String>),
+    /// A script that is named like tests, but starts no known runner.
+    StepLeftOut(String),
+    SecretsLeftOut(Vec<String>),
+    NotOnRequests(String),
+    MayLackCurl(String),
+    /// The pipeline's own `workflow:rules` decide whether a merge request gets a pipeline.
+    OwnWorkflowRules,
+    /// There is a command for tests, but no file looks like one.
+    NoTestFiles,
+}
+
+impl Note {
+    fn unreadable(path: &str, error: &Error) -> Self {
+        Self::Unreadable { path: path.to_owned(), cause: error.message().to_owned() }
+    }
 }
 
 /// Writes the files that are missing, and changes none that exists.
@@ -61,22 +92,23 @@ pub fn init(repo: &Repo, request: &Request) -> Result<Setup> {
             Error::new("--forks is for GitHub").with_help("GitLab runs the same pipeline for forks; leave it out")
         );
     }
-    let tests = tests(top, request);
-    let toolchain = Toolchain::of(top, tests.as_ref().and_then(|tests| tests.runner))?;
-    let project =
-        workflows::Project { toolchain, branch: &default_branch(repo), from: &request.from, tests: tests.as_ref() };
-    let mut files = match host {
-        Host::Github => project.github(request.forks),
-        Host::Gitlab => project.gitlab(),
+    let survey = Survey::of(top);
+    let project = Project { branch: &default_branch(repo), from: &request.from };
+    let mut notes = Vec::new();
+    let (tests, mut files) = match host {
+        Host::Github => for_github(&survey, request, &project, &mut notes)?,
+        Host::Gitlab => for_gitlab(&survey, request, &project, &mut notes)?,
     };
+    notes.extend((!tests.is_empty() && !layout::has_test_files(&survey)).then_some(Note::NoTestFiles));
 
     let (mut written, mut kept, mut to_merge) = (Vec::new(), Vec::new(), None);
     match policy::FILE_NAMES.into_iter().find(|name| top.join(name).symlink_metadata().is_ok()) {
         Some(name) => kept.push(name.to_owned()),
-        None => files.insert(0, (policy::FILE_NAMES[0].to_owned(), starter_policy(tests.is_some()))),
+        None => files.insert(0, (policy::FILE_NAMES[0].to_owned(), starter_policy(!tests.is_empty()))),
     }
     // A second gate would run the tests twice, and hold the merge with a result of its own.
-    let others = host.gates(top).into_iter().filter(|gate| files.iter().all(|(path, _)| path != gate)).collect_vec();
+    let gates = host.gates(&survey);
+    let others = gates.iter().filter(|gate| files.iter().all(|(path, _)| path != *gate)).cloned().collect_vec();
     if !others.is_empty() {
         files.retain(|(path, _)| path == policy::FILE_NAMES[0]);
         kept.extend(others);
@@ -86,29 +118,34 @@ pub fn init(repo: &Repo, request: &Request) -> Result<Setup> {
             written.push(path);
             continue;
         }
-        if path == workflows::GITLAB_PIPELINE && !host.gates(top).contains(&path) {
+        if path == GITLAB_PIPELINE && gates.is_empty() {
             to_merge = Some(text);
         }
         kept.push(path);
     }
-    Ok(Setup { host, tests, written, kept, to_merge })
+    Ok(Setup { host, tests, notes, written, kept, to_merge })
 }
 
-fn tests(top: &Path, request: &Request) -> Option<Tests> {
-    let guessed = guess(top);
-    let (command, recognised) = match (&request.test, &guessed) {
-        (Some(command), _) => (command.trim(), runner_behind(command, top)),
-        (None, Some((runner, command))) => (command.as_str(), Some(*runner)),
-        (None, None) => return None,
-    };
-    let runner = request.runner.or(recognised).or(guessed.as_ref().map(|(runner, _)| *runner));
-    let flag = runner
-        .filter(|_| runner.map(Runner::name) != recognised.map(Runner::name))
-        .map(|runner| format!(" --runner {}", runner.name()));
-    // `collect` must see the whole of a pipeline or a list, and a variable's assignment is no program.
-    let needs_shell = command.contains(['&', '|', ';', '\n']) || command.split(' ').next()?.contains('=');
-    let command = if needs_shell { format!("sh -ec '{}'", command.replace('\'', r"'\''")) } else { command.to_owned() };
-    Some(Tests { runner, command: format!("patchgate collect{} -- {command}", flag.unwrap_or_default()) })
+/// The tests, and each file's path and text.
+type Planned = (Vec<Tests>, Vec<(String, String)>);
+
+fn for_github(survey: &Survey, request: &Request, project: &Project, notes: &mut Vec<Note>) -> Result<Planned> {
+    let mut jobs = if request.test.is_none() { github::test_jobs(survey, notes) } else { Vec::new() };
+    if jobs.is_empty() {
+        jobs = layout::parts(survey, request)?.into_iter().map(layout::Part::for_github).collect();
+    }
+    let files = project.github(&jobs, request.forks);
+    Ok((jobs.into_iter().map(|job| job.tests).collect(), files))
+}
+
+fn for_gitlab(survey: &Survey, request: &Request, project: &Project, notes: &mut Vec<Note>) -> Result<Planned> {
+    if let Some(changes) = request.test.is_none().then(|| gitlab::changes(survey, notes)).flatten() {
+        notes.extend(changes.has_workflow_rules.then_some(Note::OwnWorkflowRules));
+        return Ok((changes.tests, project.gitlab(&changes.jobs, !changes.has_workflow_rules)));
+    }
+    let parts = layout::parts(survey, request)?;
+    let files = project.gitlab(&workflows::gitlab_jobs(&parts), true);
+    Ok((parts.into_iter().map(|part| part.tests).collect(), files))
 }
 
 /// Without tests, a rule about them would leave every change undecided.

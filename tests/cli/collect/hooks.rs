@@ -38,9 +38,11 @@ fn recognises_the_runner_behind_launchers_and_package_scripts() {
         ("gotestsum -- ./...", "go"),
         ("npm run loop", "unknown"),
         ("go vet", "unknown"),
+        ("python -m pip install pytest", "unknown"),
+        ("npm i mocha", "unknown"),
         ("make test", "unknown"),
     ] {
-        let found = patchgate_collect::runner_behind(command, &project.root());
+        let found = patchgate_collect::Survey::of(&project.root()).read(command, "").runner();
         assert_eq!(found.map_or("unknown", |runner| runner.name()), runner, "{command}");
     }
 }

@@ -1,5 +1,8 @@
 //! `init`. `.ci/pipelines` also lints and runs the workflows that it writes.
 
+mod from_github;
+mod from_gitlab;
+
 use std::fs;
 
 use serde_json::Value;
@@ -48,7 +51,7 @@ fn new_files(project: &Project) -> String {
 
 #[test]
 fn says_what_it_wrote_and_what_to_do_next() {
-    let project = on_github(&[("go.mod", "module shop\n")]);
+    let project = on_github(&[("go.mod", "module shop\n"), ("shop_test.go", "")]);
     insta::assert_snapshot!(project.run(&["init"]).exits(0).stdout, @r"
     host   GitHub Actions
     tests  patchgate collect -- go test ./...
@@ -86,8 +89,8 @@ fn the_starter_policy_follows_the_tests() {
 #[test]
 fn without_tests_no_rule_asks_for_them() {
     let project = on_github(&[]);
-    project.run(&["init"]).exits(0).prints("tests  none found");
-    assert_eq!(commands(&project), ["patchgate --version"]);
+    project.run(&["init"]).exits(0).prints("tests  none found").prints("This gate runs no tests");
+    assert!(matches!(&commands(&project)[..], [only] if only.starts_with("echo 'No tests run here.")));
     project.commit("Add patchgate");
     project.branch("work").write("a.py", "x = 1\n").commit("Add");
     let rules = project.run(&["check", "--format", "json"]).exits(0).json()["rules"].clone();
@@ -98,6 +101,7 @@ fn without_tests_no_rule_asks_for_them() {
 fn installs_what_the_project_uses() {
     let extras = "[project]\nname = 'shop'\n[project.optional-dependencies]\ndocs = []\ntests = ['pytest']\n";
     let jest = r#"{"scripts": {"test": "jest"}}"#;
+    let tox = "[tox]\nenvlist = py3{12,13}-django{4,5,-nightly},lint\n[testenv]\ncommands = pytest\n";
     let cases: &[(Files, _, _)] = &[
         (&[("pyproject.toml", extras)], "pip install pytest coverage -e '.[tests]'", "pytest"),
         (
@@ -106,7 +110,21 @@ fn installs_what_the_project_uses() {
             "pytest",
         ),
         (&[("requirements-dev.txt", "pytest")], "pip install pytest coverage -r requirements-dev.txt", "pytest"),
-        (&[("conftest.py", ""), ("uv.lock", "")], "uv sync --all-extras", "uv run pytest"),
+        (&[("conftest.py", ""), ("uv.lock", "")], "uv sync --all-extras --all-packages", "uv run pytest"),
+        (&[("manage.py", "django"), ("poetry.lock", "")], "pip install poetry", "poetry run python manage.py test"),
+        (&[("conftest.py", ""), ("Pipfile.lock", r#"{"pytest": {}}"#)], "pipenv sync --dev", "pipenv run pytest"),
+        (&[("tox.ini", tox)], "pip install tox", "tox -e py-django5"),
+        (&[("package.json", r#"{"scripts": {"test": "ava"}}"#), ("bun.lock", "")], "bun install", "bun run test"),
+        (
+            &[("package.json", "{}"), ("pnpm-workspace.yaml", "packages: [a]"), ("a/package.json", jest)],
+            "pnpm install",
+            "pnpm --recursive --no-bail test",
+        ),
+        (
+            &[("package.json", r#"{"workspaces": ["a"], "scripts": {"build": "tsc"}}"#), ("a/package.json", jest)],
+            "npm run build",
+            "npm test --workspaces --if-present",
+        ),
         (&[("package.json", jest), ("package-lock.json", "")], "npm ci", "npm test"),
         (&[("package.json", jest), ("pnpm-lock.yaml", "")], "pnpm install", "pnpm test"),
         (&[("Cargo.toml", "")], "rustup component add llvm-tools", "cargo test --workspace"),
@@ -119,8 +137,38 @@ fn installs_what_the_project_uses() {
         let commands = commands(&project);
         assert!(commands.iter().any(|command| command == install), "{commands:?}");
         assert_eq!(commands.last().unwrap(), &format!("patchgate collect -- {test}"));
-        assert_eq!(text(&project, WORKFLOW).contains("setup-python"), test.contains("pytest"));
+        assert_eq!(text(&project, WORKFLOW).contains("setup-python"), test.contains("py"));
     }
+}
+
+#[test]
+fn each_project_that_the_top_does_not_reach_gets_a_job() {
+    let project = on_github(&[
+        ("api/go.work", "go 1.26\nuse (\n\t./orders\n\t./mail // sends\n)\n"),
+        ("api/go.mod", ""),
+        ("api/orders/go.mod", ""),
+        ("api/orders/order_test.go", ""),
+        ("web/package.json", r#"{"scripts": {"test": "vitest"}}"#),
+        ("web/cart.test.js", ""),
+        ("examples/a/Cargo.toml", ""),
+        ("examples/a/src/lib.rs", ""),
+    ]);
+    project.run(&["init"]).exits(0).prints(
+        "tests  cd api && patchgate collect -- go test ./orders/... ./mail/...\n\
+         tests  cd web && patchgate collect -- npm test\nwrote",
+    );
+    let jobs = &yaml(&project, WORKFLOW)["jobs"];
+    assert_eq!(jobs["gate"]["needs"], serde_json::json!(["test-api", "test-web"]));
+    assert_eq!(jobs["test-web"]["defaults"]["run"]["working-directory"], "web");
+    assert_eq!(jobs["test-api"]["steps"][1]["with"]["go-version-file"], "api/go.work");
+}
+
+#[test]
+fn says_when_the_tests_cannot_give_a_verdict() {
+    on_github(&[("go.mod", ""), ("shop.go", "")]).run(&["init"]).exits(0).prints("No file here looks like a test");
+    let script = |text: &str| on_github(&[("package.json", &format!(r#"{{"scripts": {{"test": "{text}"}}}}"#))]);
+    script("ava").run(&["init"]).exits(0).prints("without that the verdict is undecided");
+    script("echo Error: no test specified && exit 1").run(&["init"]).exits(0).prints("This gate runs no tests");
 }
 
 #[test]

@@ -45,5 +45,6 @@ pub fn runner_named(name: &str) -> Option<&'static dyn Runner> {
 
 /// The command that runs the script `test` of the package in `folder`.
 pub fn package_test_command(folder: &std::path::Path) -> String {
-    support::command_by_file(folder, &[("pnpm-lock.yaml", "pnpm test"), ("yarn.lock", "yarn test")], "npm test")
+    let by_file = [("pnpm-lock.yaml", "pnpm test"), ("pnpm-workspace.yaml", "pnpm test"), ("yarn.lock", "yarn test")];
+    support::command_by_file(folder, &by_file, "npm test")
 }

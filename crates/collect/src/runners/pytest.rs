@@ -9,7 +9,7 @@ use patchgate_core::{Result, files};
 use patchgate_runs::{TestCase, TestStatus};
 
 use super::python::{self, PythonRig};
-use super::support::{command_by_file, has_any, mentions, quoted};
+use super::support::{has_any, mentions, quoted};
 use super::unittest::Unittest;
 use crate::journal::{Journal, Unit};
 use crate::launch::Launch;
@@ -41,8 +41,7 @@ impl Runner for Pytest {
         let is_only_choice = has_any(folder, &["pyproject.toml", "setup.py"])
             && !has_other_runner
             && !has_any(folder, &["Cargo.toml", "package.json", "CMakeLists.txt"]);
-        let launchers = [("uv.lock", "uv run pytest"), ("poetry.lock", "poetry run pytest")];
-        (is_used || is_only_choice).then(|| command_by_file(folder, &launchers, "pytest"))
+        (is_used || is_only_choice).then(|| "pytest".into())
     }
 
     fn remedy(&self) -> &'static str {

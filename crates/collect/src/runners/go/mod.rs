@@ -11,6 +11,7 @@ mod rig;
 mod trace;
 mod transcript;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
@@ -20,12 +21,15 @@ use patchgate_core::{Context, Result};
 use patchgate_runs::TestCase;
 
 use self::call::Call;
+use self::package::Package;
+use super::compiled;
 use crate::journal::Unit;
 use crate::launch::Launch;
+use crate::lines::{Counts, TestLines};
 use crate::process;
 use crate::rig::{Rig, Site};
-use crate::runner::{Ecosystem, Runner, ShimCall};
-use crate::session::Session;
+use crate::runner::{self, AfterRun, Ecosystem, Runner, ShimCall};
+use crate::session::{self, Session};
 
 pub struct Go;
 
@@ -77,6 +81,25 @@ impl Runner for Go {
 
     fn reports_leaks(&self) -> bool {
         true
+    }
+
+    /// A binary that crashed has the lines that ran from its tests' traces, and here gets those that did not.
+    fn measure_tests(&self, after: &AfterRun) -> Result<()> {
+        runner::measure_by_rig(self, after)?;
+        let mut statements = Counts::default();
+        for unit in after.journal.units_of(self.name()) {
+            let traced = after.session.files_of("lines", &unit.id);
+            let traced = traced.iter().flat_map(|file| session::records_in::<TestLines>(file));
+            let traced: HashSet<String> = traced.flatten().map(|lines| lines.id.classname).collect();
+            let packages: Vec<Package> = compiled::kept_by(Site::checkout(after.session, unit))?;
+            // Without a trace, they would all count as not run.
+            for profile in packages.into_iter().filter(|it| traced.contains(&it.path)).filter_map(|it| it.bare_profile)
+            {
+                let call = Call::of(unit)?;
+                statements.add(coverage::of_profile(&profile, |file| call.locate(file))?);
+            }
+        }
+        statements.write(after.session)
     }
 }
 

@@ -1,6 +1,7 @@
 //! One package's test binary, which go starts through us.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
@@ -28,6 +29,8 @@ pub struct Package {
     pub invocation: Invocation,
     /// The seed of `-shuffle`.
     pub seed: Option<String>,
+    /// If it crashed and so wrote no counters: the profile of a run without tests, which lists its statements.
+    pub bare_profile: Option<PathBuf>,
 }
 
 /// A test binary's command, behind the user's own `-exec` if there is one. It has no arguments yet.
@@ -78,8 +81,21 @@ pub fn run(session: &Session, binary: &OsString, arguments: &[OsString]) -> Resu
         // A `TestMain` may skip its package on purpose. Nothing else has a reason to exit.
         session.record(&Event::Cut { reason: format!("{path} exited before its first test") })?;
     }
-    session.append("units", &Package { path, invocation, seed: summary.seed })?;
+    let is_measured = flags::value(arguments, "test.coverprofile").is_some();
+    let bare_profile = (summary.was_cut && is_measured && call.exec.is_empty())
+        .then(|| profile_without_tests(session, &invocation))
+        .flatten();
+    session.append("units", &Package { path, invocation, seed: summary.seed, bare_profile })?;
     Ok(status)
+}
+
+fn profile_without_tests(session: &Session, invocation: &Invocation) -> Option<PathBuf> {
+    let folder = session.scratch().ok()?;
+    let profile = folder.join("cover.out");
+    let mut command = invocation.bare();
+    command.arg("-test.run=^$").arg("-test.gocoverdir").arg(&folder).arg("-test.coverprofile").arg(&profile);
+    compiled::output_unseen(command, Instant::now() + TIME_TO_LIST).ok()?;
+    profile.exists().then_some(profile)
 }
 
 fn is_verbosity(word: &OsString) -> bool {

@@ -255,7 +255,11 @@ class Listener:
                 last = self.failures.pop()
                 # Its own description differs once Django has sent it from a worker.
                 parameters = ", ".join(f"{name}={value!r}" for name, value in subtest.params.items())
-                self.failures.append(last._replace(message=f"({parameters}) {last.message}"))
+                name = subtest._message if isinstance(subtest._message, str) else ""
+                label = ", ".join(filter(None, (name, parameters)))
+                self.failures.append(last._replace(message=f"({label}) {last.message}" if label else last.message))
+                # Subtests often follow a folder's listing or a set, whose order differs when they run again.
+                self.failures.sort(key=lambda failure: failure.message)
 
     def addSkip(self, test: Any, _reason: str) -> None:
         if self.current is None and isinstance(test, unittest.TestCase):
