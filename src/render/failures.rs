@@ -58,17 +58,21 @@ pub fn groups(outcome: &Outcome) -> Vec<Group<'_>> {
     let by_reason = outcome.failures.iter().enumerate().into_group_map_by(|(_, test)| {
         let (attribution, cause) = (&test.failure.attribution, cause_of.get(test.name.as_str()).copied());
         let first_words = test.failure.message.lines().next().filter(|_| cause.is_none() && !attribution.excused);
-        (cause, attribution.origin, attribution.excused, first_words)
+        (cause, attribution.origin, attribution.excused, first_words, test.outside_tests)
     });
+    // An error such as a missed coverage threshold only follows from the failing tests that share its cause.
+    let of_tests = by_reason.keys().filter(|(.., outside_tests)| !outside_tests).filter_map(|key| key.0).collect_vec();
+    let leads =
+        |test: &FailedTest, cause: Option<usize>| test.outside_tests && cause.is_none_or(|at| !of_tests.contains(&at));
     let mut shown_causes = Vec::new();
-    let in_order = by_reason.into_iter().sorted_by_key(|((cause, origin, excused, _), tests)| {
-        (!tests[0].1.outside_tests, *excused, *origin, cause.unwrap_or(usize::MAX), tests[0].0)
+    let in_order = by_reason.into_iter().sorted_by_key(|((cause, origin, excused, _, outside_tests), tests)| {
+        (!leads(tests[0].1, *cause), *excused, *outside_tests, *origin, cause.unwrap_or(usize::MAX), tests[0].0)
     });
     let mut groups = Vec::new();
     for ((cause, ..), tests) in in_order {
         let first = tests[0].1;
         // Of a compiler's many words, the ranking has found those that matter.
-        let summary = cause.filter(|_| first.outside_tests).map(|at| outcome.ranking.causes[at].summary.as_str());
+        let summary = cause.filter(|_| leads(first, cause)).map(|at| outcome.ranking.causes[at].summary.as_str());
         let said =
             summary.map_or_else(|| gist(&first.failure).into_iter().take(LINES_OF_ERROR).collect(), |it| vec![it]);
         let new_cause = cause.filter(|at| !shown_causes.contains(at));

@@ -18,6 +18,12 @@ fn mocha_10_is_measured_and_tried_with_workers() {
 
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
+fn mocha_6_is_followed_under_nyc_14() {
+    node::a_slip_is_found_and_reverted(&App::new(Flavour::Globals, "mocha-6", "nyc mocha"));
+}
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
 fn the_total_is_that_of_the_projects_tool_with_subprocesses() {
     let app = app();
     app.write("src/cli.js", "if (process.argv[2])\n  console.log('hello');\nelse\n  console.log('usage');\n");

@@ -169,6 +169,9 @@ impl Reader<'_> {
             "tox" => self.tox(arguments, folder, depth),
             "rake" => self.tests_of(task_files::runner_of_rake_task(arguments, folder)),
             _ if program.ends_with(".py") => self.tests_of(task_files::runner_of_python_script(&folder.join(first))),
+            _ if ["test.js", "test.mjs", "test.cjs"].iter().any(|ending| first.ends_with(ending)) => {
+                self.tests_of(task_files::runner_of_node_script(&folder.join(first)))
+            }
             _ if LAUNCHERS.contains(&&*program) || program.starts_with("python") => {
                 self.launched(arguments, folder, depth)
             }

@@ -6,7 +6,13 @@ use std::sync::LazyLock;
 use patchgate_core::files::{self, MIB};
 use regex::Regex;
 
-/// `django` for a `runtests.py` that calls Django's runner once.
+/// `node-test` for a file that imports it, and so can be run by itself.
+pub fn runner_of_node_script(script: &Path) -> Option<&'static str> {
+    let text = files::read_text(script, MIB).ok()?;
+    (text.contains("'node:test'") || text.contains("\"node:test\"")).then_some("node-test")
+}
+
+/// `django` for a `runtests.py` that calls Django's runner once, and `unittest` for a file of tests that runs itself.
 pub fn runner_of_python_script(script: &Path) -> Option<&'static str> {
     static START: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"execute_from_command_line\(|\.run_tests\(").expect("the pattern is valid"));
@@ -14,6 +20,9 @@ pub fn runner_of_python_script(script: &Path) -> Option<&'static str> {
         Regex::new(r"(?m)subprocess|os\.system|\.main\(|call_command|^\s*(for|while) ").expect("the pattern is valid")
     });
     let text = files::read_text(script, MIB).ok()?;
+    if text.trim_end().ends_with("unittest.main()") {
+        return Some("unittest");
+    }
     let is_for_tests = ["'test'", "\"test\"", ".run_tests("].iter().any(|word| text.contains(word));
     // `manage.py` runs whichever command it is given.
     let is_plain = START.find_iter(&text).count() == 1 && !MORE.is_match(&text) && !script.ends_with("manage.py");

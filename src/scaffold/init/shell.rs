@@ -192,7 +192,8 @@ pub fn under_collect(command: &str, shell: &str, flags: &str) -> String {
 
 fn needs_shell(command: &str) -> bool {
     let has_assignment = command.split_whitespace().next().is_some_and(|word| word.contains('='));
-    has_assignment || command.contains(" #") || SIMPLE_COMMAND.find_iter(command).count() > 1 || command.contains('>')
+    pattern!(QUOTED, r#"\$\{\{.*?\}\}|'[^']*'|"(?:\\.|[^"\\])*"|\\(?s:.)"#);
+    has_assignment || QUOTED.replace_all(command, "").contains(['&', '|', ';', '\n', '#', '>'])
 }
 
 fn in_shell(shell: &str, script: &str) -> String {

@@ -27,6 +27,7 @@ fn recognises_the_runner_behind_launchers_and_package_scripts() {
     let project = project();
     let scripts = json!({"test": "npm run lint && npm run unit", "lint": "eslint .", "unit": "CI=1 vitest run", "loop": "npm run loop"});
     project.write("package.json", format!("\u{feff}{}", json!({"scripts": scripts})));
+    project.write("test.js", "import test from 'node:test'\n").write("test.py", "import unittest\nunittest.main()\n");
     for (command, runner) in [
         ("uv run --frozen pytest -x", "pytest"),
         ("python3 -m pytest", "pytest"),
@@ -37,6 +38,8 @@ fn recognises_the_runner_behind_launchers_and_package_scripts() {
         ("bundle exec rspec spec/go", "rspec"),
         ("gotestsum -- ./...", "go"),
         ("npm run loop", "unknown"),
+        ("c8 node --conditions development test.js", "node-test"),
+        ("coverage run test.py", "unittest"),
         ("go vet", "unknown"),
         ("python -m pip install pytest", "unknown"),
         ("npm i mocha", "unknown"),

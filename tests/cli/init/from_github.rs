@@ -69,7 +69,44 @@ fn copies_one_ordinary_leg_without_linters_uploads_and_secrets() {
         .prints("it was not given secrets.SHOP_TOKEN");
     let written = text(&project, WORKFLOW);
     let job = &written[written.find("    runs-on:").unwrap()..written.find("\n\n  # Runs none").unwrap()];
-    insta::assert_snapshot!(job, @"");
+    insta::assert_snapshot!(job, @r#"
+    runs-on: ubuntu-latest
+    services:
+      db:
+        image: postgres:17
+    env:
+      TZ: UTC
+    defaults:
+      run:
+        working-directory: api
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          submodules: true
+          fetch-depth: 0
+      # From the job unit of .github/workflows/ci.yml, with os ubuntu-latest, python 3.12, database 17.
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - run: ./seed
+        if: ${{ hashFiles('3.12') != '' }}
+      - run: python -m pip install pytest
+      - uses: OWNER/patchgate/actions/setup@v0.2.0
+      - run: |-
+          export DEBUG=1
+          patchgate collect -- pytest -k 'not slow' \
+            --junitxml=py3.12.xml
+        id: tests
+        # The gate decides what a failure means. On the default branch it stays red.
+        continue-on-error: ${{ github.event_name != 'push' }}
+      - uses: OWNER/patchgate/actions/upload@v0.2.0
+        if: always()
+        with:
+          outcome: ${{ steps.tests.outcome }}
+    "#);
 }
 
 #[test]
@@ -170,6 +207,14 @@ fn shows_the_lines_to_add_to_a_job_that_would_not_work_as_a_copy() {
         run.prints(cause).prints("      - run: patchgate collect -- go test ./a\n        continue-on-error:");
         assert_eq!(commands(&project), ["patchgate collect -- go test ./..."]);
     }
+}
+
+#[test]
+fn brings_no_pull_request_onto_a_machine_of_the_projects_own() {
+    let job = "on: push\njobs: {test: {runs-on: [self-hosted, linux], steps: [run: go test]}}";
+    let (project, run) = init(&[(CI, job), ("go.mod", "")]);
+    run.prints("pull requests do not reach today");
+    assert_eq!(yaml(&project, WORKFLOW)["jobs"]["test"]["runs-on"], "ubuntu-latest");
 }
 
 #[test]

@@ -34,7 +34,26 @@ fn shows_the_test_job_with_what_it_inherits() {
     let project = project("", &[(".gitlab-ci.yml", PIPELINE), ("ci/tests.yml", INCLUDED), ("api/test_a.py", "")]);
     let run = project.run(&["init"]).exits(0).prints("tests  cd api && patchgate collect -- pytest --splits");
     let run = run.prints("may lack curl").prints("- local: .gitlab/patchgate.yml").prints("merge_request_event");
-    insta::assert_snapshot!(run.stdout[run.stdout.find("\nunit:").unwrap()..], @"");
+    insta::assert_snapshot!(run.stdout[run.stdout.find("unit:\n").unwrap()..], @r#"
+    unit:
+      extends:
+        - .tests
+        - .patchgate-collect
+      before_script:
+        - !reference [.patchgate-install, before_script]
+        - cd api
+        - pip install pytest
+      script:
+        - !reference [".elsewhere","script"]
+        - ruff check
+        - patchgate collect --shard $CI_NODE_INDEX/$CI_NODE_TOTAL -- pytest --splits $CI_NODE_TOTAL || leave_to_patchgate
+        - coverage html
+      artifacts:
+        paths:
+          - htmlcov
+          - patchgate-reports
+        when: always
+    "#);
     assert_eq!(new_files(&project), ".gitlab/patchgate.yml\n.patchgate.yml");
 }
 

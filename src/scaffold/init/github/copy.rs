@@ -20,6 +20,7 @@ pattern!(
     r"(?i)codecov|coveralls|upload|lint|pre-commit|clippy|ruff|black|sonar|codeql|publish|deploy|login|credentials|report|comment"
 );
 pattern!(SECRET, r"\bsecrets\.(\w+)");
+pattern!(HOSTED, r#"^\[?"(ubuntu|macos)-[\w.-]+"\]?$"#);
 pattern!(RETIRED_IMAGE, r"^ubuntu-(16|18|20)\.04$");
 
 /// None if the job runs no tests.
@@ -54,6 +55,9 @@ pub fn candidate(
     let content = match source.plan(first, &varying) {
         _ if !is_matrix_known => Err("its matrix is made while it runs"),
         _ if source.system(first) == "Windows" => Err("it runs only on Windows"),
+        _ if !workflow.runs_on_requests && !HOSTED.is_match(&source.machine(first)) => {
+            Err("it runs on a machine of your own, which pull requests do not reach today")
+        }
         None => Err("its test command comes from its matrix"),
         Some(plan) => plan.copy(survey, tests.clone(), &workflow.text).map(|(mut job, notes)| {
             if legs.len() > 1 {
@@ -110,9 +114,13 @@ struct ReadStep {
 }
 
 impl Source<'_> {
+    fn machine(&self, leg: &Table) -> String {
+        self.known.with("matrix", leg).fill(&self.job["runs-on"]).to_string().to_lowercase()
+    }
+
     /// As `runner.os` names it.
     fn system(&self, leg: &Table) -> &'static str {
-        let machine = self.known.with("matrix", leg).fill(&self.job["runs-on"]).to_string().to_lowercase();
+        let machine = self.machine(leg);
         ["Windows", "macOS"].into_iter().find(|name| machine.contains(&name.to_lowercase())).unwrap_or("Linux")
     }
 

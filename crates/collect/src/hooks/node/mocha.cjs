@@ -28,6 +28,13 @@ function describe(error) {
 /** @param {any} suite @returns {any[]} the suite and all within it, in order */
 const flatten = (suite) => [suite, ...suite.suites.flatMap(flatten)];
 
+/** Before Mocha 7.1, a retry does not say what it is a copy of. @param {any} test */
+function originalOf(test) {
+  if (test.retriedTest) return test.retriedTest() ?? test;
+  const isTwin = (/** @type {any} */ other) => other.title === test.title && other.body === test.body;
+  return (test.currentRetry() > 0 && test.parent.tests.find(isTwin)) || test;
+}
+
 /** Takes out the tests that a trial does not ask for. Mocha passes over suites that are left empty. */
 function choose(/** @type {any} */ root, /** @type {Map<any, any>} */ ids) {
   for (const suite of flatten(root)) {
@@ -44,7 +51,7 @@ function follow(runner) {
   const ids = new Map();
   /** A retry is a copy of its test, and a test can be added while others run. @param {any} test */
   const idOf = (test) => {
-    const original = test.retriedTest?.() ?? test;
+    const original = originalOf(test);
     if (!ids.has(original)) ids.set(original, identify(test.file ?? started.folder, test.fullTitle()));
     return ids.get(original);
   };
@@ -151,7 +158,7 @@ function patchMocha(prototype) {
       else finish();
       done?.(failures);
     });
-    if (runner.isParallelMode()) followWorkers(runner, this);
+    if (runner.isParallelMode?.()) followWorkers(runner, this);
     return runner;
   };
 }

@@ -67,10 +67,12 @@ let isWatching = false;
 function watchTool(reports) {
   if (isWatching) return;
   isWatching = true;
-  const { createContext } = reports;
-  reports.createContext = function (/** @type {any} */ options) {
-    writeCoverageMap(options.coverageMap);
-    return createContext.call(this, options);
+  // Up to nyc 14, the coverage goes to a summarizer, and not into the context.
+  const [owner, name] = reports.summarizers ? [reports.summarizers, "pkg"] : [reports, "createContext"];
+  const original = owner[name];
+  owner[name] = function (/** @type {any} */ given) {
+    writeCoverageMap(given.coverageMap ?? given);
+    return original.call(this, given);
   };
   watchThresholds(console);
 }

@@ -21,7 +21,7 @@ function watchModules() {
     const loaded = load.call(this, request, parent, ...rest);
     if (request === "@jest/core") return require("./jest.cjs").wrapCore(loaded, parent.filename);
     if (request === "jest-config") return require("./jest.cjs").wrapConfig(loaded);
-    if (/mocha(\.c?js)?$/.test(request) && loaded?.prototype?.loadFilesAsync) require("./mocha.cjs")(loaded);
+    if (/mocha(\.c?js)?$/.test(request) && loaded?.prototype?.loadFiles) require("./mocha.cjs")(loaded);
     if (request === "istanbul-lib-report" && isCoverageTool) require("./own-coverage.cjs").watchTool(loaded);
     return loaded;
   };

@@ -61,7 +61,7 @@ pub static MOCHA: NodeRunner = NodeRunner {
     is_started_by: |program, _| ["mocha", "_mocha", "ts-mocha"].contains(&program),
     mention: "\"mocha\"",
     usual_command: "npx mocha",
-    remedy: "use Mocha 9 or later, and let NODE_OPTIONS reach it",
+    remedy: "use Mocha 6 or later, and let NODE_OPTIONS reach it",
     start: Start::Cold,
     choose: rerun::mocha,
 };
