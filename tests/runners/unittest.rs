@@ -51,7 +51,8 @@ fn subtests_are_told_by_their_names_in_one_order() {
     let shop = shop();
     let rows = "import unittest\nclass Rows(unittest.TestCase):\n    def test_all(self):\n        for name in 'ba':\n            \
                 with self.subTest(name): self.fail('no')\n";
-    shop.write("tests/test_pricing.py", rows).collect(&["--budget", "0", "--", "python", "-m", "unittest"]).exits(1);
+    shop.write("tests/test_pricing.py", rows);
+    shop.collect(&["--budget", "0", "--", "python", "-m", "unittest"]).exits(1);
     let results = shop.run_file("junit.xml");
     assert!(results.find("(a) ").unwrap() < results.find("(b) ").unwrap(), "{results}");
 }

@@ -16,7 +16,7 @@ use crate::runner::Runner;
 use crate::{task_files, tox};
 
 /// Scripts may call each other in a circle.
-const MAX_DEPTH: u8 = 6;
+const MAX_DEPTH: u8 = 8;
 const MAX_SCRIPT_BYTES: u64 = 16 * MIB;
 
 /// Programs that start one other program, named among their arguments, and pass its status on.
