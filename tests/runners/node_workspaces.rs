@@ -101,3 +101,13 @@ fn an_old_build_covers_nothing() {
     app.collect("-- npm test --workspaces").exits(0).logs("the tests ran an old build of it");
     assert_eq!(app.total(), [0, 2]);
 }
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
+fn a_build_without_source_maps_is_named() {
+    let app = workspace();
+    app.shell("cd packages/core && rm -r dist && npx esbuild src/index.js --outdir=dist").exits(0);
+    app.collect("-- npm test --workspaces")
+        .exits(0)
+        .logs("ran packages/core/dist/index.js, whose sources count as not");
+}

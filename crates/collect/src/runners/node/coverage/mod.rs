@@ -10,6 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use patchgate_core::words::some_of;
 use patchgate_core::{Context, FileKinds, Kind, Result, files};
 use patchgate_git::Repo;
 use patchgate_runs::TestId;
@@ -21,6 +22,9 @@ use crate::journal::Unit;
 use crate::lines::TestLines;
 use crate::runner::AfterRun;
 use crate::session::{self, Session};
+
+/// Code that git ignores elsewhere is mostly generated, and has no sources to cover.
+const BUILD_FOLDERS: [&str; 4] = ["dist", "build", "lib", "out"];
 
 /// What ran between two looks at V8's counters.
 #[derive(Deserialize)]
@@ -152,15 +156,25 @@ fn add_unit(report: &mut Report, session: &Session, unit: &Unit, looks: &[PathBu
         sources.load(path);
     }
     let (repo, kinds) = (Repo::open(&session.root).ok(), FileKinds::default());
+    let mut unmapped_builds = Vec::new();
     for (number, source) in sources.iter() {
         let by_settings = scope.as_ref().and_then(|scope| scope.counts(&source.path));
         let is_output = repo.as_ref().is_some_and(|repo| repo.raw().is_path_ignored(&source.name).unwrap_or(false));
+        let is_build = is_output && source.name.split('/').any(|folder| BUILD_FOLDERS.contains(&folder));
+        if is_build && source.map.is_none() && source.spots.iter().any(|spot| ran.contains(&(number, spot.line()))) {
+            unmapped_builds.push(&source.name);
+        }
         if by_settings.unwrap_or_else(|| kinds.of(&source.name) != Kind::Test) && !is_output && source.is_listed() {
             let lines = report.entry(source.name.clone()).or_default();
             for spot in source.spots.iter().filter(|spot| !spot.is_ignored) {
                 *lines.entry(spot.line()).or_default() |= ran.contains(&(number, spot.line()));
             }
         }
+    }
+    if !unmapped_builds.is_empty() {
+        let names = some_of(&unmapped_builds, 2);
+        session
+            .warn(format!("the tests ran {names}, whose sources count as not run; have the build write source maps"));
     }
     Ok(())
 }
