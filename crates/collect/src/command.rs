@@ -164,6 +164,9 @@ impl Reader<'_> {
             "npm" | "pnpm" | "yarn" | "bun" | "turbo" | "nx" | "lerna" => {
                 self.package_manager(&program, arguments, folder, depth)
             }
+            "composer" if arguments.first().is_some_and(|word| word == "exec") => {
+                self.launched(arguments, folder, depth)
+            }
             "composer" => self.package_script("composer.json", arguments, folder, depth),
             "make" => self.make(arguments, folder, depth),
             "tox" => self.tox(arguments, folder, depth),

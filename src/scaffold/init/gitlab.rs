@@ -30,7 +30,7 @@ pub fn changes(survey: &Survey, notes: &mut Vec<Note>) -> Option<Changes> {
     let mut pipeline = Pipeline { content: json!({}), read: Vec::new() };
     pipeline.include(survey, GITLAB_PIPELINE, notes);
     let names = yaml::entries(&pipeline.content).map(|(name, _)| name).filter(|name| !name.starts_with('.'));
-    let (chosen, others) = job::choose(names.filter_map(|name| pipeline.candidate(survey, name)).collect());
+    let (chosen, others) = job::choose(survey, names.filter_map(|name| pipeline.candidate(survey, name)).collect());
     if chosen.is_empty() {
         return None;
     }

@@ -1,7 +1,7 @@
 //! A job that installs a project and runs its tests, and how the best of several is chosen.
 
 use itertools::Itertools;
-use patchgate_collect::{Ecosystem, Runner};
+use patchgate_collect::{Ecosystem, Runner, Survey};
 use serde_json::Value;
 
 use super::shell::{Purpose, pattern};
@@ -68,37 +68,54 @@ pub fn oddness(text: &str) -> usize {
         r"(?i)nightly|beta|alpha|canary|\d[.-]?(dev|rc)\d*\b|\bhead\b|^(next|tip|master|main|debug|pre)$|^3\.\d+t$",
         r"|pypy|graal|jruby|truffle|miri|msrv|lowest|oldest|oldstable|minim|\bmin\b|legacy|experimental",
         r"|valgrind|sanit|\b[atm]san|fuzz|bench|e2e|integration|browser|downstream|example|smoke",
-        r"|wasm|cross|\barm|aarch|i686|32-?bit|macos|musl|no.?std|wheel|release|lint|\bdocs?\b"
+        r"|wasm|cross|\barm|aarch|i[36]86|x32|32-?bit|macos|musl|no.?std|wheel|release|lint|\bdocs?\b"
     );
     ODD.find_iter(text).count()
 }
 
+/// How many words of a job's name and file say that it tests something special, as `turbo-rails` does and `ci` does not.
+fn special_words(place: &str) -> usize {
+    pattern!(
+        USUAL,
+        r"(?i)^(the|job|of|github|gitlab|workflows|ya?ml|(unit)?test(s|ing)?|unit|specs?|ci|build|main|pr|run|checks?|and",
+        r"|linux|ubuntu|stable|latest|go|rust|cargo|python|py(test)?|tox|package|node|js|ruby|php(unit)?|java|maven|gradle)?$"
+    );
+    place.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !USUAL.is_match(word)).count()
+}
+
 /// The best candidate for each language and folder, and the places of the others.
-pub fn choose<T>(candidates: Vec<Candidate<T>>) -> (Vec<Candidate<T>>, Vec<String>) {
+pub fn choose<T>(survey: &Survey, candidates: Vec<Candidate<T>>) -> (Vec<Candidate<T>>, Vec<String>) {
     let rank = |it: &Candidate<T>| {
         let is_named_so = ["test", "unit", "spec"].iter().any(|word| it.name.to_lowercase().contains(word));
         let is_vague = it.purpose == Purpose::OtherTests;
-        (is_vague, oddness(&it.place), !it.runs_on_requests, it.oddness, !is_named_so, it.purpose != Purpose::Tests)
+        let by_name = (special_words(&it.place), !is_named_so);
+        (is_vague, oddness(&it.place), !it.runs_on_requests, it.oddness, by_name, it.purpose != Purpose::Tests)
     };
+    // A build's folder is no part of the project.
+    let is_part = |folder: &str| survey.files().iter().any(|path| path.starts_with(&format!("{folder}/")));
     let (mut chosen, mut others) = (Vec::<Candidate<T>>::new(), Vec::new());
     for candidate in candidates.into_iter().sorted_by_key(rank) {
+        let Tests { folder, runner, .. } = &candidate.tests;
         let is_new = |taken: &Candidate<T>| {
             taken.tests.ecosystem() != candidate.tests.ecosystem()
-                || taken.tests.folder != candidate.tests.folder && !taken.tests.folder.is_empty()
+                || (taken.tests.folder != *folder && is_part(&taken.tests.folder) && is_part(folder))
         };
-        let is_ordinary = candidate.purpose >= Purpose::UnreadTests && oddness(&candidate.place) == 0;
+        let is_ordinary =
+            runner.is_some() && candidate.purpose >= Purpose::UnreadTests && oddness(&candidate.place) == 0;
         match chosen.is_empty() || (is_ordinary && chosen.len() < MAX_JOBS && chosen.iter().all(is_new)) {
             true => chosen.push(candidate),
             false => others.push(candidate.place),
         }
     }
-    (chosen, others)
+    (chosen, others.into_iter().unique().collect())
 }
 
 /// The command as typed at the repository's top.
 pub fn from_top(folder: &str, command: &str) -> String {
+    pattern!(CONTINUATION, r"\s*\\\n\s*");
+    let command = CONTINUATION.replace_all(command, " ");
     match shlex::try_quote(folder) {
         Ok(quoted) if !folder.is_empty() => format!("cd {quoted} && {command}"),
-        _ => command.to_owned(),
+        _ => command.into_owned(),
     }
 }

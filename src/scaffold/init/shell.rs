@@ -29,7 +29,7 @@ pattern!(
     r"^(\S*/\S+|npm|pnpm|yarn|bun|deno|npx|node|make|just|task|mise|bundle|rake|hatch|pdm|poetry|uvx?|pipenv|poe|pixi",
     r"|inv|invoke|composer|python[\d.]*|coverage|bash|sh|xvfb-run|mix|swift|meson|bazel|dart|flutter|zig|sbt|turbo|nx)\s"
 );
-pattern!(TEST_WORD, r"(?i)[\s/:_](run|unit)?-?(tests?|specs?)([\s:._-]|$)|\s(run )?(cov|cover|coverage)$");
+pattern!(TEST_WORD, r"(?i)[\s/:_](run|\w*unit)?-?(tests?|specs?)([\s:._-]|$)|\s(run )?(cov|cover|coverage)$");
 pattern!(
     TEST_PROGRAM,
     r"(^|/|(npx|run|exec|uvx|-m) )(tox|nox|ava|tap|tape|uvu|borp|jasmine|karma|pest|behat|bats|stestr)(\s|$)|(^|exec )rake$"

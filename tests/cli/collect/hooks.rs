@@ -40,6 +40,7 @@ fn recognises_the_runner_behind_launchers_and_package_scripts() {
         ("npm run loop", "unknown"),
         ("c8 node --conditions development test.js", "node-test"),
         ("coverage run test.py", "unittest"),
+        ("composer exec phpunit", "phpunit"),
         ("go vet", "unknown"),
         ("python -m pip install pytest", "unknown"),
         ("npm i mocha", "unknown"),

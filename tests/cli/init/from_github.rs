@@ -185,6 +185,13 @@ fn takes_a_job_for_each_language_and_names_those_left_out() {
 }
 
 #[test]
+fn prefers_the_plainly_named_job_and_reads_a_program_from_a_variable() {
+    let jobs = "on: pull_request\nenv: {GO: go, MODE: a}\njobs:\n  plugin-test: {steps: [run: go test ./plugin]}\n  \
+        build: {steps: [run: echo MODE=b >> $GITHUB_ENV, run: '${{ env.GO }} test ${{ env.MODE }}']}\n";
+    assert_eq!(commands(&init(&[(CI, jobs)]).0)[1..], ["patchgate collect -- go test ${{ env.MODE }}"]);
+}
+
+#[test]
 fn follows_a_reusable_workflow_of_the_repository() {
     let caller = "on: pull_request\njobs: {test: {uses: ./.github/workflows/run.yml, with: {tags: fast}}}";
     let called = "on: {workflow_call: {inputs: {tags: {}, count: {default: 2}}}}\n\

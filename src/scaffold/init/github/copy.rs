@@ -47,7 +47,7 @@ pub fn candidate(
     let varying = keys.filter(|key| !legs.iter().map(|leg| leg.get(*key)).all_equal()).cloned().collect_vec();
 
     let place = format!("the job {name} of {}", workflow.path);
-    let fixed = first.iter().filter(|(key, value)| !varying.contains(key) && !value.is_object());
+    let fixed = first.iter().filter(|(key, value)| !varying.contains(key) && !value.is_object() && *value != "");
     let fixed = fixed.map(|(key, value)| format!("{key} {}", yaml::text(value))).join(", ");
     let origin = if fixed.is_empty() { place.clone() } else { format!("{place}, with {fixed}") };
     let example = source.plan(first, &[])?;
@@ -80,6 +80,7 @@ pub fn candidate(
         oddness: matrix::oddness_of(first)
             + toolchains.filter(is_nightly).count()
             + usize::from(source.system(first) != "Linux")
+            + example.steps.iter().filter(|it| is_other_repository(&it.step["with"])).count()
             + usize::from(content.is_err()),
         tests,
         content,
@@ -133,6 +134,10 @@ impl Source<'_> {
         let uses_cmake = self.job["steps"].to_string().contains("cmake ");
         let steps = yaml::items(&self.job["steps"]).iter().filter(|step| step.is_object());
         let steps = steps.filter(|step| on_request(&known).holds(&step["if"]) != Some(false));
+        let steps = steps.collect_vec();
+        let variables = settled_variables(&known.fill(&self.job["env"]), &steps);
+        let (known, of_leg) = (known.with("env", &variables), of_leg.with("env", &variables));
+        let steps = steps.into_iter().filter(|step| known.holds(&step["if"]) != Some(false));
         let mut steps = steps.map(|step| self.read_step(step, &known, &of_leg, uses_cmake)).collect_vec();
         let least = shell::least_for_tests(steps.iter().map(|step| step.purpose))?;
         let passed_over = steps.extract_if(.., |step| step.purpose == Purpose::OtherTests && step.purpose < least);
@@ -227,6 +232,17 @@ impl Plan {
         add_coverage_tools(survey, &mut job);
         Ok((job, notes))
     }
+}
+
+/// The job's variables that hold plain text, and that none of its steps sets again.
+fn settled_variables(env: &Value, steps: &[&Value]) -> Table {
+    let is_set = |name: &str| {
+        steps
+            .iter()
+            .any(|step| step["env"].get(name).is_some() || yaml::text(&step["run"]).contains(&format!("{name}=")))
+    };
+    let settled = yaml::entries(env).filter(|(name, value)| !is_set(name) && !yaml::text(value).contains("${{"));
+    settled.map(|(name, value)| (name.clone(), yaml::text(value).into())).collect()
 }
 
 /// Without its version, in lower case. Empty for a script.

@@ -43,7 +43,7 @@ pub fn test_jobs(survey: &Survey, notes: &mut Vec<Note>) -> Vec<Job> {
         }
     }
     let Search { found, notes, .. } = search;
-    let (chosen, others) = job::choose(found);
+    let (chosen, others) = job::choose(survey, found);
     let mut jobs = Vec::new();
     for Candidate { place, content, tests, .. } in chosen {
         match content {
