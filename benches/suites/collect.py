@@ -129,7 +129,14 @@ SUITES = [
     Suite(vitest, 2000, 2000, "vitest run", "vitest run --coverage --coverage.reporter=lcovonly"),
     Suite(mocha, 2000, 2000, "mocha", "c8 --reporter=lcovonly mocha"),
     Suite(node_test, 2000, 2000, "node --test", "c8 --reporter=lcovonly node --test"),
-    Suite(go, 1000, 200_000, "go test -count=1", "go test -count=1 -coverpkg=./... -coverprofile=cover.out {}", "-run none"),
+    Suite(
+        go,
+        1000,
+        200_000,
+        "go test -count=1",
+        "go test -count=1 -coverpkg=./... -coverprofile=cover.out {}",
+        "-run none",
+    ),
     Suite(rust, 500, 40_000, "cargo nextest run", with_llvm("cargo nextest run"), "t499"),
 ]
 
@@ -158,7 +165,11 @@ def compare(bench: Bench, suite: Suite, project: Path) -> None:
     def in_turn(arguments: str) -> list[float]:
         """CPU seconds of each side. They take turns, so that a busy spell of the machine meets all three."""
         bare = [*suite.command.split(), *arguments.split()]
-        sides: list[Command] = [bare, ["sh", "-c", suite.usual.format(arguments)], [bench.binary, "collect", "--", *bare]]
+        sides: list[Command] = [
+            bare,
+            ["sh", "-c", suite.usual.format(arguments)],
+            [bench.binary, "collect", "--", *bare],
+        ]
         return [bench.measure(side, cwd=project, env=environment, repeats=1).cpu_seconds for side in sides]
 
     if suite.warm_up:
