@@ -312,3 +312,15 @@ fn works_behind_tox_and_nox_and_an_excuse_holds_behind_tox() {
         assert_eq!(shop.status_of("tests.new_failures == 0"), status, "{command}");
     }
 }
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
+fn a_tests_subprocess_finds_none_of_the_hooks_imports() {
+    let shop = Shop::new("python");
+    let test = "import subprocess, sys\n\ndef test_lean():\n    \
+                code = 'import sys; assert \"json\" not in sys.modules; import json, re, typing'\n    \
+                subprocess.run([sys.executable, '-W', 'error', '-c', code], check=True)\n";
+    shop.mend().write("tests/test_z.py", test);
+    clean(shop.collect(&["--", "pytest"]).exits(0));
+    shop.has_tests(11, 0, 1);
+}

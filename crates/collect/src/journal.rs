@@ -16,6 +16,8 @@ use patchgate_core::paths::relative;
 pub struct Journal {
     pub units: Vec<Unit>,
     pub notes: Vec<String>,
+    /// Why it could not be read.
+    pub loss: Option<String>,
 }
 
 /// One start of a runner.
@@ -70,11 +72,14 @@ impl Journal {
                 test.case.status = TestStatus::Flaky;
             }
         }
-        Ok(Self { units, notes })
+        Ok(Self { units, notes, loss: None })
     }
 
     pub fn lost(cause: &Error) -> Self {
-        Self { notes: vec![format!("the tests' verdicts were lost: {cause}")], ..Self::default() }
+        let loss = "its verdicts were lost; if a test clears the temporary folder, give the tests one of their own, \
+                    as in `patchgate collect -- env TMPDIR=FOLDER COMMAND`";
+        let notes = vec![format!("the tests' verdicts were lost: {cause}")];
+        Self { notes, loss: Some(loss.to_owned()), ..Self::default() }
     }
 
     pub fn units_of<'a>(&'a self, runner: &'a str) -> impl Iterator<Item = &'a Unit> {

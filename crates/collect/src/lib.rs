@@ -80,6 +80,7 @@ pub struct Collected {
 /// Runs the tests. `tell` hears of each slow step that follows them.
 pub fn collect(request: &Request, tell: &dyn Fn(&str)) -> Result<Collected> {
     signals::relay()?;
+    session::find_temporary_folder();
     let mut folder = RunFolder::open(request)?;
     let (session, _scratch) = Session::create(&folder.root, &folder.path)?;
     let _ = sweeper::start(&session.work);
@@ -178,6 +179,7 @@ pub fn run_hook(hook: &str, program: &OsString, arguments: &[OsString]) -> Resul
     let known = hook.split_once(':').and_then(|(name, role)| Some((runner_named(name)?, role)));
     let (runner, role) = known.ok_or_else(|| Error::new("--hook is for `collect`'s own use"))?;
     signals::relay()?;
+    session::find_temporary_folder();
     let session = Session::inherited().filter(|_| env::var_os(INSIDE).is_none());
     match runner.stand_in(&ShimCall { role, program, arguments, session: session.as_ref() })? {
         Some(status) => Ok(status),

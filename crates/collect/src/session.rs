@@ -132,10 +132,23 @@ impl Session {
     }
 }
 
+/// Tests may run well although `TMPDIR` names a folder that is gone. They still see the variable as it is.
+pub fn find_temporary_folder() {
+    if tempfile::tempfile().is_err() {
+        let mut others = cfg!(unix).then(|| PathBuf::from("/tmp")).into_iter().chain(files::user_cache());
+        if let Some(folder) = others.find(|folder| is_writable(folder)) {
+            let _ = tempfile::env::override_temp_dir(&folder);
+        }
+    }
+}
+
 fn lasting_hooks_folder() -> Option<PathBuf> {
     let folder = files::user_cache()?.join(concat!("hooks-", env!("CARGO_PKG_VERSION")));
-    let is_writable = fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).is_ok();
-    is_writable.then_some(folder)
+    is_writable(&folder).then_some(folder)
+}
+
+fn is_writable(folder: &Path) -> bool {
+    fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).is_ok()
 }
 
 fn make_places(work: &Path) -> Result<()> {

@@ -42,7 +42,7 @@ pub fn judge<'a>(journal: &'a Journal, script: &Script, exit: &Exit) -> Verdicts
     let (cases, failures) = join(journal);
     let mut run = TestRun { cases, suite_errors: journal.errors().cloned().collect(), ..TestRun::default() };
     let mut gaps = stop_from_outside(exit).into_iter().chain(journal.units.iter().filter_map(gap));
-    run.cut_short = gaps.next();
+    run.cut_short = gaps.next().or_else(|| journal.loss.clone());
     if let Some(limit) = exit.timeout {
         name_hung_tests(&mut run, &failures, limit);
     }

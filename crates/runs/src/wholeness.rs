@@ -68,7 +68,8 @@ impl Inspection<'_> {
         if status == 0 {
             if files.is_empty() {
                 let advice = format!("have the test runner write a JUnit report, or delete {}", run.shown);
-                ending.gap.get_or_insert(format!("the run of {name} left no test results; {advice}"));
+                let why = manifest.cut_short.as_ref().unwrap_or(&advice);
+                ending.gap.get_or_insert(format!("the run of {name} left no test results; {why}"));
             }
         } else if !self.shelf.each(files).any(Results::is_red) {
             let message = format!("the test command exited with status {status}, though no test is reported as failed");

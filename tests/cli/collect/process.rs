@@ -101,3 +101,20 @@ fn a_command_that_clears_the_temporary_folder_keeps_its_status() {
     let run = project.run(&["collect", "--", "sh", "-c", r#"rm -r "${PATCHGATE_WORK:?}"; exit 3"#]);
     run.exits(3).logs("verdicts were lost");
 }
+
+#[test]
+fn lost_verdicts_come_with_their_remedy() {
+    let project = project();
+    project.run(&["collect", "--", "sh", "-c", r#"rm -r "${PATCHGATE_WORK:?}""#]).exits(0);
+    let reading = project.run(&["reports"]);
+    assert!(format!("{reading:?}").contains("env TMPDIR=FOLDER"), "{reading:?}");
+}
+
+#[test]
+fn a_missing_temporary_folder_stops_nothing() {
+    let project = project();
+    let mut command = project.command();
+    command.args(["collect", "--", "sh", "-c", "echo $TMPDIR"]).env("TMPDIR", project.outside("gone"));
+    crate::support::Run::of(&mut command).exits(0).prints("gone");
+    assert!(!project.outside("gone").exists());
+}

@@ -12,6 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# What the meter needs, apart from modules such as `threading` that hold the state of the whole process.
+LOADABLE_TWICE = ("contextlib", "dis", "enum", "json", "re", "typing")
+
 
 def start() -> None:
     inside = places.VARIABLES.get(places.INSIDE)
@@ -24,9 +27,7 @@ def start() -> None:
         after_import("_pytest.config", hook_pytest)
     elif inside is not None:
         if places.SPOOL in places.VARIABLES:
-            from . import meter
-
-            meter.measure_subprocess()
+            measure_unseen()
     else:
         after_import("_pytest.config", hook_pytest)
         after_import("unittest", unittest_hook.install)
@@ -38,6 +39,17 @@ def start() -> None:
             from . import meter
 
             meter.start()
+
+
+def measure_unseen() -> None:
+    """A test may check what its subprocess has imported, or give it a `json.py` of its own."""
+    loaded = set(sys.modules)
+    from . import meter
+
+    meter.measure_subprocess()
+    for name in set(sys.modules) - loaded:
+        if name.partition(".")[0] in LOADABLE_TWICE:
+            del sys.modules[name]
 
 
 def may_load_code_before_tests() -> bool:
