@@ -35,6 +35,6 @@ fn describe(file: &Uncovered) -> String {
         (start, end) => format!("{start}-{end}"),
     };
     let ranges: Vec<String> = file.ranges.iter().map(span).collect();
-    let why = file.listing.explanation().map(|why| format!(" ({why})")).unwrap_or_default();
+    let why = file.explanation().map(|why| format!(" ({why})")).unwrap_or_default();
     format!("{}:{}{why}", file.path, some_of(&ranges, MOST_LISTED))
 }

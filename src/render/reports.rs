@@ -195,7 +195,7 @@ impl Reading<'_> {
             Some(Ok((tally, _))) if tally.coverable == 0 => section("changed lines", "none that can run", []),
             Some(Ok((tally, uncovered))) => {
                 let files = uncovered.iter().map(|file| {
-                    let note = file.listing.explanation().map(|why| format!(" ({why})")).unwrap_or_default();
+                    let note = file.explanation().map(|why| format!(" ({why})")).unwrap_or_default();
                     format!(
                         "not covered: {}: {}{note}",
                         file.path,

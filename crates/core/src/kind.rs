@@ -55,6 +55,10 @@ const CONVENTIONS: &[(Kind, &str)] = &[
         Kind::Test,
         r"(^|/)(test[-_][^/]+|conftest|tests?)\.(py|rb|rs|c|cc|cpp|js|ts|sh|lua|R)$|[-_.](test|tests|unittest|spec)\.(go|py|rb|rs|c|cc|cpp|[cm]?[jt]sx?|exs|dart|lua|sh)$",
     ),
+    (
+        Kind::Test,
+        r"(^|/)(cypress|step[-_]definitions)/|(^|/)features/((steps|support)/.*|environment)\.(py|rb)$|\.(cy|e2e)\.[cm]?[jt]sx?$",
+    ),
     (Kind::Test, r"[a-z0-9](Test|Tests|TestCase|IT)\.(java|kt|scala|groovy|cs|php|swift)$|\.snap$"),
     (Kind::Docs, r"\.(?i:md|markdown|rst|adoc|asciidoc|mdx|pod|texi|rdoc)$|^(docs?|[Dd]ocumentation|man)/"),
     (
@@ -219,6 +223,10 @@ mod tests {
             ("pkg/order_test.go", Kind::Test),
             ("core/src/test/java/Helper.java", Kind::Test),
             ("web/cart.spec.tsx", Kind::Test),
+            ("web/Cart.cy.tsx", Kind::Test),
+            ("features/step_definitions/pay.js", Kind::Test),
+            ("features/steps/pay.py", Kind::Test),
+            ("src/features/support/Chat.tsx", Kind::Source),
             ("docs/conf.py", Kind::Docs),
             ("LICENSE-MIT", Kind::Docs),
             ("requirements.txt", Kind::Other),

@@ -8,6 +8,7 @@ pub mod globs;
 mod kind;
 mod language;
 pub mod paths;
+mod pattern;
 #[cfg(feature = "system")]
 pub mod progress;
 pub mod secrets;

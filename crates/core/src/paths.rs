@@ -19,6 +19,12 @@ pub fn folders_around(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder(path)), |inner| (!inner.is_empty()).then(|| folder(inner)))
 }
 
+/// The rest of `path`, if it is `folder` or lies within it.
+pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder)?;
+    if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
 /// `path` from `root`, with forward slashes; unchanged if it is not under `root`.
 pub fn relative(root: &Path, path: &Path) -> String {
     match path.strip_prefix(root) {

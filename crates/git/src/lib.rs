@@ -18,6 +18,7 @@ pub use change::{Change, Commit, FileChange};
 pub use fetch::{Fetcher, Remote, parse_id};
 pub use git2::Oid;
 pub use hunks::{Hunk, Lines};
+pub use kinds::imported_by_product;
 pub use patchgate_core::{Content, Status};
 pub use replay::Sides;
 pub use repo::{Health, Repo, Revision, configure_process, short};

@@ -1,9 +1,7 @@
 //! Which of some files another file imports. Patterns find the imports, since a whole repository is too much to parse.
 
-use std::sync::LazyLock;
-
 use itertools::Itertools;
-use patchgate_core::{Language, paths};
+use patchgate_core::{Language, paths, pattern};
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
@@ -13,13 +11,8 @@ use crate::lines;
 const FOLDER_MODULES: [&str; 3] = ["__init__", "index", "mod"];
 /// Folders that builds put on the search path.
 const SEARCHED_FOLDERS: [&str; 4] = ["src", "lib", "include", "app"];
-
-macro_rules! pattern {
-    ($text:literal) => {{
-        static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new($text).expect("the pattern is valid"));
-        &*PATTERN
-    }};
-}
+/// Stands for the top of the names that packages and aliases give to files. No folder is called so.
+const ALIASES: &str = "\0";
 
 /// What an import names, as a path without its ending.
 enum Module {
@@ -52,16 +45,24 @@ impl<'a> Targets<'a> {
     /// `read` gives the text of a file of the repository.
     pub fn new(files: impl IntoIterator<Item = &'a str>, read: impl Fn(&str) -> Option<String>) -> Self {
         let mut go_packages = FxHashMap::default();
+        let mut aliases = FxHashMap::default();
         let mut by_name: FxHashMap<String, Vec<Target>> = FxHashMap::default();
         for path in files {
             let (module, folder) = (without_ending(path), paths::folder(path));
-            let modules = if Language::of(path) == Some(Language::Go) {
+            let mut modules = if Language::of(path) == Some(Language::Go) {
                 Vec::from_iter(go_packages.entry(folder).or_insert_with(|| go_package(path, &read)).clone())
             } else if FOLDER_MODULES.contains(&paths::name(module)) {
                 vec![module.to_owned(), folder.to_owned()]
             } else {
                 vec![module.to_owned()]
             };
+            if family_of(path) == Some(Language::JavaScript) {
+                let own = modules.clone();
+                for around in paths::folders_around(path) {
+                    let aliases = aliases.entry(around).or_insert_with(|| Alias::all_in(around, &read));
+                    modules.extend(aliases.iter().cartesian_product(&own).filter_map(|(alias, own)| alias.of(own)));
+                }
+            }
             for module in modules {
                 by_name.entry(paths::name(&module).to_owned()).or_default().push(Target { path, module });
             }
@@ -71,7 +72,7 @@ impl<'a> Targets<'a> {
 
     /// The targets that the file at `path` imports, other than in a comment or an inline test.
     pub fn imported_by(&self, path: &str, text: &str) -> Vec<&'a str> {
-        let Some(language) = Language::of(path) else { return Vec::new() };
+        let Some(language) = Language::of(path).or_else(|| family_of(path)) else { return Vec::new() };
         let mut found = Vec::new();
         for Import { offset, module } in imports(language, path, text) {
             let (Module::At(name) | Module::Searched(name) | Module::Class(name)) = &module;
@@ -93,6 +94,65 @@ impl<'a> Targets<'a> {
         };
         found.into_iter().filter(|&(offset, _)| is_live(offset)).map(|(_, path)| path).unique().collect()
     }
+}
+
+/// Another name for a file or a folder of JavaScript.
+struct Alias {
+    name: String,
+    place: String,
+}
+
+impl Alias {
+    /// Those that a folder's `package.json` and TypeScript's `paths` give.
+    fn all_in(folder: &str, read: impl Fn(&str) -> Option<String>) -> Vec<Self> {
+        let read = |name| read(&paths::join(folder, name));
+        let first = |pattern: &Regex, text: &str| Some(pattern.captures(text)?[1].to_owned());
+        let mut aliases = Vec::new();
+        if let Some(name) = read("package.json").and_then(|text| first(pattern!(r#""name"\s*:\s*"([^"]+)"#), &text)) {
+            let alias = |inner| Self { name: name.clone(), place: paths::join(folder, inner) };
+            aliases.extend(["", "src", "lib"].map(alias));
+        }
+        for text in
+            ["tsconfig.json", "tsconfig.base.json", "tsconfig.app.json", "jsconfig.json"].into_iter().filter_map(read)
+        {
+            let Some(table) = first(pattern!(r#""paths"\s*:\s*\{([^}]*)"#), &text) else { continue };
+            let base = paths::join(folder, &first(pattern!(r#""baseUrl"\s*:\s*"([^"]*)"#), &text).unwrap_or_default());
+            for found in pattern!(r#""([^"*]*)\*?"\s*:\s*\[\s*"([^"*]*)"#).captures_iter(&table) {
+                aliases.push(Self { name: found[1].to_owned(), place: paths::join(&base, without_ending(&found[2])) });
+            }
+        }
+        aliases
+    }
+
+    fn of(&self, module: &str) -> Option<String> {
+        Some(paths::join(&paths::join(ALIASES, &self.name), paths::below(&self.place, module)?))
+    }
+}
+
+/// The family of the languages that a file can import. A Python project's manifest imports its entry points.
+pub fn family_of(path: &str) -> Option<Language> {
+    match paths::name(path) {
+        "pyproject.toml" | "setup.cfg" => Some(Language::Python),
+        _ => Language::of(path).map(Language::family),
+    }
+}
+
+/// Whether only tests compile this file of Rust, since its module, or one around it, is declared under `#[cfg(test)]`.
+pub fn is_rust_test_module(path: &str, read: &impl Fn(&str) -> Option<String>) -> bool {
+    let module = without_ending(path).trim_end_matches("/mod");
+    let folder = paths::folder(module);
+    let parents = ["lib.rs", "main.rs", "mod.rs"].map(|name| paths::join(folder, name));
+    let (targets, mut is_declared) = (Targets::new([path], read), false);
+    for parent in parents.into_iter().chain([format!("{folder}.rs")]).filter(|parent| parent != path) {
+        let Some(text) = read(&parent) else { continue };
+        is_declared |= rust(&parent, &text).iter().any(|it| matches!(&it.module, Module::At(named) if named == module));
+        let is_crate_root = matches!(paths::name(&parent), "lib.rs" | "main.rs");
+        let is_test = || !is_crate_root && is_rust_test_module(&parent, read);
+        if !targets.imported_by(&parent, &text).is_empty() && !is_test() {
+            return false;
+        }
+    }
+    is_declared
 }
 
 impl Module {
@@ -118,10 +178,20 @@ impl Module {
 }
 
 fn imports(language: Language, path: &str, text: &str) -> Vec<Import> {
-    use Language::{C, CSharp, Go, Java, JavaScript, Php, Python, Ruby, Rust, Swift};
+    use Language::{C, CSharp, Dart, Go, Java, JavaScript, Php, Python, Ruby, Rust, Swift};
     let folder = paths::folder(path);
     match language.family() {
+        Python if Language::of(path).is_none() => {
+            // A task that runs the tests is written like an entry point.
+            let is_product = |name: &&str| !name.starts_with("test");
+            let modules = |name: &str| Some(name).filter(is_product).map(|name| python_modules(folder, name));
+            each(pattern!(r#"=\s*["']?([A-Za-z0-9_.]+):[A-Za-z_]"#), text, |name| modules(name).unwrap_or_default())
+        }
         Python => python(folder, text),
+        Dart => {
+            let pattern = pattern!(r#"(?:import|export|part)\s+["'](?:package:[a-z0-9_]+/)?([^"'\n]+)"#);
+            each(pattern, text, |name| beside_or_searched(folder, name))
+        }
         JavaScript => {
             let pattern = pattern!(r#"(?:from|import|require)\s*\(?\s*["'`]([^"'`\n]+)["'`]"#);
             each(pattern, text, |name| javascript(folder, name))
@@ -161,14 +231,6 @@ fn python(folder: &str, text: &str) -> Vec<Import> {
     let pattern = pattern!(
         r#"(from[ \t]+[A-Za-z0-9_.]+[ \t]+import[ \t]*(?:\([^)]*|[^\n;#]*)|import[ \t]+[^\n;#]+|(?:import_module|__import__)\(\s*["'][A-Za-z0-9_.]+)"#
     );
-    let module = |dotted: &str| {
-        let name = dotted.trim_start_matches('.');
-        let path = name.replace('.', "/");
-        match dotted.len() - name.len() {
-            0 => Module::Searched(path),
-            dots => Module::At(paths::join(folder, &("../".repeat(dots - 1) + &path))),
-        }
-    };
     each(pattern, text, |statement| {
         let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.');
         let mut words = statement.split(|c| !is_in_name(c)).filter(|word| !word.is_empty());
@@ -178,8 +240,19 @@ fn python(folder: &str, text: &str) -> Vec<Import> {
             Some(package) => format!("{package}.{item}"),
             None => item.to_owned(),
         });
-        items.chain(package.map(str::to_owned)).map(|dotted| module(&dotted)).collect()
+        items.chain(package.map(str::to_owned)).flat_map(|dotted| python_modules(folder, &dotted)).collect()
     })
+}
+
+/// A module, and the packages around it, whose `__init__.py` runs first.
+fn python_modules(folder: &str, dotted: &str) -> Vec<Module> {
+    let name = dotted.trim_start_matches('.');
+    let path = name.replace('.', "/");
+    let module = |path: &str| match dotted.len() - name.len() {
+        0 => Module::Searched(path.to_owned()),
+        dots => Module::At(paths::join(folder, &("../".repeat(dots - 1) + path))),
+    };
+    paths::folders_around(&path).filter(|package| !package.is_empty()).chain([path.as_str()]).map(module).collect()
 }
 
 fn javascript(folder: &str, name: &str) -> Vec<Module> {
@@ -187,9 +260,10 @@ fn javascript(folder: &str, name: &str) -> Vec<Module> {
     if name.starts_with('.') {
         return vec![Module::At(paths::join(folder, module))];
     }
-    // An alias such as `@/` stands for a folder of sources. A name without a slash is a package.
+    // A bundler's alias such as `@/` stands for a folder of sources. A name without a slash is a package.
     let unaliased = module.trim_start_matches(['@', '~', '#', '$', '/']);
-    if name.contains('/') { vec![Module::Searched(unaliased.to_owned())] } else { Vec::new() }
+    let searched = name.contains('/').then(|| Module::Searched(unaliased.to_owned()));
+    searched.into_iter().chain([Module::At(paths::join(ALIASES, module))]).collect()
 }
 
 fn rust(path: &str, text: &str) -> Vec<Import> {
@@ -232,7 +306,14 @@ mod tests {
     use super::*;
 
     fn imports(importer: &str, text: &str, target: &str) -> bool {
-        let read = |path: &str| (path == "go.mod").then(|| "module corp.invalid/shop\n".to_owned());
+        let read = |path: &str| match path {
+            "go.mod" => Some("module corp.invalid/shop\n".to_owned()),
+            "ab-tests/package.json" => Some(r#"{"name": "@shop/ab"}"#.to_owned()),
+            "tsconfig.json" => {
+                Some(r#"{"baseUrl": "web", "paths": {"@app/*": ["./*"], "pay": ["spec/pay.ts"]}}"#.to_owned())
+            }
+            _ => None,
+        };
         Targets::new([target], read).imported_by(importer, text) == [target]
     }
 
@@ -244,6 +325,13 @@ mod tests {
             ("app/b/a.py", "def f():\n    from .. import test_pay", "app/test_pay.py"),
             ("src/app/a.py", "import os, app.tests as t", "src/app/tests/__init__.py"),
             ("app/a.py", "importlib.import_module('tests.pay')", "tests/pay.py"),
+            ("app/a.py", "from app.spec.parse import p", "app/spec/__init__.py"),
+            ("pyproject.toml", "[project.scripts]\nspeed = 'app.speed_test:main'", "src/app/speed_test.py"),
+            ("lib/a.dart", "import 'package:shop/ab_test.dart';", "lib/ab_test.dart"),
+            ("src/a.ts", "import ab from '@shop/ab';", "ab-tests/src/index.ts"),
+            ("src/a.ts", "import ab from '@shop/ab/split';", "ab-tests/src/split.ts"),
+            ("src/a.ts", "import pay from '@app/spec/pay';", "web/spec/pay.ts"),
+            ("src/a.ts", "import pay from 'pay';", "web/spec/pay.ts"),
             ("src/a.ts", "import { pay } from './pay.spec.js';", "src/pay.spec.ts"),
             ("src/a.js", "const pay = require('../test');", "test/index.js"),
             ("src/ui/a.vue", "import pay from '@/tests/pay'", "src/tests/pay.ts"),
@@ -265,6 +353,9 @@ mod tests {
             ("app/a.py", "import json", "tests/json.py"),
             ("app/a.py", "'''\nfrom tests import pay\n'''\n# import tests.pay", "tests/pay.py"),
             ("src/a.ts", "import { test } from 'test';", "test/index.ts"),
+            ("src/a.ts", "import { test } from '@playwright/test';", "src/test/index.ts"),
+            ("src/a.ts", "if (import.meta.vitest) {\n  await import('../test/pay');\n}", "test/pay.ts"),
+            ("pyproject.toml", "[tool.poetry.scripts]\ntest = 'tests.run:main'", "tests/run.py"),
             ("main.go", "import \"other.invalid/test/pay\"", "test/pay/charge.go"),
             ("src/lib.rs", "#[cfg(test)]\nmod tests;", "src/tests.rs"),
             ("src/A.php", "<?php\nuse App\\Models\\User;", "tests/Models/User.php"),

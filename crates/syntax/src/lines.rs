@@ -55,6 +55,11 @@ pub struct Line {
     pub continues: bool,
 }
 
+/// How much white space a line starts with.
+pub fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
 /// Each line of a whole file.
 pub fn of(language: Option<Language>, text: &str) -> Vec<Line> {
     read(language, text.lines(), State::default())

@@ -39,13 +39,31 @@ fn what_the_product_imports_is_no_test() {
     assert!(is_source(&[("src/cart.py", "from docs import pay\n")], "docs/pay.py"));
     let chain = [("src/cart.py", "import tests.first\n"), ("tests/first.py", "from . import pay\n")];
     assert!(is_source(&chain, "tests/pay.py"));
+    assert!(is_source(&[("app/demographics.py", "from app.ab_test import pay\n")], "app/ab_test.py"));
+    assert!(is_source(&[("pyproject.toml", "[project.scripts]\nab = 'app.ab_test:pay'\n")], "app/ab_test.py"));
     assert!(is_source(&[], "shop/pay.spec.go"));
     assert!(is_source(&[], "src/main/java/shop/SplitTest.java"));
 }
 
 #[test]
+fn what_a_framework_loads_by_its_place_is_no_test() {
+    let manifests = [("Gemfile", ""), ("web/package.json", r#"{"dependencies": {"next": "15"}}"#)];
+    for (path, is_loaded) in [
+        ("app/models/lab_test.rb", true),
+        ("app/test/lab_test.rb", false),
+        ("test/app/models/lab_test.rb", false),
+        ("web/src/app/tests/page.tsx", true),
+        ("web/src/app/__tests__/page.tsx", false),
+        ("app/tests/page.tsx", false),
+    ] {
+        assert_eq!(is_source(&manifests, path), is_loaded, "{path}");
+    }
+}
+
+#[test]
 fn what_only_tests_and_their_runners_import_stays_a_test() {
-    let importers = ["tests/test_cart.py", "runtests.py", "benchmarks/cart.py"];
+    let importers =
+        ["tests/test_cart.py", "runtests.py", "benchmarks/cart.py", "app/testutils.py", "app/mockServer.py"];
     assert!(!is_source(&importers.map(|path| (path, "from tests import pay\n")), "tests/pay.py"));
     assert!(!is_source(&[], "src/test/java/shop/SplitTest.java"));
 }

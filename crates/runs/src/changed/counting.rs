@@ -2,13 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use patchgate_core::Language;
-use patchgate_syntax::dependence::{self, Outline, Statement, StatementId, StatementKind};
+use patchgate_core::{Language, pattern};
+use patchgate_syntax::dependence::{self, Function, Outline, Statement, StatementId, StatementKind};
 use patchgate_syntax::lines::{self, Role};
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::ChangedLine;
+use super::{ChangedLine, unparsed};
 use crate::Line;
 
 /// A file as the change leaves it. Lines count from 1.
@@ -18,12 +18,33 @@ pub(super) struct Source<'a> {
     lines: Vec<lines::Line>,
     /// Only if we can parse the file.
     outline: Option<Outline>,
+    /// Only if we cannot: whether each line has nothing to run.
+    declarations: Vec<bool>,
+}
+
+/// The ways in which a change took its own lines out of a report. Those lines still count.
+pub(super) struct OwnExclusions<'a> {
+    /// From its settings.
+    pub patterns: &'a [Regex],
+    /// The lines on which it wrote a comment such as `pragma: no cover`, in order.
+    pub comments: Vec<u32>,
+}
+
+/// Whether a line tells some coverage tool to leave code out.
+pub(super) fn excludes_code(text: &str) -> bool {
+    let pattern = pattern!(
+        r"(?x-u) (?i: pragma[:\s]*no\s*cover) | (istanbul|[cv]8)\ ignore | node:coverage | :nocov: | simplecov:disable
+        | _EXCL_ | codeCoverageIgnore | ExcludeFromCodeCoverage | coverage\(off\) | tarpaulin | coverage:ignore"
+    );
+    pattern.is_match(text)
 }
 
 impl<'a> Source<'a> {
     pub fn new(path: &str, text: &'a str) -> Self {
         let (language, texts) = (Language::of(path), text.lines().collect::<Vec<_>>());
-        Self { language, lines: lines::of(language, text), outline: dependence::analyse(path, text), texts }
+        let outline = dependence::analyse(path, text);
+        let declarations = if outline.is_none() { unparsed::declarations(&texts) } else { Vec::new() };
+        Self { language, lines: lines::of(language, text), outline, declarations, texts }
     }
 
     /// Whether a tool would count this line, had it measured the file.
@@ -33,21 +54,24 @@ impl<'a> Source<'a> {
         }
         match &self.outline {
             Some(outline) => outline.statements_on(number).any(|id| self.runs(outline, id, number)),
-            None => self.line(number).role == Role::Code && !self.is_markup(number),
+            None => {
+                self.line(number).role == Role::Code
+                    && !self.declarations[number as usize - 1]
+                    && !self.is_markup(number)
+            }
         }
     }
 
     /// Those of `numbers` that count, given the lines that a report lists.
-    ///
-    /// `own_exclusions` match lines that the change's own settings took out of the report. Those still count.
-    pub fn ran(
-        &self,
-        numbers: impl Iterator<Item = u32>,
-        listed: &[Line],
-        own_exclusions: &[Regex],
-    ) -> Vec<ChangedLine> {
+    pub fn ran(&self, numbers: impl Iterator<Item = u32>, listed: &[Line], own: &OwnExclusions) -> Vec<ChangedLine> {
         let by_statement = self.listed_by_statement(listed);
-        let is_hidden = |number| self.is_excluded_by(own_exclusions, number) || self.was_never_compiled(number, listed);
+        // A report may name a file that it never measured.
+        let is_only_named = listed.is_empty() && !self.texts.iter().any(|text| excludes_code(text));
+        let is_hidden = |number| {
+            self.is_excluded_by(own, number, listed)
+                || self.was_never_compiled(number, listed)
+                || (is_only_named && self.unlisted_function(number, listed).is_some())
+        };
         let ran = |number: u32| {
             if let Some(line) = within(listed, number..=number).first() {
                 return Some(line.ran);
@@ -64,6 +88,13 @@ impl<'a> Source<'a> {
         };
         let counted = numbers.filter(|&number| self.is_product(number));
         counted.filter_map(|number| Some(ChangedLine { number, ran: ran(number)? })).collect()
+    }
+
+    /// Whether the change itself took this line out of the report.
+    pub fn is_excluded_by(&self, own: &OwnExclusions, number: u32, listed: &[Line]) -> bool {
+        within(listed, number..=number).is_empty()
+            && (self.is_excluded_by_pattern(own.patterns, number)
+                || self.is_excluded_by_comment(&own.comments, number, listed))
     }
 
     fn line(&self, number: u32) -> lines::Line {
@@ -85,12 +116,13 @@ impl<'a> Source<'a> {
     }
 
     fn runs(&self, outline: &Outline, id: StatementId, number: u32) -> bool {
-        use Language::{C, CSharp, Go, Java, Rust};
+        use Language::{C, CSharp, Go, Java, Php, Rust};
         let statement = &outline.statements()[id];
         let has_body = |&function: &usize| !outline.functions()[function].body.is_empty();
         // In a compiled language, what stands outside every function is a constant, and no tool counts it.
         let is_compiled = matches!(self.language.map(Language::family), Some(C | CSharp | Go | Java | Rust));
         let in_initializer = || outline.ancestors(id).any(|id| outline.statements()[id].kind == StatementKind::Label);
+        let is_in_class_body = statement.parent.is_some_and(|parent| outline.statements()[parent].class.is_some());
         match statement.kind {
             _ if statement.is_unparsed => true,
             _ if statement.is_erased => false,
@@ -99,6 +131,8 @@ impl<'a> Source<'a> {
                 let is_first_line = number == statement.first_line;
                 (is_first_line && statement.functions.iter().any(has_body)) || self.has_inline_body(statement, id)
             }
+            // PHP's constants and properties.
+            _ if self.language == Some(Php) && is_in_class_body => false,
             _ => !is_compiled || statement.function.is_some() || !statement.functions.is_empty() || in_initializer(),
         }
     }
@@ -131,14 +165,19 @@ impl<'a> Source<'a> {
         by_statement
     }
 
-    /// Without a parser, brackets tell where a statement starts.
+    /// Without a parser, brackets and operators tell where a statement starts.
     fn as_its_first_line(&self, listed: &[Line], number: u32) -> Option<bool> {
         let before = within(listed, 1..=number).last()?;
-        (before.number + 1..=number).all(|line| self.line(line).continues).then_some(before.ran)
+        let continues = |line: u32| {
+            self.line(line).continues
+                || self.line(line).role <= Role::Comment
+                || unparsed::is_tied(self.text(line - 1), self.text(line))
+        };
+        (before.number + 1..=number).all(continues).then_some(before.ran)
     }
 
     /// coverage.py leaves out a line that matches, with the block or the definition that it opens.
-    fn is_excluded_by(&self, patterns: &[Regex], number: u32) -> bool {
+    fn is_excluded_by_pattern(&self, patterns: &[Regex], number: u32) -> bool {
         let matches = |line: u32| patterns.iter().any(|pattern| pattern.is_match(self.text(line)));
         let Some(outline) = self.outline.as_ref().filter(|_| !patterns.is_empty()) else { return matches(number) };
         let statements = outline.statements_on(number).flat_map(|id| outline.ancestors(id).chain([id]));
@@ -146,17 +185,31 @@ impl<'a> Source<'a> {
         with_decorators.map(|id| &outline.statements()[id]).any(|head| (head.first_line..=head.last_line).any(matches))
     }
 
+    /// A change's comment may leave out a branch or a stub, which no test can reach, but not a whole function.
+    fn is_excluded_by_comment(&self, comments: &[u32], number: u32, listed: &[Line]) -> bool {
+        let (Some(outline), Some(function)) = (&self.outline, self.unlisted_function(number, listed)) else {
+            return false;
+        };
+        let kind = |id: StatementId| outline.statements()[id].kind;
+        let is_stub = function.body.iter().all(|&id| matches!(kind(id), StatementKind::Throw | StatementKind::Other));
+        let is_in_branch = outline.ancestors(function.head).any(|id| kind(id) != StatementKind::Definition);
+        let last_listed = within(listed, 0..=function.first_line).last().map_or(0, |line| line.number);
+        let above = last_listed + 1..=outline.statements()[function.head].last_line;
+        !is_stub && !is_in_branch && comments.iter().any(|comment| above.contains(comment))
+    }
+
+    /// The function around a line, if the report lists none of its lines.
+    fn unlisted_function(&self, number: u32, listed: &[Line]) -> Option<&Function> {
+        let function = self.outline.as_ref()?.function_at(number)?;
+        within(listed, function.first_line..=function.last_line).is_empty().then_some(function)
+    }
+
     /// A compiler emits nothing for a template or an inline function that nothing calls, so no report lists it.
     fn was_never_compiled(&self, number: u32, listed: &[Line]) -> bool {
         if self.language.map(Language::family) != Some(Language::C) {
             return false;
         }
-        let Some(function) = self.outline.as_ref().and_then(|outline| outline.function_at(number)) else {
-            return false;
-        };
-        if !within(listed, function.first_line..=function.last_line).is_empty() {
-            return false;
-        }
+        let Some(function) = self.unlisted_function(number, listed) else { return false };
         let head = function.first_line.saturating_sub(1).max(1)..=function.first_line;
         let is_said = |words: &[&str]| head.clone().any(|line| words.iter().any(|word| self.text(line).contains(word)));
         let is_left_out_on_purpose = self.texts.iter().any(|text| text.contains("_EXCL_"));

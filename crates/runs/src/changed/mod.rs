@@ -1,31 +1,29 @@
 //! Coverage of the lines that a change wrote.
 //!
-//! `settings` and `tooling` say which files count, and `counting` which of their lines.
+//! `selection` says which files count, by `settings` and `tooling`, and `counting` which of their lines.
 
 mod counting;
+mod selection;
 mod settings;
 mod tooling;
+mod unparsed;
 
 use std::iter::Sum;
 use std::ops::RangeInclusive;
 
-use counting::Source;
+use counting::{OwnExclusions, Source};
 use itertools::Itertools;
 use patchgate_core::{Kind, Known, Language, Unknown};
 use patchgate_git::{Change, Content, FileChange, Snapshot, Status};
 use rayon::prelude::*;
-use regex::Regex;
-use rustc_hash::FxHashSet;
-use settings::Settings;
+use selection::Selected;
 
-use super::{Coverage, Line};
+use super::Coverage;
 
 const ADD_FULL_REPORT: &str = "unless the tests crashed, add a report that also lists the lines that did not run, \
                                such as pytest's --cov-report=xml";
 
-/// Few teams measure these, so a change to them counts only where some report does.
-const SELDOM_MEASURED: &[Language] =
-    &[Language::Assembly, Language::PowerShell, Language::Shell, Language::Sql, Language::Tcl];
+const OWN_EXCLUSION: &str = "the change itself takes lines out of the report, and those count as not covered";
 
 /// How many lines ran, of those that can.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -86,6 +84,8 @@ pub struct ChangedFile {
     pub lines: Known<Vec<ChangedLine>>,
     pub listing: Listing,
     missed: Vec<RangeInclusive<u32>>,
+    /// Why the project's own tool may not count these lines.
+    note: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -110,16 +110,18 @@ pub struct Uncovered {
     pub path: String,
     pub ranges: Vec<RangeInclusive<u32>>,
     pub listing: Listing,
+    note: Option<String>,
 }
 
-impl Listing {
-    /// Why the file counts as not covered, if no report says that it is.
-    pub fn explanation(self) -> Option<String> {
-        match self {
-            Self::Listed => None,
-            Self::Unlisted => Some("no report lists this file".to_owned()),
-            Self::Unmeasured(language) => Some(format!("no report measures {}", language.name())),
-        }
+impl Uncovered {
+    /// Why the lines count as not covered, if no report says that they are.
+    pub fn explanation(&self) -> Option<String> {
+        let listing = match self.listing {
+            Listing::Listed => None,
+            Listing::Unlisted => Some("no report lists this file".to_owned()),
+            Listing::Unmeasured(language) => Some(format!("no report measures {}", language.name())),
+        };
+        listing.into_iter().chain(self.note.clone()).reduce(|first, second| format!("{first}; {second}"))
     }
 }
 
@@ -134,14 +136,14 @@ impl ChangedFile {
         Ok(lines.binary_search_by_key(&number, |line| line.number).ok().map(|at| lines[at].ran))
     }
 
-    fn new(file: &FileChange, lines: Known<Vec<ChangedLine>>, listing: Listing) -> Self {
+    fn new(file: &FileChange, lines: Known<Vec<ChangedLine>>, listing: Listing, note: Option<String>) -> Self {
         // A range runs on over added lines that do not count, and stops at old or covered ones.
         let adjoin = |a: &ChangedLine, b: &ChangedLine| {
             a.ran == b.ran && (a.number..b.number).all(|line| file.changes_line(line))
         };
         let runs = lines.as_deref().unwrap_or_default().chunk_by(adjoin);
         let missed = runs.filter(|run| !run[0].ran).map(|run| run[0].number..=run[run.len() - 1].number).collect();
-        Self { path: file.path.clone(), lines, listing, missed }
+        Self { path: file.path.clone(), lines, listing, missed, note }
     }
 }
 
@@ -151,44 +153,23 @@ impl ChangedCoverage {
     /// A change with no line that can run needs no coverage.
     #[tracing::instrument(name = "changed lines", skip_all)]
     pub fn measure(coverage: &Known<Coverage>, change: &Change, sources: &Snapshot, trusted: &Snapshot) -> Self {
-        let reported = coverage.iter().flat_map(|coverage| &coverage.paths);
-        let measured: FxHashSet<Language> =
-            reported.filter_map(|path| Language::of(path)).map(Language::family).collect();
-        let (mut trusted_settings, mut own_settings) = (Settings::new(trusted), Settings::new(sources));
-        let mut jobs = Vec::new();
-        for file in written_sources(change) {
-            let listed = coverage.as_ref().ok().and_then(|coverage| coverage.lines_of(&file.path));
-            let listing = match (listed, file.language) {
-                (Some(_), _) => Listing::Listed,
-                (None, Some(language)) if measured.contains(&language.family()) => Listing::Unlisted,
-                (None, Some(language)) if !SELDOM_MEASURED.contains(&language) => Listing::Unmeasured(language),
-                (None, _) => continue,
+        let measure = |selected: &Selected| {
+            let (lines, note) = match (count(selected, sources), coverage) {
+                (Ok((lines, _)), _) if lines.is_empty() => return None,
+                (_, Err(unknown)) => (Err(unknown.clone()), None),
+                (Err(unknown), _) => (Err(unknown), None),
+                (Ok((lines, note)), _) => (Ok(lines), note),
             };
-            if tooling::is_no_product(&file.path, listed, sources, trusted)
-                || trusted_settings.omit(&file.path, listed.is_some())
-            {
-                continue;
-            }
-            let approved = trusted_settings.excluded_lines(&file.path);
-            let mut own_exclusions = own_settings.excluded_lines(&file.path);
-            own_exclusions.retain(|own| !approved.iter().any(|pattern| pattern.as_str() == own.as_str()));
-            jobs.push(Job { file, listed, listing, own_exclusions });
-        }
-        let measure = |job: &Job| {
-            let lines = match (job.lines(sources), coverage) {
-                (Ok(lines), _) if lines.is_empty() => return None,
-                (_, Err(unknown)) => Err(unknown.clone()),
-                (lines, Ok(_)) => lines,
-            };
-            Some(ChangedFile::new(job.file, lines, job.listing))
+            Some(ChangedFile::new(selected.file, lines, selected.listing, note))
         };
-        Self { files: jobs.par_iter().filter_map(measure).collect() }
+        let selected = selection::select(coverage.as_ref().ok(), written(change), sources, trusted);
+        Self { files: selected.par_iter().filter_map(measure).collect() }
     }
 
     /// For when there is no coverage and nothing asks for it. It reads no file.
     pub fn unknown(change: &Change, why: &Unknown) -> Self {
-        let unknown = |file| ChangedFile::new(file, Err(why.clone()), Listing::Unlisted);
-        Self { files: written_sources(change).map(unknown).collect() }
+        let unknown = |file| ChangedFile::new(file, Err(why.clone()), Listing::Unlisted, None);
+        Self { files: written(change).filter(|file| file.kind == Kind::Source).map(unknown).collect() }
     }
 
     /// Unknown if any file's is.
@@ -210,46 +191,51 @@ impl ChangedCoverage {
     pub fn uncovered(&self) -> Vec<Uncovered> {
         let files = self.files.iter().filter(|file| !file.missed.is_empty());
         files
-            .map(|file| Uncovered { path: file.path.clone(), ranges: file.missed.clone(), listing: file.listing })
+            .map(|file| Uncovered {
+                path: file.path.clone(),
+                ranges: file.missed.clone(),
+                listing: file.listing,
+                note: file.note.clone(),
+            })
             .collect()
     }
 }
 
-fn written_sources(change: &Change) -> impl Iterator<Item = &FileChange> {
-    let may_add_lines = |file: &FileChange| match file.content {
+/// The files to which the change may add lines.
+fn written(change: &Change) -> impl Iterator<Item = &FileChange> {
+    change.files.iter().filter(|file| match file.content {
         Content::Unread => file.status != Status::Deleted,
         _ => file.lines_added() > 0,
+    })
+}
+
+/// The changed lines of a file that count, and a note if the project's own tool may count others.
+fn count(selected: &Selected, sources: &Snapshot) -> Known<(Vec<ChangedLine>, Option<String>)> {
+    let Selected { file, typed_path, listed, own_patterns, note, .. } = selected;
+    let path = &file.path;
+    let text = sources.text(path).ok().flatten().filter(|_| file.content != Content::Unread);
+    let text = text.ok_or_else(|| Unknown::because(format_args!("the changed lines of {path} could not be read")))?;
+    let source = Source::new(typed_path, &text);
+    let added = file.hunks.iter().flat_map(|hunk| hunk.new_lines());
+    let mut can_run = added.clone().filter(|&number| source.can_run(number));
+    let Some(listed) = listed else {
+        return Ok((can_run.map(|number| ChangedLine { number, ran: false }).collect(), note.clone()));
     };
-    change.files.iter().filter(move |file| file.kind == Kind::Source && may_add_lines(file))
-}
-
-/// One changed file that counts.
-struct Job<'a> {
-    file: &'a FileChange,
-    listed: Option<&'a [Line]>,
-    listing: Listing,
-    /// Patterns for lines to leave out that the change's settings have, and the trusted ones do not.
-    own_exclusions: Vec<Regex>,
-}
-
-impl Job<'_> {
-    fn lines(&self, sources: &Snapshot) -> Known<Vec<ChangedLine>> {
-        let path = &self.file.path;
-        let text = sources.text(path).ok().flatten().filter(|_| self.file.content != Content::Unread);
-        let text =
-            text.ok_or_else(|| Unknown::because(format_args!("the changed lines of {path} could not be read")))?;
-        let source = Source::new(path, &text);
-        let added = self.file.hunks.iter().flat_map(|hunk| hunk.new_lines());
-        let mut can_run = added.clone().filter(|&number| source.can_run(number));
-        let Some(listed) = self.listed else {
-            return Ok(can_run.map(|number| ChangedLine { number, ran: false }).collect());
-        };
-        let coverable = listed.iter().filter(|line| line.coverable).copied().collect_vec();
-        if coverable.is_empty() && !listed.is_empty() && can_run.next().is_some() {
-            return Err(Unknown::because(format_args!(
-                "the coverage of {path} lists only lines that ran, or is of another version of it; {ADD_FULL_REPORT}"
-            )));
-        }
-        Ok(source.ran(added, &coverable, &self.own_exclusions))
+    let coverable = listed.iter().filter(|line| line.coverable).copied().collect_vec();
+    if coverable.is_empty() && !listed.is_empty() && can_run.next().is_some() {
+        return Err(Unknown::because(format_args!(
+            "the coverage of {path} lists only lines that ran, or is of another version of it; {ADD_FULL_REPORT}"
+        )));
     }
+    let own = OwnExclusions { patterns: own_patterns, comments: own_comments(file) };
+    let lines = source.ran(added, &coverable, &own);
+    let excludes_itself = lines.iter().any(|line| !line.ran && source.is_excluded_by(&own, line.number, &coverable));
+    Ok((lines, excludes_itself.then(|| OWN_EXCLUSION.to_owned()).or(note.clone())))
+}
+
+/// The lines on which the change tells a tool to leave code out. A hunk that rewrites such a line adds none.
+fn own_comments(file: &FileChange) -> Vec<u32> {
+    let hunks = file.hunks.iter().filter(|hunk| !hunk.deleted.texts().any(counting::excludes_code));
+    let lines = hunks.flat_map(|hunk| hunk.new_lines().zip(hunk.added.texts()));
+    lines.filter(|(_, text)| counting::excludes_code(text)).map(|(number, _)| number).collect()
 }

@@ -2,15 +2,15 @@
 
 use std::sync::LazyLock;
 
-use patchgate_core::paths;
+use patchgate_core::{Language, paths};
 use patchgate_git::Snapshot;
+use patchgate_syntax::imports::is_rust_test_module;
 use regex::{Regex, RegexSet};
-
-use crate::Line;
 
 /// Wherever they lie.
 const NEVER_PRODUCT: &[&str] = &[
     r"\.((test-)?d\.[cm]?ts|pyi|mli)$",
+    r"\.(stories|story)\.([cm]?[jt]sx?|svelte|vue)$",
     r"(^|/)(babel|commitlint|cypress|eslint|jest|karma|playwright|postcss|prettier|rollup|stylelint|tailwind|tsdown|tsup|vite|vitest|webpack)([.-][a-z0-9-]+)*\.(config|conf|setup|workspace)(\.[a-z0-9-]+)*\.[cm]?[jt]s$",
     r"(^|/)(\.[a-z-]+rc|\.pnpmfile|[gG]ulpfile|Gruntfile|dangerfile|setupTests)\.[cm]?[jt]s$",
     r"(^|/)(noxfile\.py|conanfile\.py|Package\.swift|build\.zig|mix\.exs|\.php-cs-fixer(\.dist)?\.php)$",
@@ -26,6 +26,10 @@ const BESIDE_MANIFEST: &[(&str, &[&str])] = &[
     (r"^(.*/)?(buildSrc|build-logic)/", &["settings.gradle", "settings.gradle.kts"]),
     (r"^(.*/)?(rector|ecs)\.php$", &["composer.json"]),
     (r"^(.*/)?magefile\.go$", &["go.mod"]),
+    (
+        r"^(.*/)?(bin|script)/(brakeman|bundle|ci|console|dev|importmap|jobs|rails|rake|rspec|rubocop|setup|test|thrust)$",
+        &["Gemfile"],
+    ),
     (r"^(.*/)?(lib/tasks/.*|tasks/.*|[^/]*)\.rake$", &["Rakefile"]),
 ];
 
@@ -38,16 +42,15 @@ const SIDE_FOLDERS: &str = "_example _examples bench benches benchmark benchmark
 pub(super) const MANIFESTS: &[&str] =
     &["package.json", "pyproject.toml", "setup.py", "composer.json", "pom.xml", "Cargo.toml", "go.mod", "Gemfile"];
 
-/// `listed` has the file's lines, if a report lists it.
-pub(super) fn is_no_product(path: &str, listed: Option<&[Line]>, sources: &Snapshot, trusted: &Snapshot) -> bool {
+/// Whether the file is no product, whatever runs or imports it.
+pub(super) fn is_no_product(path: &str, sources: &Snapshot) -> bool {
     static NEVER: LazyLock<RegexSet> = LazyLock::new(|| RegexSet::new(NEVER_PRODUCT).expect("the patterns are valid"));
-    if NEVER.is_match(path) {
-        return true;
-    }
-    // The tests load no tool's settings, so a file that they ran only looks like one.
-    if listed.is_some_and(|lines| lines.iter().any(|line| line.ran)) {
-        return false;
-    }
+    let read = |path: &str| sources.text(path).ok().flatten();
+    NEVER.is_match(path) || (Language::of(path) == Some(Language::Rust) && is_rust_test_module(path, &read))
+}
+
+/// Whether its name or its place is a tool's. It only looks like one if the tests ran it or the product imports it.
+pub(super) fn looks_like_tooling(path: &str, sources: &Snapshot, trusted: &Snapshot) -> bool {
     path.starts_with(".github/")
         || lies_beside_manifest(path, sources)
         || lies_in_side_folder(path, trusted)

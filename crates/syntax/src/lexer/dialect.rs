@@ -18,6 +18,7 @@ pub(super) struct Dialect {
     pub regexes: bool,
     /// U+2028 and U+2029 end a line, and so its comment.
     line_separators: bool,
+    pub inline_tests: bool,
     pub rust: bool,
 }
 
@@ -33,11 +34,16 @@ impl Dialect {
             CSharp | Java | Kotlin | Scala | Swift => Self { triple_quotes: true, ..c },
             Dart | Groovy => Self { quotes: b"\"'", triple_quotes: true, ..c },
             Go => Self { quotes: b"\"`", long_quotes: b"`", raw_backticks: true, ..c },
-            Astro | JavaScript | TypeScript | Svelte | Vue => {
-                Self { quotes: b"\"'`", long_quotes: b"`", regexes: true, line_separators: true, ..c }
-            }
+            Astro | JavaScript | TypeScript | Svelte | Vue => Self {
+                quotes: b"\"'`",
+                long_quotes: b"`",
+                regexes: true,
+                line_separators: true,
+                inline_tests: true,
+                ..c
+            },
             Php => Self { line_comments: &[b"//", b"#"], quotes: b"\"'", ..c },
-            Rust => Self { long_quotes: b"\"", rust: true, ..c },
+            Rust => Self { long_quotes: b"\"", inline_tests: true, rust: true, ..c },
             GdScript | Nim | Python => Self { triple_quotes: true, docstrings: true, indented_blocks: true, ..script },
             Julia => Self { triple_quotes: true, docstrings: true, ..script },
             Elixir => Self { triple_quotes: true, ..script },

@@ -1,4 +1,4 @@
-//! Follows Rust items under `#[cfg(test)]` or `#[test]` to their end.
+//! Follows Rust items under `#[cfg(test)]` or `#[test]`, and Vitest's in-source tests, to their end.
 
 use std::sync::LazyLock;
 
@@ -23,7 +23,9 @@ impl InlineTests {
                 r"(?-u)^#!?\[\s*(cfg\(\s*(all\(\s*([^()]*,\s*)?)?test\s*[,)]|(\w+::)*(test|rstest|bench)\s*[\](])";
             Regex::new(pattern).expect("the pattern is valid")
         });
-        if in_code && !self.in_item && line.starts_with(b"#") && ATTRIBUTE.is_match(line) {
+        let starts_test =
+            || (line.starts_with(b"#") && ATTRIBUTE.is_match(line)) || line.starts_with(b"if (import.meta.vitest) {");
+        if in_code && !self.in_item && starts_test() {
             self.in_item = true;
             // An inner attribute covers the rest of what encloses it.
             self.depth = u16::from(line.starts_with(b"#!"));

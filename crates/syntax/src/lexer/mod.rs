@@ -93,8 +93,7 @@ impl Lexer {
     pub fn line<'a>(&self, line: &'a [u8], mut state: State, mut visit: impl FnMut(Token<'a>)) -> State {
         let mut column = (state.open == Open::Nothing).then(|| line.len() - line.trim_ascii_start().len());
         let line = line.trim_ascii();
-        let rust = self.0.rust;
-        if rust {
+        if self.0.inline_tests {
             state.tests.start_line(line, state.open == Open::Nothing);
         }
         let mut rest = line;
@@ -109,7 +108,7 @@ impl Lexer {
                 state.open = Open::Triple(quote);
             }
             let Some(token) = token else { continue };
-            if rust && token.kind == TokenKind::Punctuation {
+            if self.0.inline_tests && token.kind == TokenKind::Punctuation {
                 state.tests.see(token.text[0], rest.is_empty());
             }
             if self.0.indented_blocks {

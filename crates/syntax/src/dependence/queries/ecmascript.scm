@@ -22,6 +22,7 @@
 (import_statement) @import @declare
 (import_specifier name: (identifier) @member @read alias: (identifier))
 (export_statement source: (string)) @import
+(export_statement (export_clause) !source) @declaration
 (export_statement "default" @member @write)
 (export_specifier alias: (identifier) @declare)
 (call_expression function: (identifier) @_callee (#eq? @_callee "require")) @import

@@ -21,7 +21,7 @@
 (throw_expression) @throw
 [(break_statement) (continue_statement)] @jump
 (global_declaration) @declaration @outer
-(namespace_definition) @declaration
+[(namespace_definition) (declare_statement)] @declaration
 (namespace_use_declaration) @import @ignore
 [(require_expression) (require_once_expression) (include_expression) (include_once_expression)] @import
 
