@@ -15,7 +15,7 @@ use super::{Change, Repo, Revision, Snapshot, Status, parse_id};
 pub(crate) fn review(repo: &Repo, change: &mut Change, kinds: &FileKinds) -> Result<()> {
     let Some(trusted) = kinds.trusted_commit().and_then(parse_id) else { return Ok(()) };
     let (trusted_tree, trusted_files) = (repo.tree(trusted)?, Snapshot::new(repo, Revision::Commit(trusted))?);
-    let head = Snapshot::new(repo, change.head)?;
+    let head = Snapshot::after(repo, change)?;
     let is_trusted = |path: &str| trusted_tree.get_path(Path::new(path)).is_ok();
     let mut known_endings = FxHashMap::default();
     for file in change.files.iter_mut().filter(|file| matches!(file.kind, Kind::Vendored | Kind::Generated)) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use git2::{ErrorCode, ObjectType, Odb, Oid, StatusOptions};
@@ -10,7 +10,7 @@ use patchgate_core::files::MIB;
 use patchgate_core::{Context, Error, FileKinds, Result, files, is_code, text};
 
 use super::index::skips_worktree;
-use super::{Repo, Revision};
+use super::{Change, Repo, Revision};
 
 /// Larger files are not read. GitHub refuses a push that holds one.
 pub(crate) const MAX_FILE_BYTES: u64 = 100 * MIB;
@@ -21,11 +21,27 @@ pub struct Snapshot {
     revision: Revision,
     /// Regular files only, with their blob unless they are on disk.
     listing: OnceLock<Result<BTreeMap<String, Option<Oid>>>>,
+    /// Paths among which are all the untracked files, if those are known without a search.
+    changed: Option<Vec<String>>,
+    /// The working tree's real path.
+    top: OnceLock<Result<PathBuf>>,
 }
 
 impl Snapshot {
     pub fn new(repo: &Repo, revision: Revision) -> Result<Self> {
-        Ok(Self { repo: Mutex::new(repo.reopen()?), revision, listing: OnceLock::new() })
+        Ok(Self {
+            repo: Mutex::new(repo.reopen()?),
+            revision,
+            listing: OnceLock::new(),
+            changed: None,
+            top: OnceLock::new(),
+        })
+    }
+
+    /// The files as a change leaves them. The change has found the untracked ones already.
+    pub(crate) fn after(repo: &Repo, change: &Change) -> Result<Self> {
+        let changed = change.files.iter().map(|file| file.path.clone()).collect();
+        Ok(Self { changed: Some(changed), ..Self::new(repo, change.head)? })
     }
 
     pub fn revision(&self) -> Revision {
@@ -77,10 +93,11 @@ impl Snapshot {
     }
 
     fn read_from_disk(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let top = workdir(&self.repo())?.canonicalize().context("the working tree")?;
+        let find_top = || workdir(&self.repo())?.canonicalize().context("the working tree");
+        let top = self.top.get_or_init(find_top).as_ref().map_err(Error::clone)?;
         // A link, in the file's place or a folder's, could lead anywhere.
         match top.join(path).canonicalize() {
-            Ok(real) if real.starts_with(&top) && real.is_file() => files::read(&real, MAX_FILE_BYTES).map(Some),
+            Ok(real) if real.starts_with(top) && real.is_file() => files::read(&real, MAX_FILE_BYTES).map(Some),
             _ => Ok(None),
         }
     }
@@ -88,7 +105,7 @@ impl Snapshot {
     fn listing(&self) -> Result<&BTreeMap<String, Option<Oid>>> {
         let list = || match self.revision {
             Revision::Commit(commit) => list_commit(&self.repo(), commit),
-            Revision::WorkingTree => list_working_tree(&self.repo()),
+            Revision::WorkingTree => list_working_tree(&self.repo(), self.changed.clone()),
         };
         self.listing.get_or_init(list).as_ref().map_err(Error::clone)
     }
@@ -151,7 +168,7 @@ fn list_commit(repo: &Repo, commit: Oid) -> Result<BTreeMap<String, Option<Oid>>
     Ok(found.into_iter().collect())
 }
 
-fn list_working_tree(repo: &Repo) -> Result<BTreeMap<String, Option<Oid>>> {
+fn list_working_tree(repo: &Repo, changed: Option<Vec<String>>) -> Result<BTreeMap<String, Option<Oid>>> {
     let top = workdir(repo)?;
     let index = repo.index()?;
     let on_disk = |path: &String| fs::symlink_metadata(top.join(path)).is_ok_and(|found| found.is_file());
@@ -159,6 +176,12 @@ fn list_working_tree(repo: &Repo) -> Result<BTreeMap<String, Option<Oid>>> {
         let path = String::from_utf8_lossy(&entry.path).into_owned();
         if on_disk(&path) { Some((path, None)) } else { skips_worktree(&entry).then_some((path, Some(entry.id))) }
     });
+    let untracked = changed.map_or_else(|| find_untracked(repo), Ok)?;
+    let untracked = untracked.into_iter().filter(|path| is_new_code(path) && on_disk(path));
+    Ok(tracked.chain(untracked.map(|path| (path, None))).collect())
+}
+
+fn find_untracked(repo: &Repo) -> Result<Vec<String>> {
     let statuses = repo.raw().statuses(Some(
         StatusOptions::new()
             .include_untracked(true)
@@ -166,10 +189,6 @@ fn list_working_tree(repo: &Repo) -> Result<BTreeMap<String, Option<Oid>>> {
             .exclude_submodules(true)
             .update_index(false),
     ))?;
-    let untracked = statuses
-        .iter()
-        .filter(|entry| entry.status().is_wt_new())
-        .map(|entry| String::from_utf8_lossy(entry.path_bytes()).into_owned())
-        .filter(|path| is_new_code(path) && on_disk(path));
-    Ok(tracked.chain(untracked.map(|path| (path, None))).collect())
+    let untracked = statuses.iter().filter(|entry| entry.status().is_wt_new());
+    Ok(untracked.map(|entry| String::from_utf8_lossy(entry.path_bytes()).into_owned()).collect())
 }

@@ -46,6 +46,15 @@ fn what_the_product_imports_is_no_test() {
 }
 
 #[test]
+fn an_untracked_file_imports_too() {
+    let project = gated(&requiring("change.files.exists(f, f.path == 'src/test_pay.py' && f.kind == 'source')"));
+    project.write("src/test_pay.py", CODE);
+    decision(&project, &[], 1);
+    project.write("src/new.py", "from .test_pay import pay\n");
+    decision(&project, &[], 0);
+}
+
+#[test]
 fn what_a_framework_loads_by_its_place_is_no_test() {
     let manifests = [("Gemfile", ""), ("web/package.json", r#"{"dependencies": {"next": "15"}}"#)];
     for (path, is_loaded) in [
