@@ -88,7 +88,15 @@ impl Args {
     }
 
     fn run_locally(&self) -> Result<Verdict> {
-        let outcome = check::run(&self.request())?;
+        let request = self.request();
+        if !self.host.no_fetch && !patchgate_core::ci::is_job() {
+            let repo = self.repo.open()?;
+            let target = check::Target::local(&repo, &request)?;
+            if let Err(error) = repo.download_missing_files(target.base, repo.commit_at(target.head)?, target.trusted) {
+                output::warn(&format!("this partial clone may lack some files: {error}"));
+            }
+        }
+        let outcome = check::run(&request)?;
         self.report(&[&outcome])
     }
 

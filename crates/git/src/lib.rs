@@ -7,6 +7,7 @@ mod fetch;
 pub mod hunks;
 mod index;
 mod kinds;
+mod partial;
 mod program;
 pub mod renames;
 mod replay;

@@ -138,3 +138,16 @@ fn the_lines_of_a_large_file_keep_their_numbers() {
     project.branch("later").write("rows.csv", rows(&[7, 50_000]));
     decision(&project, &[], 0);
 }
+
+#[test]
+fn a_partial_clone_downloads_the_change_and_the_newer_policy() {
+    let project = gated(GUARD);
+    project.write("src/shop.py", "def total():\n    return 7\n").commit("Edit");
+    project.git(&["config", "uploadpack.allowFilter", "true"]);
+    project.git(&["branch", "work"]);
+    project.switch("main").write(".patchgate.yml", requiring("change.deleted == 1")).commit("Change the policy");
+    let source = format!("file://{}", project.root().display());
+    project.git(&["clone", "-q", "--filter=blob:none", "--branch", "work", &source, "../partial"]);
+    project.run(&["check", "--repo", "../partial", "--no-fetch"]).exits(2).logs("this is a partial clone");
+    project.run(&["check", "--repo", "../partial"]).exits(0);
+}
