@@ -5,7 +5,7 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use rand_distr::StandardNormal;
 
-use super::layers::{Activation, Backward, Dense, Network, Step, batch, loss_gradient, zeros};
+use super::layers::{Activation, Backward, Dense, Network, Step, batch, loss_gradient, stacked, zeros};
 use super::{Random, Row};
 
 /// Rows generated at a time, which bounds the memory.
@@ -63,22 +63,23 @@ impl Generator {
             Self { network: three_layers(noise, Activation::Relu, columns, Activation::Tanh), noise, columns };
         let mut discriminator = three_layers(columns, Activation::LeakyRelu, 1, Activation::Identity);
         let rows = real.len().min(design.batch);
-        // The slope of mean binary cross-entropy at a logit.
-        let slope = |probability: f32, is_real: bool| (probability - f32::from(is_real)) / rows as f32;
         for step in Step::adam(design.rate).take(design.epochs) {
-            let mut both = zeros(2 * rows, columns);
-            both.slice_mut(s![..rows, ..]).assign(&batch(real.choose_multiple(random, rows), columns));
-            both.slice_mut(s![rows.., ..]).assign(generator.outputs(rows, random));
-            let gradient = loss_gradient(discriminator.forward(both, None), |row, judged| slope(judged, row < rows));
-            discriminator.backward(gradient, Backward::learn(step));
-
-            let fake = generator.outputs(rows, random).clone();
-            watch(&fake);
-            let gradient = loss_gradient(discriminator.forward(fake, None), |_, judged| slope(judged, true));
-            let at_fake = discriminator.backward(gradient, Backward { step: None, to_input: true });
-            generator.network.backward(at_fake.expect("the pass asked for it"), Backward::learn(step));
+            let real = batch(real.choose_multiple(random, rows), columns);
+            let [to_judge, to_improve] = generator.two_batches(rows, random);
+            teach_discriminator(&mut discriminator, &real, &to_judge, step);
+            watch(&to_improve);
+            let gradient = gradient_towards_real(&mut discriminator, to_improve);
+            generator.network.backward(gradient, Backward::learn(step));
         }
         generator
+    }
+
+    /// Fake rows for both steps of an epoch, from one pass over the weights. Only the second batch is learned from.
+    fn two_batches(&mut self, rows: usize, random: &mut Random) -> [Array2<f32>; 2] {
+        let outputs = self.outputs(2 * rows, random);
+        let batches = [s![..rows, ..], s![rows.., ..]].map(|half| stacked(&[outputs.slice(half)]));
+        self.network.forget_rows(rows);
+        batches
     }
 
     /// Synthetic rows, made as they are asked for.
@@ -98,6 +99,26 @@ impl Generator {
         noise.slice_mut(s![.., ..self.noise]).mapv_inplace(|_| random.sample(StandardNormal));
         self.network.forward(noise, None)
     }
+}
+
+/// One step of the discriminator, on as many fake rows as real ones.
+fn teach_discriminator(discriminator: &mut Network, real: &Array2<f32>, fake: &Array2<f32>, step: Step) {
+    let rows = real.nrows();
+    let logits = discriminator.forward(stacked(&[real.view(), fake.view()]), None);
+    let gradient = loss_gradient(logits, |row, judged| cross_entropy_slope(judged, row < rows, rows));
+    discriminator.backward(gradient, Backward::learn(step));
+}
+
+/// The gradient, at the `fake` rows, of the loss for not passing as real.
+fn gradient_towards_real(discriminator: &mut Network, fake: Array2<f32>) -> Array2<f32> {
+    let rows = fake.nrows();
+    let gradient = loss_gradient(discriminator.forward(fake, None), |_, judged| cross_entropy_slope(judged, true, rows));
+    discriminator.backward(gradient, Backward::to_input()).expect("the pass asked for it")
+}
+
+/// The slope, at one row's logit, of the mean binary cross-entropy of so many rows.
+fn cross_entropy_slope(probability: f32, is_real: bool, rows: usize) -> f32 {
+    (probability - f32::from(is_real)) / rows as f32
 }
 
 /// For each column, the generator's mean output over the last three quarters of its training, within 0 and 1.

@@ -63,16 +63,11 @@ impl Architecture {
                 ([columns, hidden, hidden, hidden].into_iter().fold(start, add), hidden)
             }
             Self::Cnn => {
-                let convolved = start.then(Convolutions::new(columns, random));
-                (
-                    convolved.then(Dense::new(
-                        Convolutions::outputs(columns),
-                        hidden,
-                        Activation::ReluWithDropout,
-                        random,
-                    )),
-                    hidden,
-                )
+                let dense_inputs = Convolutions::outputs(columns);
+                let network = start
+                    .then(Convolutions::new(columns, random))
+                    .then(Dense::new(dense_inputs, hidden, Activation::ReluWithDropout, random));
+                (network, hidden)
             }
             Self::Rnn => {
                 let network = start

@@ -41,8 +41,10 @@ impl Layer for Dense {
         let (rows, inputs) = (input.nrows(), self.weights.values.nrows());
         pass_back(self.activation, flat(output), flat_mut(&mut gradient));
         let at_input = pass.to_input.then(|| {
+            let is_wanted = |&unit: &usize| !pass.zeros_are_flat || input.column(unit).iter().any(|&value| value != 0.0);
+            let wanted: Vec<usize> = (0..inputs).filter(is_wanted).collect();
             let mut at_input = zeros(rows, inputs);
-            add_transposed_product(flat_mut(&mut at_input), flat(&gradient), &self.weights.values);
+            add_transposed_product(flat_mut(&mut at_input), flat(&gradient), &self.weights.values, &wanted);
             at_input
         });
         if let Some(step) = pass.step {
@@ -50,6 +52,10 @@ impl Layer for Dense {
             self.bias.learn(Array2::ones((rows, 1)).view(), &gradient, step);
         }
         at_input
+    }
+
+    fn is_flat_at_zero(&self) -> bool {
+        matches!(self.activation, Activation::Relu | Activation::ReluWithDropout)
     }
 
     #[cfg(test)]

@@ -29,7 +29,7 @@ fn check(mut network: Network, input: &Array2<f32>, inputs: usize, outputs: usiz
     let slopes = uniform(input.nrows(), outputs, random);
     loss(&mut network, input, &slopes);
     // A first step of size 0 leaves the weights alone, and the gradient in their trend.
-    let pass = Backward { step: Some(Step::Momentum { rate: 0.0 }), to_input: inputs > 0 };
+    let pass = Backward { to_input: inputs > 0, ..Backward::learn(Step::Momentum { rate: 0.0 }) };
     let at_input = network.backward(slopes.clone(), pass);
     for matrix in 0..network.weights().len() {
         let (values, gradient) = (network.weights()[matrix].values.clone(), network.weights()[matrix].trend.clone());

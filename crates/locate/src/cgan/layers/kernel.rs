@@ -3,13 +3,15 @@
 //! Each sum runs in one fixed order, by fused multiply-adds. Tile shapes and vector widths change only the speed, so
 //! every processor gives the same bits.
 
+use std::ops::Range;
+
 use multiversion::multiversion;
 use multiversion::target::target_cfg_f;
 use ndarray::{Array1, Array2, ArrayView2, s};
 
 /// Rows are padded with zeros to a multiple of this many numbers: one cache line, and the widest vector.
 pub const LANES: usize = 16;
-type Lanes = [f32; LANES];
+pub type Lanes = [f32; LANES];
 
 /// Rows that share each load of the other operand.
 pub const TILE_ROWS: usize = 4;
@@ -35,6 +37,11 @@ pub fn flat_mut(matrix: &mut Array2<f32>) -> &mut [f32] {
     matrix.as_slice_mut().expect("matrices are contiguous")
 }
 
+/// The vectors of a matrix, row after row.
+pub fn vectors(matrix: &Array2<f32>) -> &[Lanes] {
+    flat(matrix).as_chunks().0
+}
+
 /// `sum += left · right`, where `sum` has the rows of `left` and the width of `right`. Zeros in `left` cost little.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+avx512bw+fma", "x86_64+avx2+fma"))]
 pub fn add_product(sum: &mut [f32], left: ArrayView2<f32>, right: &Array2<f32>) {
@@ -50,10 +57,10 @@ fn add_product_by_tiles<const WIDE: usize>(sum: &mut [f32], left: ArrayView2<f32
     let (rows, depth) = left.dim();
     let width = right.ncols() / LANES;
     let block = (CACHED_WEIGHTS / right.ncols()).clamp(LANES, 512);
-    let (sum, right) = (sum.as_chunks_mut().0, flat(right).as_chunks().0);
+    let (sum, right) = (sum.as_chunks_mut().0, vectors(right));
     let tiled = rows - rows % TILE_ROWS;
-    let mut several = vec![(0, [0.0; TILE_ROWS]); block.min(depth)];
-    let mut single = vec![(0, [0.0; 1]); if tiled < rows { block.min(depth) } else { 0 }];
+    let mut several = vec![Term::<TILE_ROWS>::EMPTY; block.min(depth)];
+    let mut single = vec![Term::<1>::EMPTY; if tiled < rows { block.min(depth) } else { 0 }];
     for from in (0..depth).step_by(block) {
         let span = from..depth.min(from + block);
         for row in (0..tiled).step_by(TILE_ROWS) {
@@ -68,15 +75,26 @@ fn add_product_by_tiles<const WIDE: usize>(sum: &mut [f32], left: ArrayView2<f32
     }
 }
 
-/// Where a row of the right operand starts, and its factor for each row of a tile.
-type Term<const ROWS: usize> = (usize, [f32; ROWS]);
+/// A row of the right operand, as it enters the sums of a tile.
+#[derive(Clone, Copy)]
+pub struct Term<const ROWS: usize> {
+    /// Its first vector.
+    start: usize,
+    /// One for each row of the tile.
+    factors: [f32; ROWS],
+}
 
+impl<const ROWS: usize> Term<ROWS> {
+    pub const EMPTY: Self = Self { start: 0, factors: [0.0; ROWS] };
+}
+
+/// Fills `terms` from the columns `span` of some rows of `left`, and returns those with a factor other than 0.
 #[inline(always)]
-fn nonzero_terms<'a, const ROWS: usize>(
+pub fn nonzero_terms<'a, const ROWS: usize>(
     terms: &'a mut [Term<ROWS>],
     left: ArrayView2<f32>,
     first_row: usize,
-    span: std::ops::Range<usize>,
+    span: Range<usize>,
     width: usize,
 ) -> &'a [Term<ROWS>] {
     let mut kept = 0;
@@ -87,7 +105,7 @@ fn nonzero_terms<'a, const ROWS: usize>(
             bits |= factor.to_bits();
         }
         // Zeros fall at random, so a branch here would be mispredicted.
-        terms[kept] = (column * width, factors);
+        terms[kept] = Term { start: column * width, factors };
         kept += usize::from(bits != 0);
     }
     &terms[..kept]
@@ -125,7 +143,19 @@ fn add_tile<const ROWS: usize, const WIDE: usize>(
     for (row, sums) in tile.iter_mut().enumerate() {
         sums.copy_from_slice(&sum[row * width..][..WIDE]);
     }
-    for (start, factors) in terms {
+    for (row, sums) in add_terms(tile, terms, right).iter().enumerate() {
+        sum[row * width..][..WIDE].copy_from_slice(sums);
+    }
+    WIDE
+}
+
+#[inline(always)]
+pub fn add_terms<const ROWS: usize, const WIDE: usize>(
+    mut tile: [[Lanes; WIDE]; ROWS],
+    terms: &[Term<ROWS>],
+    right: &[Lanes],
+) -> [[Lanes; WIDE]; ROWS] {
+    for Term { start, factors } in terms {
         let right = &right[*start..][..WIDE];
         for row in 0..ROWS {
             for at in 0..WIDE {
@@ -133,51 +163,46 @@ fn add_tile<const ROWS: usize, const WIDE: usize>(
             }
         }
     }
-    for (row, sums) in tile.iter().enumerate() {
-        sum[row * width..][..WIDE].copy_from_slice(sums);
-    }
-    WIDE
+    tile
 }
 
-/// `sum += left · rightᵀ`, where `left` has the width of `right`, and `sum` a padded row for each row of `left`.
+/// `sum += left · rightᵀ`, in the `wanted` columns only. `left` has the width of `right`, and `sum` a padded row for
+/// each row of `left`.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+avx512bw+fma", "x86_64+avx2+fma"))]
-pub fn add_transposed_product(sum: &mut [f32], left: &[f32], right: &Array2<f32>) {
+pub fn add_transposed_product(sum: &mut [f32], left: &[f32], right: &Array2<f32>, wanted: &[usize]) {
     if target_cfg_f!(target_feature = "avx512f") {
-        add_dots_by_tiles::<TILE_ROWS>(sum, left, right);
+        add_dots_by_tiles::<TILE_ROWS>(sum, left, right, wanted);
     } else {
-        add_dots_by_tiles::<1>(sum, left, right);
+        add_dots_by_tiles::<1>(sum, left, right, wanted);
     }
 }
 
 #[inline(always)]
-fn add_dots_by_tiles<const ROWS: usize>(sum: &mut [f32], left: &[f32], right: &Array2<f32>) {
-    let (columns, width) = (right.nrows(), right.ncols() / LANES);
-    let (left, right) = (left.as_chunks().0, flat(right).as_chunks().0);
-    let stride = columns.next_multiple_of(LANES);
-    let tiled = columns - columns % TILE_ROWS;
-    for column in (0..tiled).step_by(TILE_ROWS) {
-        add_dot_columns::<ROWS, TILE_ROWS>(&mut sum[column..], stride, left, &right[column * width..], width);
+fn add_dots_by_tiles<const ROWS: usize>(sum: &mut [f32], left: &[f32], right: &Array2<f32>, wanted: &[usize]) {
+    let (tiles, rest) = wanted.as_chunks::<TILE_ROWS>();
+    for &columns in tiles {
+        add_dot_columns::<ROWS, TILE_ROWS>(sum, left.as_chunks().0, right, columns);
     }
-    for column in tiled..columns {
-        add_dot_columns::<ROWS, 1>(&mut sum[column..], stride, left, &right[column * width..], width);
+    for &column in rest {
+        add_dot_columns::<ROWS, 1>(sum, left.as_chunks().0, right, [column]);
     }
 }
 
 #[inline(always)]
 fn add_dot_columns<const ROWS: usize, const COLUMNS: usize>(
     sum: &mut [f32],
-    stride: usize,
     left: &[Lanes],
-    right: &[Lanes],
-    width: usize,
+    right: &Array2<f32>,
+    columns: [usize; COLUMNS],
 ) {
-    let rows = left.len() / width;
+    let (width, stride) = (right.ncols() / LANES, right.nrows().next_multiple_of(LANES));
+    let (rows, right) = (left.len() / width, vectors(right));
     let tiled = rows - rows % ROWS;
     for row in (0..tiled).step_by(ROWS) {
-        add_dot_tile::<ROWS, COLUMNS>(&mut sum[row * stride..], stride, &left[row * width..], right, width);
+        add_dot_tile::<ROWS, COLUMNS>(&mut sum[row * stride..], stride, &left[row * width..], right, width, columns);
     }
     for row in tiled..rows {
-        add_dot_tile::<1, COLUMNS>(&mut sum[row * stride..], stride, &left[row * width..], right, width);
+        add_dot_tile::<1, COLUMNS>(&mut sum[row * stride..], stride, &left[row * width..], right, width, columns);
     }
 }
 
@@ -188,9 +213,10 @@ fn add_dot_tile<const ROWS: usize, const COLUMNS: usize>(
     left: &[Lanes],
     right: &[Lanes],
     width: usize,
+    columns: [usize; COLUMNS],
 ) {
     let left: [&[Lanes]; ROWS] = std::array::from_fn(|row| &left[row * width..][..width]);
-    let right: [&[Lanes]; COLUMNS] = std::array::from_fn(|column| &right[column * width..][..width]);
+    let right: [&[Lanes]; COLUMNS] = std::array::from_fn(|at| &right[columns[at] * width..][..width]);
     let mut tile = [[[0.0; LANES]; COLUMNS]; ROWS];
     for at in 0..width {
         for row in 0..ROWS {
@@ -202,8 +228,8 @@ fn add_dot_tile<const ROWS: usize, const COLUMNS: usize>(
     // Seeing the sums across lanes, the optimizer would lay out the loop above for them, and slow it down.
     let tile = std::hint::black_box(tile);
     for (row, dots) in tile.iter().enumerate() {
-        for (sum, lanes) in sum[row * stride..][..COLUMNS].iter_mut().zip(dots) {
-            *sum += total(lanes);
+        for (column, lanes) in columns.iter().zip(dots) {
+            sum[row * stride + column] += total(lanes);
         }
     }
 }
@@ -252,8 +278,9 @@ mod tests {
 
             let left = half_empty(rows, columns, random);
             let (mut tall, mut short) = (zeros(rows, depth), zeros(rows, depth));
-            add_dots_by_tiles::<4>(flat_mut(&mut tall), flat(&left), &right);
-            add_dots_by_tiles::<1>(flat_mut(&mut short), flat(&left), &right);
+            let all: Vec<usize> = (0..depth).collect();
+            add_dots_by_tiles::<4>(flat_mut(&mut tall), flat(&left), &right, &all);
+            add_dots_by_tiles::<1>(flat_mut(&mut short), flat(&left), &right, &all);
             assert_eq!(tall, short);
             assert!((&tall.slice(s![.., ..depth]) - left.dot(&right.t())).iter().all(|error| error.abs() < 1e-3));
         }

@@ -16,7 +16,7 @@ use activation::sigmoid;
 pub use convolution::Convolutions;
 pub use dense::Dense;
 pub use kernel::zeros;
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2, s};
 pub use recurrent::Bidirectional;
 pub use weights::Step;
 
@@ -29,12 +29,19 @@ pub struct Backward {
     pub step: Option<Step>,
     /// Whether the gradient at the input is needed.
     pub to_input: bool,
+    /// The layer before passes no gradient back through an output of 0. After ReLU, that is most of them.
+    zeros_are_flat: bool,
 }
 
 impl Backward {
     /// Only moves the weights.
     pub fn learn(step: Step) -> Self {
-        Self { step: Some(step), to_input: false }
+        Self { step: Some(step), to_input: false, zeros_are_flat: false }
+    }
+
+    /// Only finds the gradient at the input.
+    pub fn to_input() -> Self {
+        Self { step: None, to_input: true, zeros_are_flat: false }
     }
 }
 
@@ -51,6 +58,11 @@ pub trait Layer {
         gradient: Array2<f32>,
         pass: Backward,
     ) -> Option<Array2<f32>>;
+
+    /// Whether it passes no gradient back through an output of 0.
+    fn is_flat_at_zero(&self) -> bool {
+        false
+    }
 
     #[cfg(test)]
     fn weights(&mut self) -> Vec<&mut weights::Weights>;
@@ -82,11 +94,17 @@ impl Network {
         &self.values[self.layers.len()]
     }
 
+    /// Leaves the first rows of the last forward pass out of the next backward one. Only for dense layers.
+    pub fn forget_rows(&mut self, rows: usize) {
+        self.values.iter_mut().for_each(|values| values.slice_collapse(s![rows.., ..]));
+    }
+
     /// Takes the gradient at the output of the last forward pass, and returns the one at its input if `pass` asks.
     pub fn backward(&mut self, gradient: Array2<f32>, pass: Backward) -> Option<Array2<f32>> {
-        self.layers.iter_mut().enumerate().rev().try_fold(gradient, |gradient, (at, layer)| {
-            let pass = Backward { to_input: pass.to_input || at > 0, ..pass };
-            layer.backward(&self.values[at], &self.values[at + 1], gradient, pass)
+        (0..self.layers.len()).rev().try_fold(gradient, |gradient, at| {
+            let zeros_are_flat = self.layers[..at].last().is_some_and(|before| before.is_flat_at_zero());
+            let pass = Backward { step: pass.step, to_input: pass.to_input || at > 0, zeros_are_flat };
+            self.layers[at].backward(&self.values[at], &self.values[at + 1], gradient, pass)
         })
     }
 
@@ -103,6 +121,13 @@ pub fn batch<'a>(rows: impl ExactSizeIterator<Item = &'a Row>, columns: usize) -
         row.iter().for_each(|&column| values[column as usize] = 1.0);
     }
     batch
+}
+
+/// Batches of one width, one below the other.
+pub fn stacked(batches: &[ArrayView2<f32>]) -> Array2<f32> {
+    let mut all = zeros(batches.iter().map(ArrayView2::nrows).sum(), batches[0].ncols());
+    all.rows_mut().into_iter().zip(batches.iter().flat_map(ArrayView2::rows)).for_each(|(mut to, row)| to.assign(&row));
+    all
 }
 
 /// The gradient of a loss at `logits`, a network's single output, from each row's index and predicted probability.

@@ -63,9 +63,10 @@ impl Direction {
         pass: Backward,
     ) -> Option<Array2<f32>> {
         let (units, width) = self.state.values.dim();
+        let all_units: Vec<usize> = (0..units).collect();
         let mut later: &[f32] = &vec![0.0; width];
         for (gradient, state) in flat_mut(&mut gradient).chunks_mut(width).zip(flat(states).chunks(width)).rev() {
-            add_transposed_product(gradient, later, &self.state.values);
+            add_transposed_product(gradient, later, &self.state.values, &all_units);
             pass_back(Activation::Tanh, state, gradient);
             later = gradient;
         }

@@ -1,19 +1,22 @@
 //! Weights, and the optimizers that move them.
 
+use std::ops::Range;
+
 use multiversion::multiversion;
-use ndarray::{Array2, ArrayView2, Axis, s};
+use multiversion::target::target_cfg_f;
+use ndarray::{Array2, ArrayView2, s};
 use rand::Rng;
 
 use super::Random;
-use super::kernel::{TILE_ROWS, add_product, flat_mut, zeros};
+use super::kernel::{LANES, Lanes, TILE_ROWS, Term, add_terms, flat_mut, nonzero_terms, vectors, zeros};
 
 const MOMENTUM: f32 = 0.9;
 const SQUARE_DECAY: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
 /// An idle unit's averages decay into denormal numbers, which many processors handle a hundred times more slowly.
 const NEGLIGIBLE: f32 = 1e-30;
-/// How many gradients stay in a first-level cache between being summed and being used.
-const CACHED_GRADIENTS: usize = 2048;
+/// Up to this many rows, memory sets the pace, and the weights are best read straight through. Beyond it, sums do.
+const SMALL_BATCH: usize = 16;
 
 /// One step of an optimizer, with PyTorch's definitions and defaults.
 #[derive(Debug, Clone, Copy)]
@@ -55,32 +58,88 @@ impl Weights {
         Self { values, trend: zeros(inputs, outputs), squares: zeros(inputs, outputs) }
     }
 
-    /// Steps against `inputᵀ · gradient`, a few rows at a time, so that the whole of that product is never stored.
+    /// Steps against `inputᵀ · gradient`. Each part of that product is used as soon as it is summed, and never stored.
     pub fn learn(&mut self, input: ArrayView2<f32>, gradient: &Array2<f32>, step: Step) {
-        let width = self.values.ncols();
-        let rows = (CACHED_GRADIENTS / width).max(1).next_multiple_of(TILE_ROWS);
-        let mut sums = zeros(rows.min(self.values.nrows()), width);
-        let [values, trend, squares] = [&mut self.values, &mut self.trend, &mut self.squares]
-            .map(|matrix| flat_mut(matrix).chunks_mut(rows * width));
-        let inputs = input.axis_chunks_iter(Axis(1), rows);
-        for (input, ((values, trend), squares)) in inputs.zip(values.zip(trend).zip(squares)) {
-            add_product(flat_mut(&mut sums), input.t(), gradient);
-            descend(step, values, trend, squares, flat_mut(&mut sums));
+        learn(self, input, gradient, step);
+    }
+
+    #[inline(always)]
+    fn learn_rows<const ROWS: usize, const WIDE: usize>(
+        &mut self,
+        rows: Range<usize>,
+        input: ArrayView2<f32>,
+        gradient: &Array2<f32>,
+        step: Step,
+    ) {
+        let (batch, width) = (input.nrows(), gradient.ncols() / LANES);
+        let tiled = width - width % WIDE;
+        let mut terms = vec![Term::<ROWS>::EMPTY; batch];
+        let mut state = State {
+            values: flat_mut(&mut self.values),
+            trend: flat_mut(&mut self.trend),
+            squares: flat_mut(&mut self.squares),
+        };
+        let gradient = vectors(gradient);
+        for row in rows.step_by(ROWS) {
+            let terms = nonzero_terms(&mut terms, input.t(), row, 0..batch, width);
+            for at in (0..tiled).step_by(WIDE) {
+                state.learn_tile::<ROWS, WIDE>(row * width + at, width, terms, &gradient[at..], step);
+            }
+            for at in tiled..width {
+                state.learn_tile::<ROWS, 1>(row * width + at, width, terms, &gradient[at..], step);
+            }
         }
     }
 }
 
-/// Moves `values`, and clears `gradients` for the next sum.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+avx512bw+fma", "x86_64+avx2+fma"))]
-fn descend(step: Step, values: &mut [f32], trend: &mut [f32], squares: &mut [f32], gradients: &mut [f32]) {
-    let count = values.len();
-    let (trend, squares, gradients) = (&mut trend[..count], &mut squares[..count], &mut gradients[..count]);
+fn learn(weights: &mut Weights, input: ArrayView2<f32>, gradient: &Array2<f32>, step: Step) {
+    let (batch, rows) = input.dim();
+    let tiled = if batch > SMALL_BATCH { rows - rows % TILE_ROWS } else { 0 };
+    if target_cfg_f!(target_feature = "avx512f") {
+        weights.learn_rows::<TILE_ROWS, 4>(0..tiled, input, gradient, step);
+    } else {
+        weights.learn_rows::<TILE_ROWS, 1>(0..tiled, input, gradient, step);
+    }
+    weights.learn_rows::<1, 4>(tiled..rows, input, gradient, step);
+}
+
+/// The numbers of [`Weights`], row after row.
+struct State<'w> {
+    values: &'w mut [f32],
+    trend: &'w mut [f32],
+    squares: &'w mut [f32],
+}
+
+impl State<'_> {
+    /// `corner` is the tile's first vector, and `width` the vectors in a row.
+    #[inline(always)]
+    fn learn_tile<const ROWS: usize, const WIDE: usize>(
+        &mut self,
+        corner: usize,
+        width: usize,
+        terms: &[Term<ROWS>],
+        gradient: &[Lanes],
+        step: Step,
+    ) {
+        let tile = add_terms([[[0.0; LANES]; WIDE]; ROWS], terms, gradient);
+        for (row, sums) in tile.iter().enumerate() {
+            let from = (corner + row * width) * LANES;
+            descend(step, &mut self.values[from..], &mut self.trend[from..], &mut self.squares[from..], sums.as_flattened());
+        }
+    }
+}
+
+/// Moves the first `values`, one for each of the `gradients`.
+#[inline(always)]
+fn descend(step: Step, values: &mut [f32], trend: &mut [f32], squares: &mut [f32], gradients: &[f32]) {
+    let count = gradients.len();
+    let (values, trend, squares) = (&mut values[..count], &mut trend[..count], &mut squares[..count]);
     match step {
         Step::Momentum { rate } => {
             for at in 0..count {
                 trend[at] = flush(MOMENTUM.mul_add(trend[at], gradients[at]));
                 values[at] = trend[at].mul_add(-rate, values[at]);
-                gradients[at] = 0.0;
             }
         }
         Step::Adam { rate, epsilon } => {
@@ -90,7 +149,6 @@ fn descend(step: Step, values: &mut [f32], trend: &mut [f32], squares: &mut [f32
                 let decayed = SQUARE_DECAY.mul_add(squares[at], NEGLIGIBLE);
                 squares[at] = gradient.mul_add((1.0 - SQUARE_DECAY) * gradient, decayed);
                 values[at] = (trend[at] / (squares[at].sqrt() + epsilon)).mul_add(-rate, values[at]);
-                gradients[at] = 0.0;
             }
         }
     }
@@ -108,7 +166,7 @@ mod tests {
     fn after(steps: impl Iterator<Item = Step>, gradients: &[f32]) -> [f32; 3] {
         let (mut value, mut trend, mut square) = ([1.0], [0.0], [0.0]);
         for (step, &gradient) in steps.zip(gradients) {
-            descend(step, &mut value, &mut trend, &mut square, &mut [gradient]);
+            descend(step, &mut value, &mut trend, &mut square, &[gradient]);
         }
         [value[0], trend[0], square[0]]
     }
