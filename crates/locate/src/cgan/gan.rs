@@ -112,7 +112,8 @@ fn teach_discriminator(discriminator: &mut Network, real: &Array2<f32>, fake: &A
 /// The gradient, at the `fake` rows, of the loss for not passing as real.
 fn gradient_towards_real(discriminator: &mut Network, fake: Array2<f32>) -> Array2<f32> {
     let rows = fake.nrows();
-    let gradient = loss_gradient(discriminator.forward(fake, None), |_, judged| cross_entropy_slope(judged, true, rows));
+    let gradient =
+        loss_gradient(discriminator.forward(fake, None), |_, judged| cross_entropy_slope(judged, true, rows));
     discriminator.backward(gradient, Backward::to_input()).expect("the pass asked for it")
 }
 

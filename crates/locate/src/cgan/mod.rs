@@ -1,5 +1,8 @@
 //! CGAN4FL on a coverage matrix: balancing, formulas and neural rankers.
 //!
+//! `published` is the paper's method: `gan` balances the `matrix`, and a `formula` or a `neural` ranker scores it.
+//! `quick` is the small form that the default ranking uses. Both kinds of network are made of `layers`.
+//!
 //! Everything runs on one thread, and a seed decides every random draw.
 
 mod formula;

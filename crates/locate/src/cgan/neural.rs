@@ -64,9 +64,12 @@ impl Architecture {
             }
             Self::Cnn => {
                 let dense_inputs = Convolutions::outputs(columns);
-                let network = start
-                    .then(Convolutions::new(columns, random))
-                    .then(Dense::new(dense_inputs, hidden, Activation::ReluWithDropout, random));
+                let network = start.then(Convolutions::new(columns, random)).then(Dense::new(
+                    dense_inputs,
+                    hidden,
+                    Activation::ReluWithDropout,
+                    random,
+                ));
                 (network, hidden)
             }
             Self::Rnn => {

@@ -49,37 +49,53 @@ impl Index {
         for at in program.statements() {
             let could_run = program.routine_around(at).is_some_and(|around| program.routine_ran(around) > Ran::No);
             if program.ran(at) > Ran::No || could_run {
-                index.add(program, at);
+                index.add_definitions(program, at);
+            }
+            if program.ran(at) > Ran::No && program.statement(at).kind != StatementKind::Import {
+                index.add_uses(program, at);
             }
         }
+        // These two ask what is called and what is set, so they come last.
         for at in program.statements().filter(|&at| program.ran(at) == Ran::InTest) {
-            if program.statement(at).calls.iter().any(|&callee| index.is_computed(at.file, callee)) {
-                index.computed_calls.push(at);
-            }
-            if program.statement(at).kind == StatementKind::Throw {
-                index.throws.push(at);
-            }
+            index.add_jumps(program, at);
         }
         for routine in (0..program.files.len()).flat_map(|file| program.routines(file)) {
-            let (function, ran) = (program.function(routine), program.routine_ran(routine));
-            if function.is_closure || ran == Ran::No || Some(routine) == test {
-                continue;
-            }
-            let key = key_of(program, routine);
-            let is_unnamed =
-                ran == Ran::InTest && !index.callers.contains_key(&key) && !index.readers.contains_key(&key);
-            let is_operator = function.name.starts_with("__") && function.name != "__call__";
-            if let Some(owner) = function.owner.filter(|_| is_unnamed || is_operator || function.is_constructor()) {
-                index.implicit.entry(owner).or_default().push(routine);
-            }
-            if is_unnamed && !is_operator && !function.is_constructor() {
-                index.unnamed.push(routine);
+            if Some(routine) != test {
+                index.add_if_called_implicitly(program, routine);
             }
         }
         index
     }
 
-    fn add(&mut self, program: &Program, at: At) {
+    /// Notes a statement that goes on at a place which it does not name.
+    fn add_jumps(&mut self, program: &Program, at: At) {
+        let statement = program.statement(at);
+        if statement.calls.iter().any(|&callee| self.is_computed(at.file, callee)) {
+            self.computed_calls.push(at);
+        }
+        if statement.kind == StatementKind::Throw {
+            self.throws.push(at);
+        }
+    }
+
+    fn add_if_called_implicitly(&mut self, program: &Program, routine: Routine) {
+        let (function, ran) = (program.function(routine), program.routine_ran(routine));
+        if function.is_closure || ran == Ran::No {
+            return;
+        }
+        let key = key_of(program, routine);
+        let is_unnamed = ran == Ran::InTest && !self.callers.contains_key(&key) && !self.readers.contains_key(&key);
+        let is_operator = function.name.starts_with("__") && function.name != "__call__";
+        let is_special = is_operator || function.is_constructor();
+        if let Some(owner) = function.owner.filter(|_| is_unnamed || is_special) {
+            self.implicit.entry(owner).or_default().push(routine);
+        }
+        if is_unnamed && !is_special {
+            self.unnamed.push(routine);
+        }
+    }
+
+    fn add_definitions(&mut self, program: &Program, at: At) {
         let statement = program.statement(at);
         let is_import = statement.kind == StatementKind::Import;
         let defines_function = statement.functions.iter().map(|&function| Routine { file: at.file, function });
@@ -110,14 +126,16 @@ impl Index {
                 }
             }
         }
-        if program.ran(at) > Ran::No && !is_import {
-            for &place in &statement.calls {
-                self.callers.entry(Key::of(at.file, place)).or_default().push(at);
-            }
-            // A list of exports or a table names functions without running them.
-            for &place in statement.reads.iter().filter(|_| statement.function.is_some()) {
-                self.readers.entry(Key::of(at.file, place)).or_default().push(at);
-            }
+    }
+
+    fn add_uses(&mut self, program: &Program, at: At) {
+        let statement = program.statement(at);
+        for &place in &statement.calls {
+            self.callers.entry(Key::of(at.file, place)).or_default().push(at);
+        }
+        // A list of exports or a table names functions without running them.
+        for &place in statement.reads.iter().filter(|_| statement.function.is_some()) {
+            self.readers.entry(Key::of(at.file, place)).or_default().push(at);
         }
     }
 

@@ -1,4 +1,9 @@
 //! The failure context: a backward slice from a failure, over the lines that the failing test ran.
+//!
+//! 1. `program` holds the files that bear on a failure, parsed by `library`, and says which statements ran.
+//! 2. `seeds` finds the statements at which the test failed.
+//! 3. `index` lists, for each name, the statements that set, call and read it.
+//! 4. `search` goes backwards from the seeds, and gives each statement that it reaches a distance.
 
 mod index;
 mod library;
@@ -68,7 +73,8 @@ pub struct Slice {
 
 impl Slice {
     pub fn get(&self, line: LineId) -> Option<Reach> {
-        self.lines.binary_search_by_key(&line, |entry| entry.0).ok().map(|at| self.lines[at].1)
+        let (_, reach) = self.lines[self.lines.binary_search_by_key(&line, |&(line, _)| line).ok()?];
+        Some(reach)
     }
 }
 
@@ -93,32 +99,34 @@ impl<'a> Slicer<'a> {
         let mut program = Program::new(&self.library, self.coverage, criterion.executed);
         let seeds = seeds::prepare(&mut program, criterion);
         let index = Index::new(&program, seeds.test);
-        let all = search::run(&program, &index, &seeds);
-        let mut slice = reached(&program, &all);
-        slice.seeded =
-            slice.lines.iter().any(|line| !line.1.at_import) || criterion.executed.is_empty() && !all.is_empty();
+        let distances = search::run(&program, &index, &seeds);
+        let mut slice = reached(&program, &distances);
+        let reaches_a_run = slice.lines.iter().any(|(_, reach)| !reach.at_import);
+        let has_no_coverage = criterion.executed.is_empty();
+        slice.seeded = reaches_a_run || (has_no_coverage && !distances.is_empty());
 
-        let kept_whole = |&&line: &&LineId| !slice.seeded || !program.has_column(line);
-        let whole = Reach { distance: None, at_import: false };
-        let rest: Vec<_> = criterion.executed.iter().filter(kept_whole).map(|&line| (line, whole)).collect();
-        slice.lines.extend(rest);
-        slice.lines.sort_by_key(|line| line.0);
-        slice.lines.dedup_by_key(|line| line.0);
+        // What could not be sliced stays in, at no known distance.
+        let is_unsliced = |&&line: &&LineId| !slice.seeded || !program.has_column(line);
+        let unknown = Reach { distance: None, at_import: false };
+        let unsliced: Vec<_> = criterion.executed.iter().filter(is_unsliced).map(|&line| (line, unknown)).collect();
+        slice.lines.extend(unsliced);
+        slice.lines.sort_by_key(|&(line, _)| line);
+        slice.lines.dedup_by_key(|&mut (line, _)| line);
         slice
     }
 }
 
 /// The lines of the statements that a search reached.
-fn reached(program: &Program, all: &Distances) -> Slice {
+fn reached(program: &Program, distances: &Distances) -> Slice {
     let (mut lines, mut unlisted) = (BTreeMap::new(), BTreeMap::new());
-    let mut nearest_first: Vec<_> = all.iter().map(|(&at, &distance)| (distance, at)).collect();
+    let mut nearest_first: Vec<_> = distances.iter().map(|(&at, &distance)| (distance, at)).collect();
     nearest_first.sort_unstable();
     for (distance, at) in nearest_first {
         let (file, statement) = (&program.files[at.file], program.statement(at));
         let reach = |ran| Reach { distance: Some(distance), at_import: ran < Ran::InTest };
         let columns = file.columns_of(at.statement);
-        for &(_, line, ran) in columns {
-            lines.entry(line).or_insert(reach(ran));
+        for column in columns {
+            lines.entry(column.line).or_insert(reach(column.ran));
         }
         if columns.is_empty() && !matches!(statement.kind, StatementKind::Definition | StatementKind::Label) {
             unlisted.entry((file.path.as_str(), statement.first_line)).or_insert(reach(program.ran(at)));

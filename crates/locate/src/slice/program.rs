@@ -38,6 +38,14 @@ pub(super) struct Routine {
     pub function: FunctionId,
 }
 
+/// A column of the coverage matrix that ran, and one of the statements on its line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Column {
+    statement: StatementId,
+    pub line: LineId,
+    pub ran: Ran,
+}
+
 pub(super) struct File {
     pub path: String,
     pub outline: Arc<Outline>,
@@ -45,14 +53,14 @@ pub(super) struct File {
     pub is_unmeasured: bool,
     statements: Vec<Ran>,
     functions: Vec<Ran>,
-    /// The columns that ran, by statement.
-    columns: Vec<(StatementId, LineId, Ran)>,
+    /// Sorted.
+    columns: Vec<Column>,
 }
 
 impl File {
-    pub fn columns_of(&self, statement: StatementId) -> &[(StatementId, LineId, Ran)] {
-        let from = self.columns.partition_point(|column| column.0 < statement);
-        &self.columns[from..self.columns.partition_point(|column| column.0 <= statement)]
+    pub fn columns_of(&self, statement: StatementId) -> &[Column] {
+        let from = self.columns.partition_point(|column| column.statement < statement);
+        &self.columns[from..self.columns.partition_point(|column| column.statement <= statement)]
     }
 
     /// Records that a statement ran, and so the ones around it and its function.
@@ -68,6 +76,20 @@ impl File {
         }
         if let Some(function) = function {
             self.functions[function] = self.functions[function].max(ran);
+        }
+    }
+
+    /// Most tools do not list constants and the like. They ran at import, unless under a condition or `never_ran`.
+    fn assume_top_level(&mut self, never_ran: &FxHashSet<StatementId>) {
+        let outline = Arc::clone(&self.outline);
+        for (id, statement) in outline.statements().iter().enumerate() {
+            let is_certain = statement.parent.is_none_or(|parent| {
+                let kind = outline.statements()[parent].kind;
+                self.statements[parent] > Ran::No && !matches!(kind, StatementKind::Condition | StatementKind::Handler)
+            });
+            if statement.function.is_none() && is_certain && !never_ran.contains(&id) {
+                self.mark(id, Ran::Before);
+            }
         }
     }
 }
@@ -105,15 +127,15 @@ impl<'a> Program<'a> {
     pub fn load_imports(&mut self) {
         let mut room = MAX_IMPORTED_FILES;
         let mut used = FxHashSet::default();
-        let mut from = 0;
+        let mut searched = 0;
         for _ in 0..IMPORT_ROUNDS {
-            let files = &self.files[std::mem::replace(&mut from, self.files.len())..];
-            let own: Vec<_> = files.iter().map(|file| names_used(file, &used)).collect();
-            used.extend(own.iter().flatten().map(|place| place.name()));
-            let modules = files.iter().zip(&own).flat_map(|(file, own)| {
-                modules_used(file, own, &used)
-                    .into_iter()
-                    .flat_map(|name| self.library.nearest_modules(&file.path, name))
+            let new_files = &self.files[searched..];
+            searched = self.files.len();
+            let used_by_each: Vec<_> = new_files.iter().map(|file| names_used(file, &used)).collect();
+            used.extend(used_by_each.iter().flatten().map(|place| place.name()));
+            let modules = new_files.iter().zip(&used_by_each).flat_map(|(file, own)| {
+                let names = modules_used(file, own, &used).into_iter();
+                names.flat_map(|name| self.library.nearest_modules(&file.path, name))
             });
             let paths: Vec<_> = modules.filter(|path| !self.by_path.contains_key(*path)).unique().take(room).collect();
             room -= paths.len();
@@ -172,6 +194,7 @@ impl<'a> Program<'a> {
         start(file)..start(file + 1)
     }
 
+    /// A file, with what coverage says of each statement.
     fn measure(&self, path: &str, outline: Arc<Outline>) -> File {
         let columns = self.columns(path);
         let mut file = File {
@@ -184,35 +207,33 @@ impl<'a> Program<'a> {
         };
         let mut never_ran = FxHashSet::default();
         for column in columns {
-            let line = self.coverage.lines[column];
-            for id in outline.statements_on(line.number) {
+            for id in outline.statements_on(self.coverage.lines[column].number) {
                 let is_top = outline.statements()[id].function.is_none();
-                let ran = match () {
-                    () if self.executed.binary_search(&(column as LineId)).is_ok() => Ran::InTest,
-                    // A module that is imported late runs in whichever test comes first.
-                    () if line.ran_outside_tests || (line.ran && is_top) => Ran::Before,
-                    () => Ran::No,
-                };
+                let ran = self.when_it_ran(column as LineId, is_top);
                 if ran > Ran::No {
                     file.mark(id, ran);
-                    file.columns.push((id, column as LineId, ran));
+                    file.columns.push(Column { statement: id, line: column as LineId, ran });
                 } else if is_top {
                     never_ran.insert(id);
                 }
             }
         }
         file.columns.sort_unstable();
-        // Most tools do not list constants and the like.
-        for (id, statement) in outline.statements().iter().enumerate() {
-            let is_certain = statement.parent.is_none_or(|parent| {
-                let kind = outline.statements()[parent].kind;
-                file.statements[parent] > Ran::No && !matches!(kind, StatementKind::Condition | StatementKind::Handler)
-            });
-            if statement.function.is_none() && is_certain && !never_ran.contains(&id) {
-                file.mark(id, Ran::Before);
-            }
-        }
+        file.assume_top_level(&never_ran);
         file
+    }
+
+    fn when_it_ran(&self, column: LineId, is_top_level: bool) -> Ran {
+        let line = self.coverage.lines[column as usize];
+        // A module that is imported late runs in whichever test comes first.
+        let ran_at_import = line.ran_outside_tests || (line.ran && is_top_level);
+        if self.executed.binary_search(&column).is_ok() {
+            Ran::InTest
+        } else if ran_at_import {
+            Ran::Before
+        } else {
+            Ran::No
+        }
     }
 }
 
@@ -226,7 +247,7 @@ fn names_used(file: &File, wanted: &FxHashSet<Name>) -> FxHashSet<Place> {
             wanted.contains(&name)
                 || [Place::Global(name), Place::Member(name)].iter().any(|place| used.contains(place))
         };
-        if statement.writes.iter().any(|write| is_used(write.0.name())) {
+        if statement.writes.iter().any(|(place, _)| is_used(place.name())) {
             used.extend(statement.uses());
         }
     }
@@ -239,7 +260,7 @@ fn modules_used(file: &File, own: &FxHashSet<Place>, used: &FxHashSet<Name>) -> 
     let is_needed = |import: &&Statement| match import.writes.as_slice() {
         // These imports only shorten names that the code itself spells out.
         [] => !matches!(language, Some(Language::CSharp | Language::Java | Language::Php)) && !own.is_empty(),
-        writes => writes.iter().any(|write| used.contains(&write.0.name())),
+        writes => writes.iter().any(|(place, _)| used.contains(&place.name())),
     };
     let imports = file.outline.statements().iter().filter(|statement| !statement.modules.is_empty());
     let mut names: Vec<_> = imports.filter(is_needed).flat_map(|import| import.modules.iter().copied()).collect();

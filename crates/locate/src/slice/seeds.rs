@@ -28,7 +28,7 @@ pub(super) struct Seeds {
 
 /// Loads the files that a failure involves, and finds its seeds.
 pub(super) fn prepare(program: &mut Program, criterion: &Criterion) -> Seeds {
-    program.load(criterion.frames.iter().map(|frame| frame.0).chain(program.executed_paths()));
+    program.load(criterion.frames.iter().map(|&(path, _)| path).chain(program.executed_paths()));
     let stack: Vec<_> = criterion.frames.iter().filter_map(|&(path, line)| statement_on(program, path, line)).collect();
     let test = criterion.test.and_then(|test| find_test(program, test, &stack));
     let mut checks = Vec::new();
@@ -46,9 +46,10 @@ pub(super) fn prepare(program: &mut Program, criterion: &Criterion) -> Seeds {
         load_fixtures(program, test);
         assume_helpers(program, test);
     }
-    let before = program.files.len();
+    let files_before = program.files.len();
     program.load_imports();
-    if let Some(test) = test.filter(|_| program.files.len() > before) {
+    // A helper may live in a file that the test imports.
+    if let Some(test) = test.filter(|_| program.files.len() > files_before) {
         assume_helpers(program, test);
     }
     Seeds { stack, checks, test }
@@ -66,25 +67,42 @@ fn is_within(program: &Program, at: At, routine: Routine) -> bool {
 
 /// The test's function: on the stack, in the file that the report names, or in one that the test ran.
 fn find_test(program: &mut Program, test: &TestCase, stack: &[At]) -> Option<Routine> {
-    let best_in = |program: &Program, files: &mut dyn Iterator<Item = usize>| {
-        let scored = files.flat_map(|file| program.routines(file)).filter_map(|routine| {
-            let function = program.function(routine);
-            let is_on_stack = || stack.iter().any(|&frame| is_within(program, frame, routine));
-            let is_of_class =
-                || function.owner.is_some_and(|owner| words(&test.id.classname).any(|w| Name::of(w) == owner));
-            let may_have_run = program.files[routine.file].is_unmeasured || program.routine_ran(routine) == Ran::InTest;
-            (may_have_run && is_named_by(function, &test.id.name))
-                .then(|| ((is_on_stack(), is_of_class(), function.name.len()), routine))
-        });
-        scored.max().map(|found| found.1)
+    let best_in = |program: &Program, files: Vec<usize>| {
+        let routines = files.into_iter().flat_map(|file| program.routines(file));
+        let named = routines.filter(|&routine| may_be_test(program, routine, test));
+        named.max_by_key(|&routine| (Likeness::of(program, routine, test, stack), routine))
     };
-    if let Some(found) = best_in(program, &mut stack.iter().map(|frame| frame.file)) {
+    if let Some(found) = best_in(program, stack.iter().map(|frame| frame.file).collect()) {
         return Some(found);
     }
     let paths = test_files(program, test);
     program.load(paths.iter().copied());
-    let named = best_in(program, &mut paths.iter().filter_map(|path| program.file(path)));
-    named.or_else(|| best_in(program, &mut (0..program.files.len())))
+    let named = best_in(program, paths.iter().filter_map(|path| program.file(path)).collect());
+    named.or_else(|| best_in(program, (0..program.files.len()).collect()))
+}
+
+fn may_be_test(program: &Program, routine: Routine, test: &TestCase) -> bool {
+    let may_have_run = program.files[routine.file].is_unmeasured || program.routine_ran(routine) == Ran::InTest;
+    may_have_run && is_named_by(program.function(routine), &test.id.name)
+}
+
+/// What speaks for one of several functions with the test's name, the weightiest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Likeness {
+    is_on_stack: bool,
+    is_of_class: bool,
+    name_length: usize,
+}
+
+impl Likeness {
+    fn of(program: &Program, routine: Routine, test: &TestCase, stack: &[At]) -> Self {
+        let function = program.function(routine);
+        Self {
+            is_on_stack: stack.iter().any(|&frame| is_within(program, frame, routine)),
+            is_of_class: words(&test.id.classname).any(|word| Some(Name::of(word)) == function.owner),
+            name_length: function.name.len(),
+        }
+    }
 }
 
 fn is_named_by(function: &Function, test: &str) -> bool {
@@ -193,11 +211,6 @@ fn assume_helpers(program: &mut Program, test: Routine) {
             by_name.entry(owner.unwrap_or(Name::of(&function.name))).or_default().push(routine);
         }
     }
-    let names_in = |program: &Program, at: At| -> Vec<Name> {
-        let statement = program.statement(at);
-        let parameters = statement.writes.iter().map(|write| write.0).filter(|_| !statement.functions.is_empty());
-        statement.uses().chain(parameters).map(|place| place.name()).collect()
-    };
     let ran = program.statements().filter(|&at| unseen.contains(&at.file) && program.ran(at) == Ran::InTest);
     let mut names: Vec<_> = ran.chain([program.head(test)]).flat_map(|at| names_in(program, at)).collect();
     let mut heads = FxHashSet::default();
@@ -212,6 +225,13 @@ fn assume_helpers(program: &mut Program, test: Routine) {
         let inside = head.statement..=program.statement(head).end;
         names.extend(inside.flat_map(|statement| names_in(program, At { statement, ..head })));
     }
+}
+
+/// What a statement uses, and if it is the head of a function, the parameters, which may name fixtures.
+fn names_in(program: &Program, at: At) -> Vec<Name> {
+    let statement = program.statement(at);
+    let parameters = statement.writes.iter().map(|&(place, _)| place).filter(|_| !statement.functions.is_empty());
+    statement.uses().chain(parameters).map(Place::name).collect()
 }
 
 fn is_set_up(program: &Program, routine: Routine, test: Routine) -> bool {

@@ -41,7 +41,8 @@ impl Layer for Dense {
         let (rows, inputs) = (input.nrows(), self.weights.values.nrows());
         pass_back(self.activation, flat(output), flat_mut(&mut gradient));
         let at_input = pass.to_input.then(|| {
-            let is_wanted = |&unit: &usize| !pass.zeros_are_flat || input.column(unit).iter().any(|&value| value != 0.0);
+            let is_wanted =
+                |&unit: &usize| !pass.zeros_are_flat || input.column(unit).iter().any(|&value| value != 0.0);
             let wanted: Vec<usize> = (0..inputs).filter(is_wanted).collect();
             let mut at_input = zeros(rows, inputs);
             add_transposed_product(flat_mut(&mut at_input), flat(&gradient), &self.weights.values, &wanted);

@@ -125,7 +125,13 @@ impl State<'_> {
         let tile = add_terms([[[0.0; LANES]; WIDE]; ROWS], terms, gradient);
         for (row, sums) in tile.iter().enumerate() {
             let from = (corner + row * width) * LANES;
-            descend(step, &mut self.values[from..], &mut self.trend[from..], &mut self.squares[from..], sums.as_flattened());
+            descend(
+                step,
+                &mut self.values[from..],
+                &mut self.trend[from..],
+                &mut self.squares[from..],
+                sums.as_flattened(),
+            );
         }
     }
 }

@@ -31,7 +31,7 @@ impl Search<'_> {
             let changes_argument =
                 statement.writes.iter().any(|&(place, write)| write == Write::Change && is_argument(place));
             let is_shared =
-                |write: &(Place, Write)| !matches!(write.0, Place::Local(..)) || write.0.name() == Name::OBJECT;
+                |(place, _): &(Place, Write)| !matches!(place, Place::Local(..)) || place.name() == Name::OBJECT;
             let is_action = statement.kind == StatementKind::Call || statement.asserts;
             let not_run = u32::from(program.ran(at) == Ran::No);
             if changes_argument || (is_procedure && is_action) {
@@ -56,17 +56,16 @@ impl Search<'_> {
         if self.caller == Caller::Known {
             return;
         }
-        let key = key_of(self.program, routine);
         let class = function.owner.filter(|_| function.is_constructor()).map(Key::Shared);
-        let keys =
-            [key].into_iter().chain(class).filter(|key| !function.is_closure && self.index.callers.contains_key(key));
-        let keys: Vec<_> = keys.collect();
-        keys.iter().for_each(|&key| self.reach(0, Node::Callers(key)));
+        let key = key_of(self.program, routine);
+        let is_called = |key: &Key| !function.is_closure && self.index.callers.contains_key(key);
+        let called_as: Vec<Key> = [key].into_iter().chain(class).filter(is_called).collect();
+        called_as.iter().for_each(|&key| self.reach(0, Node::Callers(key)));
         if !function.is_closure && class.is_none() {
             // It is a property, or is passed on to be called.
-            self.reach(u32::from(!keys.is_empty()), Node::Readers(key));
+            self.reach(u32::from(!called_as.is_empty()), Node::Readers(key));
         }
-        if keys.is_empty() {
+        if called_as.is_empty() {
             self.reach(1, Node::ComputedCalls);
         }
     }

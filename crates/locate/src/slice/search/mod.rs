@@ -10,11 +10,11 @@ mod variables;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use patchgate_syntax::dependence::{Name, Place, StatementKind, Write};
+use patchgate_syntax::dependence::{Name, Place, Write};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::{Index, Key};
-use super::program::{At, Program, Ran, Routine};
+use super::program::{At, Program, Routine};
 use super::seeds::Seeds;
 
 /// The length of a dependence that is only likely, such as a call whose target is not named.
@@ -56,10 +56,18 @@ enum Caller {
     Known,
 }
 
+/// A node that has been reached. Visits are ordered by distance first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Visit {
+    distance: u32,
+    caller: Caller,
+    node: Node,
+}
+
 struct Search<'a> {
     program: &'a Program<'a>,
     index: &'a Index,
-    queue: BinaryHeap<Reverse<(u32, Caller, Node)>>,
+    queue: BinaryHeap<Reverse<Visit>>,
     done: FxHashSet<(Caller, Node)>,
     distances: Distances,
     /// Of the node in hand.
@@ -71,7 +79,7 @@ pub(super) fn run(program: &Program, index: &Index, seeds: &Seeds) -> Distances 
     let (queue, done, distances) = Default::default();
     let mut search = Search { program, index, queue, done, distances, distance: 0, caller: Caller::Known };
     search.start(seeds);
-    while let Some(Reverse((distance, caller, node))) = search.queue.pop() {
+    while let Some(Reverse(Visit { distance, caller, node })) = search.queue.pop() {
         if !search.is_done(caller, node) {
             search.done.insert((caller, node));
             (search.distance, search.caller) = (distance, caller);
@@ -94,7 +102,7 @@ impl Search<'_> {
         // A test's parameters name its fixtures.
         if let Some(test) = seeds.test {
             let parameters = self.program.statement(self.program.head(test)).writes.iter();
-            for (place, _) in parameters.filter(|write| write.1 == Write::Parameter) {
+            for (place, _) in parameters.filter(|(_, write)| *write == Write::Parameter) {
                 self.reach(seeds.stack.len() as u32 + 1, Node::Setters(Place::Global(place.name())));
             }
         }
@@ -104,30 +112,28 @@ impl Search<'_> {
         self.done.contains(&(Caller::Any, node)) || self.done.contains(&(caller, node))
     }
 
+    /// Follows an edge of this length from the node in hand.
     fn reach(&mut self, length: u32, node: Node) {
         self.reach_from(self.caller, length, node);
     }
 
     fn reach_from(&mut self, caller: Caller, length: u32, node: Node) {
         if !self.is_done(caller, node) {
-            self.queue.push(Reverse((self.distance + length, caller, node)));
+            self.queue.push(Reverse(Visit { distance: self.distance + length, caller, node }));
         }
     }
 
+    fn reach_statements<'s>(&mut self, statements: impl IntoIterator<Item = &'s At>) {
+        statements.into_iter().for_each(|&at| self.reach(0, Node::Statement(at)));
+    }
+
+    /// Follows the edges that leave a node.
     fn expand(&mut self, node: Node) {
         let (program, index) = (self.program, self.index);
         match node {
             Node::Statement(at) => self.statement(at),
             Node::Value(at) => self.value(at),
-            Node::Inside(at) => {
-                for statement in program.files[at.file].outline.children(at.statement) {
-                    let child = At { statement, ..at };
-                    if program.ran(child) > Ran::No && program.statement(child).kind != StatementKind::Handler {
-                        self.reach(1, Node::Value(child));
-                        self.reach(0, Node::Inside(child));
-                    }
-                }
-            }
+            Node::Inside(at) => self.inside(at),
             Node::Entry(routine) => self.entry(routine),
             Node::Effects(routine) => self.effects(routine),
             Node::Variable(file, place) => {
@@ -143,14 +149,10 @@ impl Search<'_> {
                     self.reach_from(Caller::Known, length, Node::Value(program.head(routine)));
                 }
             }
-            Node::Callers(key) => {
-                index.callers.get(&key).into_iter().flatten().for_each(|&at| self.reach(0, Node::Statement(at)));
-            }
-            Node::Readers(key) => {
-                index.readers.get(&key).into_iter().flatten().for_each(|&at| self.reach(0, Node::Statement(at)));
-            }
-            Node::ComputedCalls => index.computed_calls.iter().for_each(|&at| self.reach(0, Node::Statement(at))),
-            Node::Throws => index.throws.iter().for_each(|&at| self.reach(0, Node::Statement(at))),
+            Node::Callers(key) => self.reach_statements(index.callers.get(&key).into_iter().flatten()),
+            Node::Readers(key) => self.reach_statements(index.readers.get(&key).into_iter().flatten()),
+            Node::ComputedCalls => self.reach_statements(&index.computed_calls),
+            Node::Throws => self.reach_statements(&index.throws),
             Node::UnnamedFunctions => {
                 for &routine in &index.unnamed {
                     self.reach_from(Caller::Known, 0, Node::Value(program.head(routine)));

@@ -57,6 +57,17 @@ impl Search<'_> {
         }
     }
 
+    pub(super) fn inside(&mut self, at: At) {
+        let program = self.program;
+        for statement in program.files[at.file].outline.children(at.statement) {
+            let child = At { statement, ..at };
+            if program.ran(child) > Ran::No && program.statement(child).kind != StatementKind::Handler {
+                self.reach(1, Node::Value(child));
+                self.reach(0, Node::Inside(child));
+            }
+        }
+    }
+
     pub(super) fn value(&mut self, at: At) {
         let statement = self.program.statement(at);
         let is_definition = statement.kind == StatementKind::Definition;
