@@ -26,16 +26,19 @@ Weights = dict[str, float]
 
 WEIGHTS = ROOT / "crates/locate/src/weights.json"
 PARTS = {
-    "coverage": ["spectrum", "spectrum_rank", "partial", "agreed", "guards_rarer", "never_skipped", "unseen"],
+    "coverage": ["spectrum", "spectrum_rank", "partial", "agreed", "unseen"],
+    "the paths at conditions": ["guards_rarer", "skips_rarer", "never_skipped", "never_entered"],
     "the diff": ["written", "near_change", "breaks_old_test"],
-    "stack traces": ["innermost", "guards_throw", "on_stack", "function_on_stack"],
-    "the slice's distance": ["slice"],
-    "shared words": ["name_in_statement", "name_in_function", "title_in_scope"],
-    "the statement's shape": ["size", "repeated", "branch", "loops", "raises", "bystander"],
+    "the kind of edit": ["routine_edit", "one_token", "changed_branch", "changed_constant", "odd"],
+    "stack traces": ["innermost", "guards_throw", "on_stack"],
+    "the slice's distance": ["slice", "function_slice"],
+    "the tests' names": ["name_in_statement", "name_in_function", "title_in_scope"],
+    "the messages": ["name_in_message", "string_in_message"],
+    "the statement's shape": ["size", "repeated", "has_twin", "pattern", "loops", "raises", "bystander"],
 }
 SIGNALS = [name for part in PARTS.values() for name in part]
 # Beside per-test coverage these add nothing.
-WHOLE_RUN_ONLY = ["on_stack", "function_on_stack", "branch"]
+WHOLE_RUN_ONLY = ["on_stack", "function_slice"]
 FOLDS = 5
 # The strength of the quadratic penalty on the weights.
 SHRINKAGE = 1.0

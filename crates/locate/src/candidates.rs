@@ -7,6 +7,8 @@ use itertools::Itertools;
 use patchgate_core::{Kind, Language};
 use patchgate_runs::LineId;
 use patchgate_syntax::dependence::StatementKind;
+use patchgate_syntax::diff::Rewrite;
+use patchgate_syntax::lexer::{Token, TokenKind};
 
 use super::failure::sample;
 use super::group::Group;
@@ -95,6 +97,21 @@ impl Candidate<'_> {
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.file.code(&self.statement).flat_map(names)
+    }
+
+    pub fn tokens(&self) -> impl Iterator<Item = Token<'_>> {
+        self.file.tokens(&self.statement)
+    }
+
+    pub fn tokens_of_kind(&self, kind: TokenKind) -> impl Iterator<Item = &str> {
+        self.tokens().filter(move |token| token.kind == kind).map(|token| token.as_str())
+    }
+
+    /// How those of its lines came about that are not as they were.
+    pub fn rewrites(&self) -> impl Iterator<Item = Rewrite> {
+        let own = self.file.rewrites.range(self.line()..=self.statement.last_line);
+        own.filter(|&(&line, &rewrite)| self.file.is_code(line) && rewrite != Rewrite::Same)
+            .map(|(_, &rewrite)| rewrite)
     }
 }
 
@@ -203,6 +220,12 @@ impl<'a> Finder<'_, 'a> {
         let next_run = below.find(|&line| self.group.ran(line, program));
         if let Some(inside) = next_run.filter(|&line| file.enclosing(program.number_of(line)).contains(&first_line)) {
             return Tie::Opens(inside);
+        }
+        // Tools count a case as run only if it matched, though a wrong one is wrong by not matching.
+        let switch = file.switch_of(&candidate.statement).filter(|_| candidate.edit.is_some());
+        let mut in_switch = switch.into_iter().flat_map(|head| program.columns(&file.path, *head.start(), *head.end()));
+        if let Some(line) = in_switch.find(|&line| self.group.ran(line, program)) {
+            return Tie::Ran(line);
         }
         let is_measured = !program.all_columns(&file.path).is_empty();
         if candidate.distance.is_none() && is_on_the_side(&file.path) && !self.ran_any_of(&file.path) {

@@ -50,7 +50,8 @@ fn by_coverage<'g, 'a>(mut left: Vec<&'g Failure<'a>>, most: usize, fusion: &Fus
     causes
 }
 
-/// Without coverage of their own, failures are told apart by where they were thrown.
+/// Without coverage of their own, failures are told apart by where they were thrown. One fault often throws in several
+/// places, so groups that one statement may explain are ranked together.
 fn by_throw_site<'g, 'a>(failures: Vec<&'g Failure<'a>>, most: usize, fusion: &Fusion<'a>) -> Vec<Explained<'g, 'a>> {
     let by_site = failures.into_iter().into_group_map_by(|failure| failure.throw_site(&fusion.program));
     let largest_first = by_site.into_iter().sorted_by_key(|(site, group)| (Reverse(group.len()), *site));
@@ -59,7 +60,18 @@ fn by_throw_site<'g, 'a>(failures: Vec<&'g Failure<'a>>, most: usize, fusion: &F
     if let Some(last) = kept.last_mut() {
         last.extend(groups.flatten());
     }
-    kept.into_iter().map(|failures| Explained { ranked: fusion.rank(&failures), failures }).collect()
+    let mut causes: Vec<Explained> = Vec::new();
+    for failures in kept {
+        let ranked = fusion.rank(&failures);
+        match causes.iter_mut().find(|earlier| !earlier.ranked.plausible.is_disjoint(&ranked.plausible)) {
+            Some(earlier) => {
+                earlier.failures.extend(failures);
+                earlier.ranked = fusion.rank(&earlier.failures);
+            }
+            None => causes.push(Explained { failures, ranked }),
+        }
+    }
+    causes
 }
 
 /// A group whose best suspect is the best or a confident one of an earlier group has the same cause after all.

@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use patchgate_core::Kind;
 use patchgate_git::{FileChange, Hunk};
-use patchgate_syntax::diff::{self, ChangedLines, Versions};
-use rustc_hash::FxHashSet;
+use patchgate_syntax::diff::{self, ChangedLines, Rewrite, Versions};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::source::{Edit, SourceFile};
+use super::source::{Edit, MAX_LINE_CHARS, SourceFile};
 
 /// A deletion is pinned on statements at most this many lines away.
 const MAX_GAP: u32 = 4;
+/// So many added lines are compared with so many deleted ones.
+const MAX_LINES_COMPARED: usize = 5000;
 
 /// The really changed lines of some files, each given with its text at the head.
 pub(crate) fn really_changed(files: &[(&FileChange, String)]) -> Vec<ChangedLines> {
@@ -21,6 +24,23 @@ pub(crate) fn really_changed(files: &[(&FileChange, String)]) -> Vec<ChangedLine
         new: new.as_bytes(),
     });
     diff::changed_lines(&versions.collect_vec())
+}
+
+/// For each changed source file, how its added lines differ from the lines that the change deleted.
+pub(crate) fn rewrites(files: &[FileChange]) -> FxHashMap<&str, BTreeMap<u32, Rewrite>> {
+    let source = || files.iter().filter(|file| file.kind == Kind::Source);
+    let is_short = |text: &str| text.len() < MAX_LINE_CHARS;
+    let deleted = source().flat_map(|file| file.deleted_lines().map(|(_, text)| (file.language, text)));
+    let deleted = deleted.filter(|(_, text)| is_short(text)).take(MAX_LINES_COMPARED).collect_vec();
+    let added = source().flat_map(|file| file.added_lines().map(move |(line, text)| (file, line, text)));
+    let added = added.filter(|(_, _, text)| is_short(text)).take(MAX_LINES_COMPARED).collect_vec();
+    let texts = added.iter().map(|&(file, _, text)| (file.language, text)).collect_vec();
+
+    let mut by_path: FxHashMap<&str, BTreeMap<u32, Rewrite>> = FxHashMap::default();
+    for ((file, line, _), rewrite) in added.into_iter().zip(diff::rewrites(&deleted, &texts)) {
+        by_path.entry(&file.path).or_default().insert(line, rewrite);
+    }
+    by_path
 }
 
 /// A file's text at the base, from its text at the head.

@@ -3,12 +3,15 @@
 use itertools::Itertools;
 use patchgate_core::Kind;
 use patchgate_git::{FileChange, Status};
-use patchgate_syntax::dependence::StatementKind::Condition;
+use patchgate_syntax::dependence::StatementKind::{Condition, Loop};
+use patchgate_syntax::diff::Rewrite;
 use rustc_hash::FxHashMap;
 
 use super::candidates::{Candidate, Tie, candidates};
 use super::group::Group;
+use super::message::{Echo, Messages};
 use super::model::Signals;
+use super::oddities::{Oddity, oddities};
 use super::overlap::{Overlap, Part};
 use super::program::Program;
 use super::shape::shapes;
@@ -32,6 +35,8 @@ pub(crate) struct Evidence<'a> {
     /// `None` without per-test coverage, and for a statement that coverage does not tie to the failures.
     pub runs: Vec<Option<Runs>>,
     pub overlap: Overlap,
+    pub echoes: Vec<Echo>,
+    pub oddities: Vec<Option<Oddity>>,
     /// The place of the condition directly around each candidate.
     guards: Vec<Option<usize>>,
 }
@@ -41,10 +46,13 @@ impl<'a> Evidence<'a> {
     pub fn new(group: &Group<'_, 'a>, program: &Program<'a>) -> Self {
         let mut candidates = candidates(group, program);
         tie_definitions_to_uses(&mut candidates, group);
+        let messages = Messages::new(group);
         let mut evidence = Self {
             signals: shapes(&candidates),
             runs: candidates.iter().map(|found| Some(group.spectrum.as_ref()?.of(found.tie.line()?))).collect(),
             overlap: Overlap::new(group, &candidates),
+            echoes: messages.echoes(&candidates),
+            oddities: oddities(&candidates, &messages),
             guards: guards(&candidates),
             candidates,
         };
@@ -53,8 +61,11 @@ impl<'a> Evidence<'a> {
         if let Some(spectrum) = &group.spectrum {
             evidence.add_spectrum(spectrum, program);
             evidence.add_guards_of_runs();
+            evidence.add_skipped_blocks(spectrum, program);
         }
+        evidence.add_preludes_to_errors();
         evidence.add_change(test_code::has_old_test(group, program));
+        evidence.add_marks_of_slips();
         evidence.add_nearness_to_change();
         evidence.add_slice(group);
         evidence.add_words();
@@ -92,21 +103,21 @@ impl<'a> Evidence<'a> {
             Some(start + in_file.binary_search_by_key(&first_line, Candidate::line).ok()?)
         };
         let share = 1.0 / group.witnesses.len() as f64;
-        let mut functions: FxHashMap<(&str, u32), f64> = FxHashMap::default();
         for witness in &group.witnesses {
             for (at, depth) in witness.failure.frames.iter().filter_map(place_of).unique().zip(1_u32..) {
-                let nearness = 1.0 / f64::from(depth);
-                self.signals[at].on_stack += share * nearness;
+                self.signals[at].on_stack += share / f64::from(depth);
                 self.signals[at].innermost += share * f64::from(depth == 1);
-                if let Some(function) = function_of(&self.candidates[at]) {
-                    let nearest = functions.entry(function).or_default();
-                    *nearest = nearest.max(nearness);
-                }
             }
         }
-        for (candidate, signals) in self.candidates.iter().zip(&mut self.signals) {
-            let nearest = function_of(candidate).and_then(|function| functions.get(&function));
-            signals.function_on_stack = nearest.copied().unwrap_or(0.0);
+    }
+
+    /// What builds an error's message, right before it is thrown, is as innocent as the throw.
+    fn add_preludes_to_errors(&mut self) {
+        for at in (1..self.candidates.len()).filter(|&at| self.guards[at].is_some()) {
+            let opens_block = self.guards[at - 1] == self.guards[at] && self.guards[at] == at.checked_sub(2);
+            if opens_block && self.candidates[at - 1].statement.kind != Condition {
+                self.signals[at - 1].raises = self.signals[at - 1].raises.max(self.signals[at].raises);
+            }
         }
     }
 
@@ -177,6 +188,34 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    /// Compares the tests that reached each condition with those that passed its block by.
+    fn add_skipped_blocks(&mut self, spectrum: &Spectrum, program: &Program) {
+        for (candidate, signals, reached) in itertools::izip!(&self.candidates, &mut self.signals, &self.runs) {
+            let (file, head) = (&candidate.file, &candidate.statement);
+            let Some(reached) = reached.filter(|_| matches!(head.kind, Condition | Loop)) else { continue };
+            let Some(body) = file.start_of_body(head) else { continue };
+            let inside = program.columns(&file.path, *body.start(), *body.end()).map(|line| spectrum.of(line));
+            let (failing, passing) =
+                inside.fold((0, 0), |(failing, passing), runs| (runs.failing.max(failing), runs.passing.max(passing)));
+            let skipped =
+                spectrum.of_counts(reached.failing.saturating_sub(failing), reached.passing.saturating_sub(passing));
+            let all = spectrum.of_counts(reached.failing, reached.passing);
+            let rise = (skipped.score + LEAST_SCORE_SHARE) / (all.score + LEAST_SCORE_SHARE);
+            signals.skips_rarer = rise.ln().max(0.0);
+            signals.never_entered = f64::from(failing + passing == 0);
+        }
+    }
+
+    fn add_marks_of_slips(&mut self) {
+        for (candidate, signals, oddity) in itertools::izip!(&self.candidates, &mut self.signals, &self.oddities) {
+            if candidate.is_live_edit() {
+                signals.routine_edit = f64::from(candidate.rewrites().all_equal_value() == Ok(Rewrite::Routine));
+                signals.one_token = f64::from(candidate.rewrites().contains(&Rewrite::OneToken));
+                signals.odd = f64::from(oddity.is_some());
+            }
+        }
+    }
+
     fn add_change(&mut self, has_old_test: bool) {
         for (candidate, signals) in self.each() {
             signals.written = f64::from(candidate.is_live_edit() && candidate.edit == Some(Edit::Written));
@@ -202,18 +241,24 @@ impl<'a> Evidence<'a> {
         if group.slice.is_empty() {
             return;
         }
-        for (candidate, signals) in self.each() {
-            let steps = candidate.distance.unwrap_or(MAX_SLICE_STEPS).min(MAX_SLICE_STEPS);
-            signals.slice = -f64::from(steps).ln_1p();
+        let steps = |candidate: &Candidate| candidate.distance.unwrap_or(MAX_SLICE_STEPS).min(MAX_SLICE_STEPS);
+        let in_functions = self.candidates.iter().filter_map(|found| Some((function_of(found)?, steps(found))));
+        let nearest = in_functions.into_grouping_map().min();
+        for (candidate, signals) in self.candidates.iter().zip(&mut self.signals) {
+            let least_steps = function_of(candidate).map_or(steps(candidate), |function| nearest[&function]);
+            signals.slice = -f64::from(steps(candidate)).ln_1p();
+            signals.function_slice = -f64::from(least_steps).ln_1p();
         }
     }
 
     fn add_words(&mut self) {
         let words = &self.overlap;
-        for (shared, signals) in words.shared.iter().zip(&mut self.signals) {
+        for (shared, echo, signals) in itertools::izip!(&words.shared, &self.echoes, &mut self.signals) {
             signals.name_in_statement = words.amount(shared.own, Part::Name);
             signals.name_in_function = words.amount(shared.function | shared.scope, Part::Name);
             signals.title_in_scope = words.amount(shared.scope, Part::Title);
+            signals.name_in_message = echo.name;
+            signals.string_in_message = echo.string;
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use patchgate_runs::LineId;
+use rustc_hash::FxHashSet;
 
 use super::candidates::Tie;
 use super::cgan::Tally;
@@ -18,6 +19,8 @@ use super::{Inputs, Options, Suspect, dependencies, test_code};
 
 /// One line that all failures ran is preferred to several faults, unless it is this many times less likely than the best.
 const ONE_FAULT_ODDS: f64 = 3.0;
+/// A statement is plausible unless it is this many times less likely than the best.
+const PLAUSIBLE_ODDS: f64 = 20.0;
 /// The tests that a suspect names are looked for among so many failures.
 const MAX_TESTS_SEARCHED: usize = 32;
 
@@ -33,6 +36,8 @@ pub(crate) struct Ranked {
     pub suspects: Vec<Suspect>,
     /// If the failures seem to have several causes, the line by which coverage ties the best suspect to some of them.
     pub pivot: Option<LineId>,
+    /// The paths and lines of the statements that are not far behind the best one.
+    pub plausible: FxHashSet<(String, u32)>,
     /// There is a change, and outside the tests it touches nothing that the failures ran.
     pub is_untouched: bool,
 }
@@ -87,7 +92,10 @@ impl<'a> Fusion<'a> {
         mark_confident(&mut suspects, model.enough_to_annotate);
 
         let pivot = best_first.first().and_then(|&best| pivot(&evidence, &chances, best));
-        Ranked { suspects, pivot, is_untouched }
+        let plausible = best_first.iter().take_while(|&&at| chances[at] * PLAUSIBLE_ODDS >= chances[best_first[0]]);
+        let plausible =
+            plausible.map(|&at| &evidence.candidates[at]).map(|found| (found.file.path.clone(), found.line()));
+        Ranked { suspects, pivot, plausible: plausible.collect(), is_untouched }
     }
 }
 

@@ -5,7 +5,8 @@
 //! 1. `failure` reads what each failure ran and where it stopped, with `stack` and `places`.
 //! 2. `broken` takes out the failures whose line a compiler or a loader has already named.
 //! 3. `causes` splits the rest into groups, and `group` finds the files and the slice that bear on each.
-//! 4. `candidates` lists the statements that could be wrong, and `evidence` measures them.
+//! 4. `candidates` lists the statements that could be wrong, and `evidence` measures them, with `spectrum`, `shape`,
+//!    `overlap`, `message` and `oddities`.
 //! 5. `fusion` ranks them with the weights of `model`, and adds the suspects of `test_code` and `dependencies`.
 //! 6. `confidence` picks those to annotate, and `reasons` and `notes` say why.
 //!
@@ -27,8 +28,10 @@ mod failure;
 mod fusion;
 mod group;
 mod lock_files;
+mod message;
 mod model;
 mod notes;
+mod oddities;
 mod options;
 mod overlap;
 mod paper;

@@ -28,8 +28,12 @@ signals! {
     agreed,
     /// For a condition, by how much `spectrum` is higher for a statement directly under it.
     guards_rarer,
+    /// The same for the tests that passed it by.
+    skips_rarer,
     /// It is a condition that no test passed by: all that reached it went in.
     never_skipped,
+    /// It is a condition or a loop that no test went into.
+    never_entered,
     /// It is source that coverage cannot see, and nothing that ran uses it by name.
     unseen,
 
@@ -39,6 +43,16 @@ signals! {
     near_change,
     /// It is really changed, and a test that the change left alone fails.
     breaks_old_test,
+    /// It only gained tokens, or was edited just as other lines were.
+    routine_edit,
+    /// One of its tokens took the place of another, as on no other line.
+    one_token,
+    /// It is really changed, and decides what runs next.
+    changed_branch,
+    /// It is really changed, and sets a variable to a bare number or boolean.
+    changed_constant,
+    /// It is really changed, and has one of the marks of a slip that `oddities` knows.
+    odd,
 
     /// The share of the failures that have it as their innermost frame.
     innermost,
@@ -46,11 +60,11 @@ signals! {
     guards_throw,
     /// 1 / its depth on the stack, averaged over the failures.
     on_stack,
-    /// 1 / the least depth of a frame in its function.
-    function_on_stack,
 
     /// Minus the logarithm of the number of dependences between it and the failure.
     slice,
+    /// The same for the nearest statement of its function.
+    function_slice,
 
     /// Words of the tests' names, in the statement itself.
     name_in_statement,
@@ -58,16 +72,22 @@ signals! {
     name_in_function,
     /// Words of the tests' names, classes and files, in the names of its function, class and file.
     title_in_scope,
+    /// How rare the rarest name is that it shares with a failure's message.
+    name_in_message,
+    /// The share of the failures whose message holds one of its strings.
+    string_in_message,
 
     /// The logarithm of its number of tokens.
     size,
     /// The logarithm of the number of candidates with the same first line. What is written often is seldom wrong.
     repeated,
-    /// It decides what runs next.
-    branch,
+    /// Another candidate in its file differs from it in one token.
+    has_twin,
+    /// It holds a regular expression.
+    pattern,
     /// It is the head of a loop.
     loops,
-    /// It throws on purpose, which is more often the report of a fault than the fault.
+    /// It throws or returns an error, or prepares to. That is more often the report of a fault than the fault.
     raises,
     /// It computes nothing, as a signature or an import, or it only serves the tests, as `toString` or a helper.
     bystander,

@@ -1,5 +1,6 @@
 //! The code under test: its files, read on demand, and its lines in the coverage matrix.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -7,13 +8,13 @@ use itertools::Itertools;
 use patchgate_core::{FileKinds, Kind};
 use patchgate_git::{Change, FileChange, Snapshot};
 use patchgate_runs::{Coverage, LineId};
-use patchgate_syntax::diff::ChangedLines;
+use patchgate_syntax::diff::{ChangedLines, Rewrite};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Inputs;
 use super::bumps::{Bump, bumps};
-use super::edits::{edits, really_changed};
+use super::edits::{edits, really_changed, rewrites};
 use super::slice::Slicer;
 use super::source::{Edit, SourceFile};
 
@@ -23,7 +24,7 @@ const MAX_SOURCE_BYTES: usize = 2 << 20;
 const MAX_FILES_COMPARED_TOGETHER: usize = 100;
 
 static NO_COVERAGE: Coverage =
-    Coverage { paths: Vec::new(), lines: Vec::new(), rows: Vec::new(), branches: std::collections::BTreeMap::new() };
+    Coverage { paths: Vec::new(), lines: Vec::new(), rows: Vec::new(), branches: BTreeMap::new() };
 
 pub(crate) struct Program<'a> {
     pub coverage: &'a Coverage,
@@ -33,6 +34,7 @@ pub(crate) struct Program<'a> {
     kinds: &'a FileKinds,
     read: Mutex<FxHashMap<String, Arc<SourceFile<'a>>>>,
     really_changed: OnceLock<FxHashMap<&'a str, ChangedLines>>,
+    rewrites: OnceLock<FxHashMap<&'a str, BTreeMap<u32, Rewrite>>>,
     bumps: OnceLock<Vec<Bump>>,
 }
 
@@ -47,6 +49,7 @@ impl<'a> Program<'a> {
             kinds: inputs.kinds,
             read: Mutex::default(),
             really_changed: OnceLock::new(),
+            rewrites: OnceLock::new(),
             bumps: OnceLock::new(),
         }
     }
@@ -104,6 +107,8 @@ impl<'a> Program<'a> {
                 Some(real) => edits(&file, change, real),
                 None => edits(&file, change, &really_changed(&[(change, text)])[0]),
             };
+            file.rewrites =
+                self.rewrites.get_or_init(|| rewrites(self.changed_files())).get(path).cloned().unwrap_or_default();
         }
         file
     }

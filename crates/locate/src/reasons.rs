@@ -2,6 +2,7 @@
 
 use indicatif::HumanCount;
 use itertools::Itertools;
+use patchgate_core::words::clip;
 
 use super::candidates::Tie;
 use super::evidence::Evidence;
@@ -15,6 +16,7 @@ use super::spectrum::Runs;
 /// A dependence further away than this is not worth a mention.
 const NEAR_STEPS: u32 = 3;
 const MAX_REASONS: usize = 3;
+const MAX_QUOTED_CHARS: usize = 30;
 
 /// The reasons for the candidate at `at`, strongest first.
 pub(crate) fn reasons(evidence: &Evidence, at: usize, group: &Group, program: &Program) -> Vec<String> {
@@ -23,8 +25,10 @@ pub(crate) fn reasons(evidence: &Evidence, at: usize, group: &Group, program: &P
     let is_near = stack.is_none() && candidate.distance.is_some_and(|steps| steps <= NEAR_STEPS);
     let reasons = [
         candidate.edit.map(from_edit).map(str::to_owned),
+        evidence.oddities[at].as_ref().map(ToString::to_string),
         stack.map(str::to_owned),
         from_coverage(evidence, at, group, program),
+        from_message(evidence, at).filter(|_| stack.is_none()),
         is_near.then(|| "the failing line depends on it".to_owned()),
         from_words(evidence, at),
     ];
@@ -66,6 +70,11 @@ fn from_coverage(evidence: &Evidence, at: usize, group: &Group, program: &Progra
         (Tie::Unseen, _) => "coverage cannot see this line".to_owned(),
         (_, None) => "ran during the tests".to_owned(),
     })
+}
+
+fn from_message(evidence: &Evidence, at: usize) -> Option<String> {
+    let shared = evidence.echoes[at].example.as_ref().filter(|text| !text.is_empty())?;
+    Some(format!("shares \"{}\" with the failure's message", clip(shared, MAX_QUOTED_CHARS)))
 }
 
 fn from_words(evidence: &Evidence, at: usize) -> Option<String> {

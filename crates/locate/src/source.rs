@@ -9,15 +9,19 @@ use patchgate_core::words::clip;
 use patchgate_core::{Kind, Language};
 use patchgate_git::FileChange;
 use patchgate_syntax::dependence::{Outline, StatementKind};
+use patchgate_syntax::diff::Rewrite;
+use patchgate_syntax::lexer::{Token, tokens_of_line};
 use patchgate_syntax::lines::{self, Role};
 
 use super::words::{self, Stem};
 
 /// The rest of a longer line is data, not code.
-const MAX_LINE_CHARS: usize = 400;
+pub(crate) const MAX_LINE_CHARS: usize = 400;
 /// A table of thousands of lines is judged by its start.
 const MAX_STATEMENT_LINES: usize = 200;
 const MAX_NESTING: usize = 32;
+/// Enough to get past comments and declarations, to a line that coverage lists.
+const BODY_START_LINES: usize = 12;
 
 /// What the change did to a line, from the slightest to the most telling.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,6 +62,9 @@ pub(crate) struct SourceFile<'a> {
     pub change: Option<&'a FileChange>,
     /// By line.
     pub edits: BTreeMap<u32, Edit>,
+    /// How the added lines differ from the deleted ones, by line.
+    pub rewrites: BTreeMap<u32, Rewrite>,
+    language: Option<Language>,
     /// Empty if the text is not at hand.
     lines: Vec<Line>,
     outline: Option<Arc<Outline>>,
@@ -67,12 +74,21 @@ pub(crate) struct SourceFile<'a> {
 impl<'a> SourceFile<'a> {
     /// A file known only by its path.
     pub fn unread(path: &str, kind: Kind, change: Option<&'a FileChange>) -> Self {
-        let path = path.to_owned();
-        Self { path, kind, change, edits: BTreeMap::new(), lines: Vec::new(), outline: None, words: OnceLock::new() }
+        Self {
+            path: path.to_owned(),
+            kind,
+            change,
+            edits: BTreeMap::new(),
+            rewrites: BTreeMap::new(),
+            language: Language::of(path),
+            lines: Vec::new(),
+            outline: None,
+            words: OnceLock::new(),
+        }
     }
 
     pub fn with_text(mut self, text: &str, outline: Option<Arc<Outline>>) -> Self {
-        let described = text.lines().zip(lines::of(Language::of(&self.path), text));
+        let described = text.lines().zip(lines::of(self.language, text));
         let line = |(text, about): (&str, lines::Line)| Line {
             text: clip(text.trim_end(), MAX_LINE_CHARS).into_owned(),
             role: about.role,
@@ -116,9 +132,26 @@ impl<'a> SourceFile<'a> {
     }
 
     /// The lines of a statement, without those that hold only a comment.
-    pub fn code(&self, statement: &Statement) -> impl Iterator<Item = &str> {
+    pub fn code<'f>(&'f self, statement: &Statement) -> impl Iterator<Item = &'f str> + use<'f, 'a> {
         let numbers = (statement.first_line..=statement.last_line).take(MAX_STATEMENT_LINES);
         numbers.filter(|&line| self.is_code(line)).map(|line| self.line(line))
+    }
+
+    pub fn tokens<'f>(&'f self, statement: &Statement) -> impl Iterator<Item = Token<'f>> + use<'f, 'a> {
+        self.code(statement).flat_map(|line| tokens_of_line(self.language, line))
+    }
+
+    /// Whether a line was cut, as those of minified code are.
+    pub fn is_overlong(&self, line: u32) -> bool {
+        self.get(line).is_some_and(|line| line.text.len() >= MAX_LINE_CHARS)
+    }
+
+    /// The first few lines of code in the block that a statement opens.
+    pub fn start_of_body(&self, head: &Statement) -> Option<RangeInclusive<u32>> {
+        let below = (head.last_line + 1..).take(BODY_START_LINES).filter(|&line| self.is_code(line));
+        let mut inside = below.take_while(|&line| self.enclosing(line).any(|above| above == head.first_line));
+        let first = inside.next()?;
+        Some(first..=inside.last().unwrap_or(first))
     }
 
     /// The lines that import or require something.
@@ -145,6 +178,21 @@ impl<'a> SourceFile<'a> {
     pub fn function_at(&self, line: u32) -> Option<Function<'_>> {
         let function = self.outline.as_ref()?.function_at(line)?;
         Some(Function { name: &function.name, lines: function.first_line..=function.last_line })
+    }
+
+    /// The functions that are called by a name.
+    pub fn functions(&self) -> impl Iterator<Item = Function<'_>> {
+        let all = self.outline.iter().flat_map(|outline| outline.functions());
+        let named = all.filter(|function| !function.is_closure);
+        named.map(|function| Function { name: &function.name, lines: function.first_line..=function.last_line })
+    }
+
+    /// For a case of a `switch`, the head of the `switch`.
+    pub fn switch_of(&self, case: &Statement) -> Option<RangeInclusive<u32>> {
+        let outline = self.outline.as_ref()?;
+        let is_case = ["case ", "when "].iter().any(|start| self.line(case.first_line).starts_with(start));
+        let head = &outline.statements()[outline.statement_at(case.first_line)?.parent?];
+        (is_case && head.kind == StatementKind::Condition).then_some(head.first_line..=head.last_line)
     }
 
     /// The lines that open the blocks around a line, innermost first: conditions, a function, a class.

@@ -95,8 +95,13 @@ impl<'a> Spectrum<'a> {
 
     /// A line that every test ran: consistent with the failures, and no more.
     pub fn everywhere(&self) -> Runs {
-        let (failing, passing) = (self.failing.rows as u32, self.passing.rows as u32);
-        let score = Formula::Ochiai.score(Counts { ef: failing.into(), ep: passing.into(), nf: 0.0, np: 0.0 });
-        Runs { failing, passing, score }
+        self.of_counts(self.failing.rows as u32, self.passing.rows as u32)
+    }
+
+    /// Ochiai's score for a path that so many tests took.
+    pub fn of_counts(&self, failing: u32, passing: u32) -> Runs {
+        let (ef, ep) = (f64::from(failing), f64::from(passing));
+        let counts = Counts { ef, ep, nf: self.failing.rows as f64 - ef, np: self.passing.rows as f64 - ep };
+        Runs { failing, passing, score: Formula::Ochiai.score(counts) }
     }
 }

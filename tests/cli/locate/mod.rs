@@ -8,4 +8,5 @@ mod frames;
 mod paper;
 mod samples;
 mod shop;
+mod slips;
 mod test_code;

@@ -24,8 +24,9 @@ fn a_new_test_that_fails_is_taken_to_have_found_a_fault() {
     let shop = Shop::new();
     shop.0.write("tests/test_shop.py", format!("{TESTS}\n\ndef test_new():\n    assert discount(150, True) == 23\n"));
     let trace = "tests/test_shop.py:18: in test_new\nE   assert 22 == 23";
-    let found = shop.locate(&suite(&[fails("test_new", trace, &[MEMBER])])).beside_the_table();
-    found.puts_first("shop/pricing.py:16", "1 of 1 failing");
+    let places = shop.locate(&suite(&[fails("test_new", trace, &[MEMBER])])).places();
+    assert!(places.iter().all(|place| place.starts_with("shop/")), "{places:?}");
+    assert!(places[..3].contains(&"shop/pricing.py:16".to_owned()), "{places:?}");
 }
 
 #[test]

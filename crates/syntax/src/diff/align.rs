@@ -80,7 +80,7 @@ fn within_block(old: &Code, old_tokens: Vec<usize>, new: &Code, new_tokens: Vec<
     differences(old_keys, new_keys).into_iter().map(replacement).collect()
 }
 
-fn differences(old: Vec<u64>, new: Vec<u64>) -> Vec<Hunk> {
+pub(super) fn differences(old: Vec<u64>, new: Vec<u64>) -> Vec<Hunk> {
     let mut input = InternedInput::default();
     input.update_before(old.into_iter());
     input.update_after(new.into_iter());
@@ -89,6 +89,6 @@ fn differences(old: Vec<u64>, new: Vec<u64>) -> Vec<Hunk> {
     diff.hunks().collect()
 }
 
-fn places(range: &Range<u32>) -> Range<usize> {
+pub(super) fn places(range: &Range<u32>) -> Range<usize> {
     range.start as usize..range.end as usize
 }

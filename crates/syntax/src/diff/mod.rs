@@ -13,6 +13,7 @@ mod definitions;
 mod formatting;
 mod names;
 mod renames;
+mod rewrites;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,7 @@ use itertools::Itertools;
 
 use self::align::Alignment;
 use self::code::Code;
+pub use self::rewrites::{Rewrite, rewrites};
 
 /// One file before and after a change. An added file has an empty `old`, and a deleted one an empty `new`.
 #[derive(Debug, Clone, Copy)]

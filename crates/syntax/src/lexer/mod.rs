@@ -31,6 +31,25 @@ pub struct Token<'a> {
     pub text: &'a [u8],
 }
 
+impl<'a> Token<'a> {
+    /// Empty if it is not UTF-8.
+    pub fn as_str(&self) -> &'a str {
+        std::str::from_utf8(self.text).unwrap_or_default()
+    }
+
+    /// Whether it is this word or mark, and not a string that holds it.
+    pub fn is(&self, text: &str) -> bool {
+        self.kind != TokenKind::Text && self.text == text.as_bytes()
+    }
+}
+
+/// The tokens of a line by itself, as if no string or comment were open before it.
+pub fn tokens_of_line(language: Option<Language>, line: &str) -> Vec<Token<'_>> {
+    let mut tokens = Vec::new();
+    Lexer::new(language).line(line.as_bytes(), State::default(), |token| tokens.push(token));
+    tokens
+}
+
 /// What one line leaves open for the next. A file starts with the default.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct State {
