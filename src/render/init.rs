@@ -25,7 +25,7 @@ pub fn summary(request: &Request, setup: &Setup) -> String {
     if setup.tests.is_empty() {
         lines.push("\nThis gate runs no tests, so a change that breaks them can pass it.".into());
     }
-    lines.extend(setup.notes.iter().map(|it| format!("\n{}", note(it))));
+    lines.extend(setup.notes.iter().map(|it| format!("\n{}", note(it, &request.from))));
     lines.push("\nNext:".into());
     lines.extend((1..).zip(next_steps(request, setup)).map(|(number, step)| format!("  {number}. {step}")));
     if let Some(text) = &setup.to_merge {
@@ -42,14 +42,14 @@ fn in_short(command: &str) -> String {
     }
 }
 
-fn note(note: &Note) -> String {
+fn note(note: &Note, from: &str) -> String {
     match note {
         Note::Unreadable { path, cause } => format!("No steps were taken from {}: {}", inert(path), inert(cause)),
         Note::NotCopied { place, cause, commands } => format!(
             "The tests of {} were not copied, since {cause}. To gate that job itself, delete the new workflow, and \
              end the job with:\n\n{}",
             inert(place),
-            inert_lines(&lines_to_add(commands))
+            inert_lines(&lines_to_add(commands, from))
         ),
         Note::OtherJobs(places) => format!("The gate leaves out the tests of {}.", inert(&some_of(places, 4))),
         Note::StepLeftOut(script) => {
@@ -70,7 +70,7 @@ fn note(note: &Note) -> String {
     }
 }
 
-fn lines_to_add(commands: &[String]) -> String {
+fn lines_to_add(commands: &[String], from: &str) -> String {
     let version = env!("CARGO_PKG_VERSION");
     let step = |command: &String| {
         let quoted = if command.contains([':', '#', '\n']) {
@@ -81,7 +81,7 @@ fn lines_to_add(commands: &[String]) -> String {
         format!("      - run: {quoted}\n        continue-on-error: ${{{{ github.event_name != 'push' }}}}\n")
     };
     format!(
-        "      - uses: {PLACEHOLDER}/actions/setup@v{version}\n{}      - uses: {PLACEHOLDER}@v{version}\n        \
+        "      - uses: {from}/actions/setup@v{version}\n{}      - uses: {from}@v{version}\n        \
          if: ${{{{ !cancelled() }}}}\n    \
          permissions: {{actions: read, checks: write, contents: read, pull-requests: write, statuses: write}}",
         commands.iter().map(step).join("")

@@ -56,6 +56,7 @@ const WRAPPERS: &[&str] = &["bash", "just", "make", "nox", "npm-run-all", "rake"
 /// Steps that only report or tidy up, so that nothing is lost if a failure skips them.
 const AFTERTHOUGHTS: &[&str] =
     &["c8", "cat", "codecov", "coverage", "coveralls", "echo", "nyc", "rm", "tail", "tee", "true"];
+/// After these words, a launcher's arguments name packages.
 const INSTALLS: &[&str] = &["add", "i", "install"];
 /// GNU make's status when a recipe fails: <https://www.gnu.org/software/make/manual/html_node/Running.html>
 const MAKE_FAILED: i32 = 2;
@@ -189,7 +190,6 @@ impl Reader<'_> {
 
     /// The first of a launcher's arguments that leads to tests.
     fn launched(&mut self, arguments: &[String], folder: &Path, depth: u8) -> Option<Vec<Step>> {
-        // What follows `pip install` names packages.
         let end = arguments.iter().position(|word| INSTALLS.contains(&word.as_str())).unwrap_or(arguments.len());
         (0..end).filter(|at| !arguments[*at].starts_with('-')).find_map(|at| {
             let packages = self.packages.len();
