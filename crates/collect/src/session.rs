@@ -143,7 +143,9 @@ pub fn find_temporary_folder() {
 }
 
 fn lasting_hooks_folder() -> Option<PathBuf> {
-    let folder = files::user_cache()?.join(concat!("hooks-", env!("CARGO_PKG_VERSION")));
+    // Two builds of one version, told apart by their size, would replace each other's hooks in the middle of a run.
+    let size = env::current_exe().and_then(fs::metadata).ok()?.len();
+    let folder = files::user_cache()?.join(format!("hooks-{}-{size:x}", env!("CARGO_PKG_VERSION")));
     is_writable(&folder).then_some(folder)
 }
 
