@@ -18,7 +18,8 @@ fn mocha_10_is_measured_and_tried_with_workers() {
 
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
-fn mocha_6_is_followed_under_nyc_14() {
+fn mocha_6_is_measured_and_followed_under_nyc_14() {
+    node::a_green_run_is_covered_by_statements(&App::new(Flavour::Globals, "mocha-6", "mocha"));
     node::a_slip_is_found_and_reverted(&App::new(Flavour::Globals, "mocha-6", "nyc mocha"));
 }
 

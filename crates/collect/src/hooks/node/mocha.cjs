@@ -3,7 +3,7 @@
 
 const { inspect } = require("node:util");
 const { fromError } = require("./failure.cjs");
-const { nameOf, numbering, write } = require("./journal.cjs");
+const { nameOf, numbering, session, write } = require("./journal.cjs");
 const { meterUnlessMeasured } = require("./meter.cjs");
 const { writeToolScope } = require("./own-coverage.cjs");
 const { currentTrial, isWanted } = require("./trial.cjs");
@@ -166,6 +166,8 @@ function patchMocha(prototype) {
 /** @param {any} Mocha */
 module.exports = (Mocha) => {
   if (meter || process.env.PATCHGATE_INSIDE) return;
+  // Mocha 6's launcher loads Mocha too, and the meter that it got there must not pass for the project's tool.
+  if (!isWorker && process.env.NODE_V8_COVERAGE?.startsWith(session.work)) delete process.env.NODE_V8_COVERAGE;
   meter = meterUnlessMeasured();
   atExit(() => {
     const isMeasuring = Boolean(meter.inspector);

@@ -103,7 +103,9 @@ function writeToolScope(folder) {
     const settings = { ...manifest[tool], ...names.map((name) => readJson(join(folder, name))).find(Boolean) };
     const TestExclude = createRequire(fromProject.resolve(`${tool}/package.json`))("test-exclude");
     const { include, exclude, extension } = settings;
-    const matcher = new TestExclude({ cwd: folder, include, exclude, extension });
+    const options = { cwd: folder, include, exclude, extension };
+    // That of nyc 14 is a function, and has no default for the endings.
+    const matcher = TestExclude.prototype ? new TestExclude(options) : TestExclude({ ...options, extension: extension ?? ".js" });
     const only = matcher.globSync().map((/** @type {string} */ path) => resolve(folder, path));
     return { only, unloaded: settings.all ? only : [], isByLine: tool === "c8" };
   });
