@@ -11,7 +11,6 @@ mod rig;
 mod trace;
 mod transcript;
 
-use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
@@ -88,15 +87,15 @@ impl Runner for Go {
         runner::measure_by_rig(self, after)?;
         let mut statements = Counts::default();
         for unit in after.journal.units_of(self.name()) {
-            let traced = after.session.files_of("lines", &unit.id);
-            let traced = traced.iter().flat_map(|file| session::records_in::<TestLines>(file));
-            let traced: HashSet<String> = traced.flatten().map(|lines| lines.id.classname).collect();
             let packages: Vec<Package> = compiled::kept_by(Site::checkout(after.session, unit))?;
-            // Without a trace, they would all count as not run.
-            for profile in packages.into_iter().filter(|it| traced.contains(&it.path)).filter_map(|it| it.bare_profile)
-            {
-                let call = Call::of(unit)?;
-                statements.add(coverage::of_profile(&profile, |file| call.locate(file))?);
+            for package in packages {
+                let Some(profile) = &package.bare_profile else { continue };
+                // Without a trace, they would all count as not run.
+                let traces = session::records::<TestLines>(&after.session.work.join("lines"))?;
+                if traces.flatten().any(|lines| lines.id.classname == package.path) {
+                    let call = Call::of(unit)?;
+                    statements.add(coverage::of_profile(profile, |file| call.locate(file))?);
+                }
             }
         }
         statements.write(after.session)
