@@ -18,7 +18,7 @@ jobs:
     services: {db: {image: "postgres@sha256:0000000000000000000000000000000000000000000000000000000000000000"}}
     steps:
       - uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
-        with: {go-version: "${{ matrix.go }}", cache: "${{ hashFiles('go.sum') != '' && matrix.go == '1.20' }}"}
+        with: {go-version: "${{ matrix.go }}", cache: "${{ hashFiles('go.sum', matrix.go) != '' }}"}
       - {run: go test ./..., working-directory: "${{ matrix.module }}"}
       - run: go test ./shared | tee log
   web:

@@ -153,7 +153,8 @@ fn job_text(pattern: &str, name: &str, job: Option<&Job>) -> String {
 /// An action that is pinned to a commit has its version in a comment, which Dependabot keeps up to date.
 fn with_version_comment(line: &str, source: &str) -> String {
     let action = line.trim_start_matches([' ', '-']).strip_prefix("uses: ");
-    let rest =
-        action.and_then(|action| source.lines().find_map(|line| line.split_once(action)?.1.trim().strip_prefix('#')));
+    let rest = action.and_then(|action| {
+        source.split(['\r', '\n']).find_map(|line| line.split_once(action)?.1.trim().strip_prefix('#'))
+    });
     rest.map_or(line.to_owned(), |comment| format!("{line} #{}", patchgate_core::terminal::inert(comment)))
 }
