@@ -1,10 +1,13 @@
 //! Failing tests in groups, as every view of an outcome tells of them. Nothing here is escaped yet.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
 use patchgate_core::words::count;
 use patchgate_locate::Suspect;
 use patchgate_runs::Origin;
 use patchgate_runs::signature::gist;
+use regex::Regex;
 
 use crate::outcome::{FailedTest, Outcome};
 
@@ -17,7 +20,7 @@ pub struct Group<'a> {
     pub first: &'a FailedTest,
     pub others: Vec<&'a str>,
     /// The assertion or the error.
-    pub said: Vec<&'a str>,
+    pub said: Vec<String>,
     /// Those that the evidence bears out or, if there are none, those that rank highest.
     pub suspects: Vec<&'a Suspect>,
 }
@@ -73,8 +76,7 @@ pub fn groups(outcome: &Outcome) -> Vec<Group<'_>> {
         let first = tests[0].1;
         // Of a compiler's many words, the ranking has found those that matter.
         let summary = cause.filter(|_| leads(first, cause)).map(|at| outcome.ranking.causes[at].summary.as_str());
-        let said =
-            summary.map_or_else(|| gist(&first.failure).into_iter().take(LINES_OF_ERROR).collect(), |it| vec![it]);
+        let said = summary.map_or_else(|| in_short(&gist(&first.failure)), |it| vec![it.to_owned()]);
         let new_cause = cause.filter(|at| !shown_causes.contains(at));
         shown_causes.extend(new_cause);
         let suspects = new_cause.map(|at| best_suspects(outcome, at)).unwrap_or_default();
@@ -86,6 +88,15 @@ pub fn groups(outcome: &Outcome) -> Vec<Group<'_>> {
         });
     }
     groups
+}
+
+/// pytest spells a function as `<function total at 0x7f58a214e5c0>`, and spends a line on saying which that is.
+fn in_short(lines: &[&str]) -> Vec<String> {
+    static FUNCTION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"<function (\S+) at 0x[0-9a-fA-F]+>").expect("the pattern is valid"));
+    let names_function = |line: &str| line.trim_start_matches(['+', ' ']).starts_with("where <function ");
+    let telling = lines.iter().filter(|line| !names_function(line));
+    telling.take(LINES_OF_ERROR).map(|line| FUNCTION.replace_all(line, "$1").into_owned()).collect()
 }
 
 fn best_suspects(outcome: &Outcome, cause: usize) -> Vec<&Suspect> {

@@ -6,13 +6,17 @@ use std::path::Path;
 use git2::build::CheckoutBuilder;
 use git2::{Diff, Repository, RepositoryInitOptions, Signature, Time};
 use patchgate_core::{Context, Error, Result, files};
+use patchgate_runs::manifest::REPORTS_FOLDER;
 
 /// Commits, oldest first, as `commit SUBJECT` and a diff. The last is the pull request.
 const HISTORY: &str = include_str!("../../examples/demo/history.patch");
-const REPORTS: [(&str, &[u8]); 3] = [
-    ("junit.xml", include_bytes!("../../examples/demo/junit.xml")),
-    (".coverage", include_bytes!("../../examples/demo/coverage.sqlite")),
-    ("lcov.info", include_bytes!("../../examples/demo/lcov.info")),
+/// What `collect --try-edits -- pytest` left on the pull request.
+const RUN: [(&str, &str); 5] = [
+    ("patchgate-run.json", include_str!("../../examples/demo/run/patchgate-run.json")),
+    ("junit.xml", include_str!("../../examples/demo/run/junit.xml")),
+    ("coverage.info", include_str!("../../examples/demo/run/coverage.info")),
+    ("per-test.info", include_str!("../../examples/demo/run/per-test.info")),
+    ("trials.json", include_str!("../../examples/demo/run/trials.json")),
 ];
 /// Fixed dates give every run the same commit ids and the same score.
 const FIRST_COMMIT_TIME: i64 = 1_767_225_600;
@@ -24,7 +28,9 @@ pub fn build(folder: &Path) -> Result<()> {
         return Err(Error::new(format!("{}: not empty", folder.display())).with_help("name a new folder"));
     }
     commit_history(folder).map_err(|error| error.message().to_owned()).context(folder.display())?;
-    REPORTS.iter().try_for_each(|(name, bytes)| files::write_atomically(&folder.join(name), bytes))
+    let reports = folder.join(REPORTS_FOLDER);
+    files::write_atomically(&reports.join(".gitignore"), b"*\n")?;
+    RUN.iter().try_for_each(|(name, text)| files::write_atomically(&reports.join("pytest").join(name), text.as_bytes()))
 }
 
 fn commit_history(folder: &Path) -> Result<(), git2::Error> {

@@ -97,6 +97,10 @@ fn example_repository() -> Project {
     let project = Project::new();
     fs::remove_dir_all(project.root().join(".git")).unwrap();
     project.run(&["demo", "."]).exits(0);
+    for (from, to) in [("junit.xml", "junit.xml"), ("coverage.sqlite", ".coverage"), ("lcov.info", "lcov.info")] {
+        fs::copy(format!("{}/tests/fixtures/demo/{from}", env!("CARGO_MANIFEST_DIR")), project.root().join(to))
+            .unwrap();
+    }
     project.git(&["branch", "feature"]);
     for name in ["v2.0", "LAST_BEFORE_SPLIT", "3f9c2ab"] {
         project.git(&["tag", name, "main~2"]);

@@ -3,8 +3,15 @@ use crate::support::{Project, Run};
 
 #[test]
 fn the_demo_finds_its_planted_fault() {
-    let run = Project::new().run(&["demo"]).exits(0).prints("✗ blocked").prints("2 of 11 failed");
+    let run = Project::new().run(&["demo"]).exits(0).prints("✗ blocked").prints("3 of 12 failed");
     run.prints("    src/shop/pricing.py:16").prints("rate = 5");
+}
+
+#[test]
+fn the_demo_shows_whose_failures_they_are_and_a_fix() {
+    let run = Project::new().run(&["demo"]).exits(0).prints("tests.new_failures = 2");
+    let run = run.prints("+  where 194 = checkout([(100, 2)], 1, member=True)\n    src/shop/pricing.py:16");
+    run.prints("passes on main").prints("not yours: fails the same way on main").prints("+ rate += 5");
 }
 
 #[test]

@@ -136,8 +136,9 @@ impl<'a> Job<'a> {
     }
 
     pub fn with_demo_reports(self) -> Self {
-        for name in ["junit.xml", ".coverage", "lcov.info"] {
-            fs::copy(self.world.project.outside("demo").join(name), self.checkout().join(name)).unwrap();
+        let fixtures = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/demo");
+        for (from, to) in [("junit.xml", "junit.xml"), ("coverage.sqlite", ".coverage"), ("lcov.info", "lcov.info")] {
+            fs::copy(fixtures.join(from), self.checkout().join(to)).unwrap();
         }
         self
     }

@@ -62,7 +62,7 @@ fn check_and_locate_shade_the_faulty_line() {
     let project = Project::new();
     project.run(&["demo", "../shop"]).exits(0);
     let check = look_at(&project, &["check", "--repo", "../shop"], 1);
-    assert_shows(&check, &["blocked", "2 of 11 failed", "This change among past ones"]);
+    assert_shows(&check, &["blocked", "3 of 12 failed", "This change among past ones"]);
     assert_eq!(check.charts, 1);
     let locate = look_at(&project, &["locate", "--repo", "../shop"], 0);
     assert_shows(&locate, &["Failing tests, by cause"]);
