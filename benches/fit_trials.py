@@ -11,7 +11,7 @@ import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,9 @@ from numpy.typing import NDArray
 
 WEIGHTS = Path(__file__).parent.parent / "crates/locate/src/trial_weights.json"
 EFFECTS = {"failed-alike": "failed_alike", "failed-otherwise": "failed_otherwise", "passed-without": "passed_without"}
-NAMES = ["reports", *EFFECTS.values(), "edit_passed", "revert_passed", "revert_passed_with_others", "fix"]
+PASSES = ["edit_passed", "revert_passed", "revert_passed_with_others", "spares_neighbours", "fix"]
+NAMES = ["reports", *EFFECTS.values(), *PASSES]
+IS_PASS = np.isin(NAMES, ["passed_without", *PASSES])
 # Keeps a weight near nothing where few cases speak for it.
 RIDGE = 0.3
 STEPS = 600
@@ -34,6 +36,7 @@ class Case:
     # A row of NAMES for each suspect.
     signals: Vector
     is_faulty: NDArray[np.bool_]
+    causes: NDArray[np.int64]
 
 
 def observations(tried: dict[str, Any]) -> list[str]:
@@ -41,7 +44,7 @@ def observations(tried: dict[str, Any]) -> list[str]:
     seen = [EFFECTS[tried["effect"]]] if tried["effect"] in EFFECTS else ["edit_passed"] * bool(tried["edit"])
     if tried["revert"]:
         seen.append("revert_passed_with_others" if tried["revert"]["others"] else "revert_passed")
-    return seen + ["fix"] * bool(tried["fix"])
+    return seen + [name for name in ("spares_neighbours", "fix") if tried.get(name)]
 
 
 def read_case(file: Path, unranked: float) -> Case | None:
@@ -56,7 +59,10 @@ def read_case(file: Path, unranked: float) -> Case | None:
         signals[row, 0] = math.log(max(score, 1e-12))
         for name in observations(tried[place]) if place in tried else []:
             signals[row, NAMES.index(name)] = 1
-    return Case(record["project"], file.parent.name, signals, np.array([place in record["faults"] for place in scores]))
+    cause_of = {f"{suspect['path']}:{suspect['line']}": suspect["cause"] for suspect in record["without"]}
+    is_faulty = np.array([place in record["faults"] for place in scores])
+    causes = np.array([cause_of.get(place, 0) for place in scores])
+    return Case(record["project"], file.parent.name, signals, is_faulty, causes)
 
 
 def softmax(values: Vector) -> Vector:
@@ -79,13 +85,24 @@ def fit(cases: list[Case]) -> Vector:
             gradient += softmax(faulty @ weights) @ faulty - softmax(case.signals @ weights) @ case.signals
         # The logarithm of a score spans far more than the other signals do, so it takes smaller steps.
         weights += gradient / len(cases) * np.where(without_trials() > 0, 0.1, 1.5)
+        # Few cases show each kind of pass, and chance must not make one count against a line.
+        weights[IS_PASS] = weights[IS_PASS].clip(min=0)
     return weights
+
+
+def fused(case: Case, weights: Vector) -> Vector:
+    """As `rescore` in crates/locate/src/trials.rs: the suspects of each cause that was tried keep their total score."""
+    scores: Vector = np.exp(case.signals[:, 0])
+    for cause in set(case.causes[case.signals[:, 1:].any(axis=1)]):
+        own = case.causes == cause
+        scores[own] = softmax(case.signals[own] @ weights) * scores[own].sum()
+    return scores
 
 
 def top_one(case: Case, weights: Vector) -> float:
     """Ties count as if shuffled."""
-    scores = case.signals @ weights
-    return float(case.is_faulty[np.isclose(scores, scores.max(), rtol=0, atol=1e-9)].mean())
+    scores = fused(case, weights)
+    return float(case.is_faulty[np.isclose(scores, scores.max(), rtol=1e-9, atol=0)].mean())
 
 
 def main() -> None:
@@ -101,9 +118,13 @@ def main() -> None:
     left_out = {project: fit([case for case in cases if case.project != project]) for project in projects}
     for corpus in sorted({case.corpus for case in cases}):
         own = [case for case in cases if case.corpus == corpus]
-        before = fmean(top_one(case, without_trials()) for case in own)
-        after = fmean(top_one(case, left_out[case.project]) for case in own)
-        print(f"{corpus}: {len(own)} cases, Top-1 {before:.1%} without trials and {after:.1%} with them")
+        before = [top_one(case, without_trials()) for case in own]
+        after = [top_one(case, left_out[case.project]) for case in own]
+        error = stdev(late - early for early, late in zip(before, after, strict=True)) / math.sqrt(len(own))
+        print(
+            f"{corpus}: {len(own)} cases, Top-1 {fmean(before):.1%} without trials and {fmean(after):.1%} with them; "
+            f"the gain's standard error is {error:.1%}"
+        )
 
     fitted = {name: round(float(weight), 2) for name, weight in zip(NAMES, fit(cases), strict=True)}
     print(fitted)

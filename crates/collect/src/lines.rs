@@ -83,6 +83,7 @@ pub fn measure_again(site: Site, rig: &mut dyn Rig, deadline: Instant) -> Result
         tests: None,
         with_lines: true,
         stop_at_failure: false,
+        is_brief: false,
         edited: &[],
         checkout,
         session: &session,

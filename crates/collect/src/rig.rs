@@ -62,6 +62,13 @@ impl<'a> Site<'a> {
         moved.into()
     }
 
+    /// Variables that give a copy a temporary folder of its own. The user's may hold what the head's code left there.
+    pub fn temporary_variables(&self) -> Vec<(OsString, OsString)> {
+        let names = if cfg!(windows) { &["TEMP", "TMP"][..] } else { &["TMPDIR"] };
+        let own = names.iter().map(|name| (name.into(), temporary_folder_beside(self.root).into()));
+        own.filter(|_| self.is_copy()).collect()
+    }
+
     /// The unit's command, moved here. Installed programs stay where they are.
     pub fn invocation(&self) -> Invocation {
         let original = &self.unit.invocation;
@@ -73,9 +80,13 @@ impl<'a> Site<'a> {
             program: original.program.clone(),
             arguments: original.arguments.iter().map(|argument| self.relocate(argument)).collect(),
             folder: PathBuf::from(self.relocate(&original.folder)),
-            variables: variables.collect(),
+            variables: variables.chain(self.temporary_variables()).collect(),
         }
     }
+}
+
+pub fn temporary_folder_beside(copy: &Path) -> PathBuf {
+    copy.with_file_name(".tmp")
 }
 
 /// One run of chosen tests. A hook reads it from `trial.json` in its work folder.
@@ -88,6 +99,8 @@ pub struct Trial<'a> {
     pub with_lines: bool,
     /// The first failure is answer enough. Otherwise go on, even if the command asks for fail-fast.
     pub stop_at_failure: bool,
+    /// A failure needs only its words and its places. Quoting source around them can take longer than the test.
+    pub is_brief: bool,
     /// The files written or removed since this rig's last trial, from the site's root.
     pub edited: &'a [String],
     /// Where the first run was. In a copy, no file of the project may be loaded from there.

@@ -6,6 +6,9 @@ use std::ops::Range;
 use itertools::Itertools;
 use patchgate_git::{FileChange, Hunk};
 use patchgate_syntax::dependence::Outline;
+use patchgate_syntax::diff::ChangedLines;
+
+use crate::edits;
 
 /// Pairing lines takes the product of a hunk's two sizes. A larger hunk stays in one piece.
 const MAX_PAIRS: usize = 250_000;
@@ -19,6 +22,21 @@ pub struct Piece {
     pub line: u32,
     pub new_lines: Range<u32>,
     pub old_texts: Vec<String>,
+}
+
+impl Piece {
+    /// Whether it only renames, moves, formats or comments, by what `really_changed` found in its file.
+    pub fn is_cosmetic(&self, real: &ChangedLines) -> bool {
+        match self.new_lines.is_empty() {
+            true => real.old.is_empty() || self.old_texts.iter().all(|text| text.trim().is_empty()),
+            false => !real.new.iter().any(|line| self.new_lines.contains(line)),
+        }
+    }
+}
+
+/// The really changed lines of some files, each given with its text at the head.
+pub fn really_changed(files: &[(&FileChange, String)]) -> Vec<ChangedLines> {
+    edits::really_changed(files)
 }
 
 /// In the order of the file. Without an outline, each line is a statement.

@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use patchgate_core::Kind;
 use patchgate_core::words::{clip, count};
+use patchgate_runs::TestStatus;
 use patchgate_runs::trials::{Effect, Fix, Tried};
 use patchgate_syntax::edits::Editor;
 use serde::Deserialize;
 
+use crate::confidence::MAX_CONFIDENT;
 use crate::{Inputs, Ranking, Suspect, TrialKind, pieces};
 
-const MAX_CONFIDENT: usize = 3;
 const LONGEST_WORDS: usize = 100;
 
 /// What each observation adds to the logarithm of a suspect's score. `benches/fit_trials.py` fits them.
@@ -27,6 +28,7 @@ struct Weights {
     edit_passed: f64,
     revert_passed: f64,
     revert_passed_with_others: f64,
+    spares_neighbours: f64,
     fix: f64,
     /// The least score at which a suspect that a trial bore out is annotated.
     confident_from: f64,
@@ -39,6 +41,8 @@ static WEIGHTS: LazyLock<Weights> =
 pub fn fuse(mut ranking: Ranking, inputs: &Inputs, most: usize) -> Ranking {
     let mut gains = vec![0.0; ranking.suspects.len()];
     let mut tried_causes = Vec::new();
+    let mut failures = inputs.tests.cases.iter().filter(|case| case.status == TestStatus::Failed);
+    let has_excused = failures.any(|case| case.failure.as_ref().is_some_and(|it| !it.attribution.may_accuse()));
     for tried in inputs.tests.tried.iter().unique_by(|tried| (&tried.path, tried.line)) {
         // The failure may have been excused or put in quarantine since.
         let Some(cause) = ranking.causes.iter().position(|cause| cause.tests.contains(&tried.test)) else { continue };
@@ -48,7 +52,7 @@ pub fn fuse(mut ranking: Ranking, inputs: &Inputs, most: usize) -> Ranking {
         gains.resize(ranking.suspects.len(), 0.0);
         let fix = tried.fix.clone().filter(|fix| is_one_small_edit(fix, tried, inputs));
         gains[at] = gain(tried, fix.is_some());
-        describe(&mut ranking.suspects[at], tried, fix);
+        describe(&mut ranking.suspects[at], tried, fix, has_excused);
         tried_causes.push(ranking.suspects[at].cause);
     }
     for cause in tried_causes.into_iter().unique() {
@@ -97,7 +101,8 @@ fn gain(tried: &Tried, has_fix: bool) -> f64 {
         Effect::Passed if tried.edit.is_some() => weights.edit_passed,
         Effect::Passed => 0.0,
     };
-    of_revert + of_edits + if has_fix { weights.fix } else { 0.0 }
+    let of_neighbours = if tried.spares_neighbours { weights.spares_neighbours } else { 0.0 };
+    of_revert + of_edits + of_neighbours + if has_fix { weights.fix } else { 0.0 }
 }
 
 /// The suspects of one cause keep their total score, so that causes stay in proportion.
@@ -119,7 +124,7 @@ fn rescore(mut suspects: Vec<(&mut Suspect, f64)>) {
 }
 
 /// Says what was seen, and no more.
-fn describe(suspect: &mut Suspect, tried: &Tried, fix: Option<Fix>) {
+fn describe(suspect: &mut Suspect, tried: &Tried, fix: Option<Fix>, has_excused: bool) {
     let tests_pass = match tried.tests {
         1 => "the failing test passes".to_owned(),
         2 => "both failing tests pass".to_owned(),
@@ -133,10 +138,14 @@ fn describe(suspect: &mut Suspect, tried: &Tried, fix: Option<Fix>) {
         format!("with line {}{others} as on {}, {tests_pass}", tried.line, clip(&revert.base, LONGEST_WORDS))
     });
     let edited = match &fix {
-        Some(fix) => Some(
-            format!("with `{}` here, all {} pass", fix.text.trim(), count(fix.passed, "test"))
-                .replace("all 1 test pass", "the test passes"),
-        ),
+        Some(fix) => {
+            let suite_passes = match fix.passed {
+                _ if has_excused => "all tests pass but the excused or flaky".to_owned(),
+                1 => "the test passes".to_owned(),
+                many => format!("all {} pass", count(many, "test")),
+            };
+            Some(format!("with `{}` here, {suite_passes}", fix.text.trim()))
+        }
         None => tried.edit.as_ref().map(|edit| format!("with {}, {tests_pass}", clip(edit, LONGEST_WORDS))),
     };
     suspect.trial = reverted.as_ref().map(|_| TrialKind::Revert).or(edited.as_ref().map(|_| TrialKind::Edit));

@@ -37,6 +37,7 @@ mod xml;
 pub use attribution::{Attribution, Origin};
 pub use branches::Branches;
 pub use changed::{ChangedCoverage, ChangedFile, ChangedLine, Listing, Tally, Uncovered};
+pub use content::can_affect_tests;
 pub use coverage::{Coverage, Line, LineId, Row};
 pub use formats::counts;
 pub use judged::{Judged, Merging};

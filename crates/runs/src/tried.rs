@@ -19,6 +19,8 @@ pub struct Tried {
     pub revert: Option<Revert>,
     /// With this edit they passed, in words that can follow "with".
     pub edit: Option<String>,
+    /// With an edit that made them pass, the passing tests beside them still passed.
+    pub spares_neighbours: bool,
     pub fix: Option<Fix>,
 }
 

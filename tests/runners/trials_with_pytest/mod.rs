@@ -1,5 +1,6 @@
 //! Whose failure it is, and what makes it pass. The rules are the same for every runner; pytest is the quickest.
 
+mod excuses;
 mod origins;
 mod remedies;
 

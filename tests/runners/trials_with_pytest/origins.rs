@@ -39,6 +39,29 @@ fn a_red_main_is_excused_and_the_changes_own_failure_is_not() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn many_failures_are_excused_by_brief_reports() {
+    let tests = "import pytest\nfrom app.calc import add\n\n@pytest.mark.parametrize('n', range(25))\n\
+                 def test_old(n):\n    assert add(\n        n, 'one' if n % 2 else 1\n    ) == 0\n";
+    let project = branch_of(&[(RED.0, tests)]);
+    project.write("app/calc.py", format!("# Sums.\n{ADD}"));
+    let said = origins(&judged(&project, &[]));
+    assert_eq!((said.lines().next(), said.matches("base: fails the same way").count()), (Some("pass"), 25), "{said}");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_red_main_is_excused_although_the_command_names_a_new_file() {
+    let project = branch_of(&[RED]);
+    project.write("tests/test_new.py", TEST_ADD).commit("Change");
+    Run::of(collect(&project, &[]).args([RED.0, "tests/test_new.py"])).exits(1);
+    assert_snapshot!(origins(&project.run(&["check", "--format", "json"]).json()), @r"
+    pass
+    tests.test_old::test_old, base: fails the same way on main
+    ");
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn another_failure_a_new_test_and_a_rewritten_one_are_the_changes() {
     let rewritten = ("tests/test_two.py", "def test_two():\n    n = 1\n    assert n == 2\n");
     let project = branch_of(&[RED, rewritten]);

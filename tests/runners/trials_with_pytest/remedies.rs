@@ -53,6 +53,19 @@ fn statements_that_must_be_reverted_together_are_all_marked() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn a_rename_does_not_hide_the_statements_to_revert() {
+    let source = |name: &str, low: u32, high: u32| {
+        let uses = (0..40).map(|n| format!("    {name} += {n} - {n}\n")).join("");
+        format!("def bounds():\n    low = {low}\n    {name} = 0\n{uses}    high = {high}\n    return low, high\n")
+    };
+    let test = "from app.b import bounds\ndef test_bounds():\n    assert bounds() == (1, 9)\n";
+    let project = branch_of(&[("app/b.py", &source("count", 1, 9)), ("tests/test_b.py", test)]);
+    project.write("app/b.py", source("total", 3, 7));
+    assert_eq!(marked(&judged(&project, &[]), "revert"), [2, 44]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn invented_edits_run_only_when_asked_for_and_give_a_fix() {
     let project = new_code_with_a_slip();
     assert_eq!(marked(&judged(&project, &[]), "edit"), [0; 0]);

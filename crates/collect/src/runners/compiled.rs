@@ -75,7 +75,7 @@ pub fn moved(site: Site, first: &Invocation, toolchain: &[&str]) -> Invocation {
         program: first.program.clone(),
         arguments: first.arguments.iter().map(|argument| site.relocate(argument)).collect(),
         folder: site.relocate(&first.folder).into(),
-        variables: variables.chain([(INSIDE.into(), "trial".into())]).collect(),
+        variables: variables.chain(site.temporary_variables()).chain([(INSIDE.into(), "trial".into())]).collect(),
     }
 }
 

@@ -1,17 +1,21 @@
 //! A copy of the project to edit and run, so that the user's own files are never touched.
 //!
 //! Installed dependencies are linked. Build outputs are left out at first: they were made from the head's code, and a
-//! test that uses them would not see the base's.
+//! test that uses them would not see the base's. For the same reason, the copy knows whether tests have written to it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::sync::LazyLock;
+use std::time::{Instant, SystemTime};
 use std::{fs, io};
 
-use patchgate_core::{Context, Error, Result};
+use patchgate_core::{Context, Error, Result, ci};
 use patchgate_git::Repo;
 use patchgate_runs::manifest::REPORTS_FOLDER;
+use regex::Regex;
 use walkdir::WalkDir;
+
+use crate::rig::temporary_folder_beside;
 
 const MAX_BYTES: u64 = 2 << 30;
 
@@ -19,7 +23,8 @@ const MAX_BYTES: u64 = 2 << 30;
 const INSTALLED: &[&str] = &[".bundle", ".nox", ".pixi", ".tox", ".yarn", "bower_components", "vendor"];
 /// Of no use to a trial. Runners that keep their build in `target` make their own.
 const NEVER_COPIED: &[&str] =
-    &[".git", ".gradle", ".mypy_cache", ".nx", ".pytest_cache", ".turbo", "__pycache__", "target", REPORTS_FOLDER];
+    &[".git", ".gradle", ".mypy_cache", ".nx", ".pytest_cache", ".turbo", BYTECODE, "target", REPORTS_FOLDER];
+const BYTECODE: &str = "__pycache__";
 
 /// Files by their path, each with the content to have in place of the head's, or none to be absent.
 pub type Overlay = BTreeMap<String, Option<Vec<u8>>>;
@@ -27,20 +32,25 @@ pub type Overlay = BTreeMap<String, Option<Vec<u8>>>;
 pub struct ProjectCopy {
     checkout: PathBuf,
     root: PathBuf,
-    /// What git ignores and the copy lacks.
+    /// What git ignores, or an earlier step of the CI's job wrote, and the copy lacks.
     outputs: Vec<PathBuf>,
     has_outputs: bool,
     overlay: Overlay,
     /// Every path that was written or removed, in order.
     pub edited: Vec<String>,
+    /// Its files and folders before any test ran in it.
+    pristine: Listing,
     bytes: u64,
     deadline: Instant,
 }
 
+/// Paths from the copy's top, and for a file the time when it was written.
+type Listing = BTreeMap<PathBuf, Option<SystemTime>>;
+
 impl ProjectCopy {
     pub fn make(repo: &Repo, checkout: &Path, root: &Path, deadline: Instant) -> Result<Self> {
-        let untracked = repo.uncommitted()?.into_iter().filter(|file| file.is_untracked).map(|file| file.path);
-        let own: BTreeSet<PathBuf> = repo.tracked_paths()?.into_iter().chain(untracked).map(PathBuf::from).collect();
+        let own = repo.tracked_paths()?.into_iter().chain(untracked_of_change(repo)?);
+        let own: BTreeSet<PathBuf> = own.map(PathBuf::from).collect();
         let folders: BTreeSet<&Path> = own.iter().flat_map(|path| path.ancestors().skip(1)).collect();
         let mut copy = Self {
             checkout: checkout.to_owned(),
@@ -49,6 +59,7 @@ impl ProjectCopy {
             has_outputs: false,
             overlay: Overlay::new(),
             edited: Vec::new(),
+            pristine: Listing::new(),
             bytes: 0,
             deadline,
         };
@@ -75,7 +86,39 @@ impl ProjectCopy {
                 .context(path.display())?;
             }
         }
+        fs::create_dir_all(temporary_folder_beside(root)).context(root.display())?;
+        copy.pristine = copy.listing();
         Ok(copy)
+    }
+
+    /// Removes it, with its temporary folder.
+    pub fn remove(self) -> Result<()> {
+        let folders = [temporary_folder_beside(&self.root), self.root];
+        folders.iter().try_for_each(|folder| fs::remove_dir_all(folder).context(folder.display()))
+    }
+
+    /// Whether tests have left anything in it that a later test could read, such as a cache of their results.
+    pub fn is_soiled(&self) -> bool {
+        let ours: BTreeSet<&Path> = self.edited.iter().flat_map(|path| Path::new(path).ancestors()).collect();
+        let is_not_ours = |(path, _): &(&PathBuf, &Option<SystemTime>)| !ours.contains(path.as_path());
+        let mut temporary = fs::read_dir(temporary_folder_beside(&self.root)).into_iter().flatten();
+        temporary.next().is_some()
+            || !self.listing().iter().filter(is_not_ours).eq(self.pristine.iter().filter(is_not_ours))
+    }
+
+    fn listing(&self) -> Listing {
+        let walk = WalkDir::new(&self.root).min_depth(1).into_iter();
+        let entries = walk.filter_entry(|entry| !NEVER_COPIED.iter().any(|name| entry.file_name() == *name));
+        let listed = entries.flatten().filter_map(|entry| {
+            let written = entry.metadata().ok().filter(|found| found.is_file()).and_then(|file| file.modified().ok());
+            Some((entry.path().strip_prefix(&self.root).ok()?.to_owned(), written))
+        });
+        listed.collect()
+    }
+
+    /// The build outputs that the checkout has, and that no trial has made here.
+    pub fn missing_outputs(&self) -> impl Iterator<Item = &Path> {
+        self.outputs.iter().map(PathBuf::as_path).filter(|path| !self.root.join(path).exists())
     }
 
     /// Whether it holds files that were built from the head's code.
@@ -97,8 +140,12 @@ impl ProjectCopy {
     pub fn apply(&mut self, overlay: &Overlay) -> Result<()> {
         let before = std::mem::replace(&mut self.overlay, overlay.clone());
         for path in before.keys().filter(|path| !overlay.contains_key(*path)) {
-            let original = fs::read(self.checkout.join(path)).ok();
-            self.put(path, original.as_deref())?;
+            let original = self.checkout.join(path);
+            self.put(path, fs::read(&original).ok().as_deref())?;
+            // A script that was removed in between must be executable again.
+            if let Ok(found) = original.metadata() {
+                fs::set_permissions(self.root.join(path), found.permissions()).context(path)?;
+            }
         }
         for (path, content) in overlay.iter().filter(|(path, content)| before.get(*path) != Some(content)) {
             self.put(path, content.as_deref())?;
@@ -118,9 +165,20 @@ impl ProjectCopy {
                 let folder = file.parent().unwrap_or(&self.root);
                 fs::create_dir_all(folder).and_then(|()| fs::write(&file, bytes)).context(path)
             }
-            None if file.exists() => fs::remove_file(&file).context(path),
+            None if file.exists() => fs::remove_file(&file).and_then(|()| self.remove_emptied(&file)).context(path),
             None => Ok(()),
         }
+    }
+
+    /// git keeps no empty folder, and a test that lists folders would find one.
+    fn remove_emptied(&self, removed: &Path) -> io::Result<()> {
+        for folder in removed.ancestors().skip(1).take_while(|folder| *folder != self.root) {
+            if fs::read_dir(folder)?.flatten().any(|entry| entry.file_name() != BYTECODE) {
+                break;
+            }
+            fs::remove_dir_all(folder)?;
+        }
+        Ok(())
     }
 
     /// A file, a link or a submodule.
@@ -160,17 +218,13 @@ impl ProjectCopy {
     fn add_ignored(&mut self, path: &Path) -> io::Result<()> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let from = self.checkout.join(path);
-        // Installers write these, and no source goes into them.
-        let describes_install = name.ends_with(".egg-info")
-            || (from.is_file() && (name.starts_with(".env") || name.starts_with(".pnp.") || name.contains("version")))
-            || name.ends_with(".lock");
         if NEVER_COPIED.contains(&&*name) {
             Ok(())
         } else if name == "node_modules" && !from.is_symlink() {
             self.mirror_packages(path)
         } else if name == "node_modules" || INSTALLED.contains(&&*name) || from.join("pyvenv.cfg").exists() {
             link(&from, &self.root.join(path))
-        } else if describes_install {
+        } else if describes_install(&name, from.is_file()) {
             self.add_tree(path)
         } else {
             self.outputs.push(path.to_owned());
@@ -196,6 +250,19 @@ impl ProjectCopy {
         let inside = target.strip_prefix(self.checkout.canonicalize().ok()?).ok()?;
         (!inside.iter().any(|part| part == "node_modules")).then(|| self.root.join(inside))
     }
+}
+
+/// On a laptop, untracked files may be part of the change. In CI they come from earlier steps, as build outputs do.
+pub fn untracked_of_change(repo: &Repo) -> Result<Vec<String>> {
+    let uncommitted = if ci::is_job() { Vec::new() } else { repo.uncommitted()? };
+    Ok(uncommitted.into_iter().filter(|file| file.is_untracked).map(|file| file.path).collect())
+}
+
+/// Installers write these, and no source goes into them.
+fn describes_install(name: &str, is_file: bool) -> bool {
+    static FILE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)^\.env|^\.pnp\.|(^|[-_.])version([-_.]|$)").expect("the pattern is valid"));
+    name.ends_with(".egg-info") || name.ends_with(".lock") || (is_file && FILE.is_match(name))
 }
 
 fn link(target: &Path, at: &Path) -> io::Result<()> {

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::path::Path;
+use std::env;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use patchgate_core::{Error, Result};
@@ -13,10 +14,13 @@ use patchgate_runs::{Failure, TestCase, TestId, TestStatus};
 use super::copy::{Overlay, ProjectCopy};
 use crate::journal::{Journal, Unit};
 use crate::lines::TestLines;
-use crate::rig::{Completion, Rig, Site, Trial};
+use crate::rig::{Completion, Rig, Site, Trial, temporary_folder_beside};
 use crate::runners::runner_named;
 use crate::session::{self, Session};
 use crate::signals;
+
+/// Of more failures than this, the runner is asked for brief reports.
+const MANY_FAILURES: usize = 20;
 
 pub struct Lab<'a> {
     session: &'a Session,
@@ -45,6 +49,7 @@ pub struct Experiment<'a, 'e> {
     pub overlay: Option<&'e Overlay>,
     pub with_lines: bool,
     pub stop_at_failure: bool,
+    pub is_brief: bool,
     pub limit: Duration,
 }
 
@@ -54,8 +59,10 @@ pub struct Observation {
     pub lines: Vec<TestLines>,
     pub timed_out: bool,
     pub took: Duration,
-    /// The copy's path and the checkout's, which failures may quote.
-    roots: [String; 2],
+    /// The checkout, or the top of the copy.
+    pub root: PathBuf,
+    /// Folders that failures may quote, each with the one that the first run had in its place.
+    moved: Vec<(String, String)>,
 }
 
 /// What became of one test.
@@ -85,8 +92,20 @@ impl<'a> Lab<'a> {
         Ok(self.copy.insert(copy))
     }
 
+    /// Replaces a copy in which tests have left files. What the head's code wrote must not decide a trial of other code.
+    pub fn renew_copy(&mut self) -> Result<()> {
+        let Some(soiled) = self.copy.take_if(|copy| copy.is_soiled()) else { return Ok(()) };
+        self.rigs.retain(|(_, is_in_copy), _| !is_in_copy);
+        let had_outputs = soiled.has_outputs();
+        soiled.remove()?;
+        if had_outputs {
+            self.copy()?.add_outputs()?;
+        }
+        Ok(())
+    }
+
     pub fn run(&mut self, experiment: Experiment<'a, '_>) -> Result<Observation> {
-        let Experiment { unit, tests, overlay, with_lines, stop_at_failure, limit } = experiment;
+        let Experiment { unit, tests, overlay, with_lines, stop_at_failure, is_brief, limit } = experiment;
         if self.time_left().is_zero() {
             return Err(Error::new("--budget ran out"));
         }
@@ -109,19 +128,23 @@ impl<'a> Lab<'a> {
         let (session, _work) = self.session.for_trial(site.root)?;
         let started = Instant::now();
         let deadline = self.deadline.min(started + limit);
-        let trial = Trial { tests, with_lines, stop_at_failure, edited, checkout, session: &session, deadline };
+        let trial =
+            Trial { tests, with_lines, stop_at_failure, is_brief, edited, checkout, session: &session, deadline };
         let timed_out = running.rig.run(&trial)? == Completion::TimedOut;
         let took = started.elapsed();
         let journal = Journal::read(&session)?;
         let (ran, failed) = (journal.cases().count(), journal.units.iter().flat_map(Unit::failures).count());
         let error = journal.errors().next().map(|error| &error.failure.text);
         tracing::info!(in_copy = overlay.is_some(), ?edited, ran, failed, error, timed_out, ?took, "trial");
+        let moved = [(temporary_folder_beside(site.root), env::temp_dir()), (site.root.into(), checkout.into())];
+        let moved = moved.iter().map(|(here, first)| (here.display().to_string(), first.display().to_string()));
         Ok(Observation {
             journal,
             lines: session::records(&session.work.join("lines"))?.collect::<Result<_>>()?,
             timed_out,
             took,
-            roots: [site.root, checkout].map(|root| root.display().to_string()),
+            root: site.root.to_owned(),
+            moved: moved.collect(),
         })
     }
 }
@@ -129,7 +152,8 @@ impl<'a> Lab<'a> {
 impl<'a, 'e> Experiment<'a, 'e> {
     /// These tests, in the checkout.
     pub fn again(unit: &'a Unit, tests: &'e [TestCase], limit: Duration) -> Self {
-        Self { unit, tests: Some(tests), overlay: None, with_lines: false, stop_at_failure: false, limit }
+        let is_brief = tests.iter().filter(|test| test.status == TestStatus::Failed).count() > MANY_FAILURES;
+        Self { unit, tests: Some(tests), overlay: None, with_lines: false, stop_at_failure: false, is_brief, limit }
     }
 
     /// The same in the copy, with this overlay.
@@ -145,7 +169,9 @@ impl Observation {
         match (case.status, case.failure.as_deref()) {
             (TestStatus::Passed, _) => Seen::Passed,
             (TestStatus::Failed, Some(failure)) => {
-                let as_in_checkout = |text: &str| text.replace(&self.roots[0], &self.roots[1]);
+                let as_in_checkout = |text: &str| {
+                    self.moved.iter().fold(text.to_owned(), |text, (here, first)| text.replace(here, first))
+                };
                 let (message, text) = (as_in_checkout(&failure.message), as_in_checkout(&failure.text));
                 Seen::Failed(Signature::of(&Failure { message, text, ..failure.clone() }))
             }

@@ -1,10 +1,11 @@
 //! After a failure, runs tests again to learn whose failure it is, and what makes it pass.
 //!
-//! `reruns` and `origins` answer the first question, `reverts` and `edits` the second. All run in a `lab`, which keeps
+//! `reruns`, `origins` and `flakes` answer the first question, `reverts` and `edits` the second. All run in a `lab`, which keeps
 //! a `copy` of the project. What was seen is written to the run's folder after each step.
 
 mod copy;
 mod edits;
+mod flakes;
 mod lab;
 mod origins;
 mod probe;
@@ -38,11 +39,16 @@ use patchgate_core::paths::relative;
 
 /// Failing tests that are run again. Of more, a few of each cause are chosen, and the others' origin stays unknown.
 const MAX_SAMPLED: usize = 200;
-const MAX_CAUSES: usize = 3;
+/// The most trials of edits for each cause, the largest first. Further causes get none.
+const EDIT_TRIALS: [usize; 3] = [60, 20, 20];
+/// So many of those come before the search of the whole change.
+const EARLY_EDIT_TRIALS: usize = 10;
 const TESTS_PER_CAUSE: usize = 3;
 const SUSPECTS_PER_CAUSE: usize = 20;
 /// By default, reverts and edits may take as long as the run did, or this if it is more.
 const LEAST_SEARCH_TIME: Duration = Duration::from_secs(30);
+/// Edits that lead anywhere mostly do so early. The rest of that time is for following them up.
+const SHARE_OF_WIDE_SEARCH: f64 = 0.4;
 /// A copy may have to be built before its first trial.
 const START_UP: Duration = Duration::from_secs(120);
 
@@ -141,7 +147,7 @@ impl<'a> Inquiry<'a> {
 
     fn hear(&mut self, unit: &'a Unit, tests: &[TestCase], verdicts: &mut HashMap<TestId, Attribution>) -> Result<()> {
         let limit = self.limit();
-        let failing = reruns::rerun(&mut self.lab, unit, tests, &self.after.session.root, limit)?;
+        let failing = reruns::rerun(&mut self.lab, unit, tests, limit)?;
         for test in &failing {
             let attribution = match (test.behaviour, self.subject) {
                 (Behaviour::Unrepeated, _) => Attribution::counted(Origin::Unknown, "could not be run again"),
@@ -180,8 +186,11 @@ impl<'a> Inquiry<'a> {
         } else {
             "trying reverts, in a copy"
         });
+        let mut narrows_at = self.lab.deadline;
         if request.budget.is_none() {
-            self.lab.deadline = self.lab.deadline.min(Instant::now() + self.run_time.max(LEAST_SEARCH_TIME));
+            let (now, search_time) = (Instant::now(), self.run_time.max(LEAST_SEARCH_TIME));
+            self.lab.deadline = self.lab.deadline.min(now + search_time);
+            narrows_at = now + search_time.mul_f64(SHARE_OF_WIDE_SEARCH);
         }
         let texts = reverts::revertible_texts(subject);
         let reverter = reverts::Reverter::new(subject, &texts);
@@ -194,17 +203,18 @@ impl<'a> Inquiry<'a> {
             excused: &excused,
             may_invent: request.may_invent,
             suite_limit: limit,
+            narrows_at,
         };
-        for (at, cause) in ranking.causes.iter().enumerate().take(MAX_CAUSES) {
+        for (at, (cause, most_edits)) in ranking.causes.iter().zip(EDIT_TRIALS).enumerate() {
             let Some((name, unit, watched)) = watched_for(cause, &self.repeatable) else { continue };
             let suspects: Vec<&Suspect> =
                 ranking.suspects.iter().filter(|it| it.cause == at).take(SUSPECTS_PER_CAUSE).collect();
             let mut probe = probe::Probe::new(&mut self.lab, unit, watched, name, limit);
             // Running out of time only ends the search. What was seen until then stands.
-            let searched = reverter.search(&mut probe, &suspects).and_then(|()| editing.search(&mut probe, &suspects));
+            let searched = search(&reverter, &editing, &mut probe, &suspects, most_edits);
             self.trials.statements.extend(probe.finish());
             self.trials.write(&self.after.session.folder)?;
-            if searched.is_err() || self.trials.statements.iter().any(|tried| tried.fix.is_some()) {
+            if !matches!(searched, Ok(false)) {
                 break;
             }
         }
@@ -226,8 +236,31 @@ impl<'a> Inquiry<'a> {
         let (coverage, change) =
             (reports.coverage.as_ref().ok(), Some(&subject.change).filter(|it| !it.files.is_empty()));
         let inputs = Inputs { tests, coverage, sources: Some(&subject.sources), change, kinds: &subject.kinds };
-        patchgate_locate::locate(&inputs, &Options { top: MAX_CAUSES * SUSPECTS_PER_CAUSE, ..Options::default() })
+        patchgate_locate::locate(
+            &inputs,
+            &Options { top: EDIT_TRIALS.len() * SUSPECTS_PER_CAUSE, ..Options::default() },
+        )
     }
+}
+
+/// Reverts and edits for one cause. Returns whether they found a fix.
+fn search<'a>(
+    reverter: &reverts::Reverter,
+    editing: &edits::EditSearch<'a, '_>,
+    probe: &mut probe::Probe<'a, '_>,
+    suspects: &[&Suspect],
+    mut most_edits: usize,
+) -> Result<bool> {
+    let mut progress = edits::Progress::default();
+    if !reverter.try_alone(probe, suspects)? {
+        // New code seldom reverts in parts, so its search is long and fruitless. A slip there yields to a few edits.
+        if editing.search(probe, suspects, &mut progress, EARLY_EDIT_TRIALS)? {
+            return Ok(true);
+        }
+        most_edits -= EARLY_EDIT_TRIALS;
+        reverter.search(probe)?;
+    }
+    editing.search(probe, suspects, &mut progress, most_edits)
 }
 
 /// A few of a cause's tests, all of one unit, the quickest first.

@@ -4,16 +4,18 @@
 //! checkout did, its own code must be what runs, and the base's tests must fail there in their own order too.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::time::Duration;
 
 use itertools::Itertools;
 use patchgate_core::{Kind, Result};
 use patchgate_runs::{Attribution, Origin, TestCase, TestId};
+use regex::Regex;
 
 use super::copy::Overlay;
 use super::lab::{Experiment, Lab, Observation, Seen};
-use super::reach::may_reach;
-use super::reruns::{Behaviour, Failing, may_repeat, with_predecessors};
+use super::reach::Ran;
+use super::reruns::{Behaviour, Failing, with_predecessors};
 use super::subject::Subject;
 use crate::journal::Unit;
 use crate::runners::runner_named;
@@ -40,28 +42,17 @@ impl Hearing<'_, '_> {
             .iter()
             .filter(|test| test.behaviour != Behaviour::Unrepeated)
             .partition(|test| test.behaviour == Behaviour::Flaky);
-        let base = &self.subject.base_name;
-        let mut in_reach = Vec::new();
-        for test in flaky {
-            if may_reach(self.subject, &test.case, &test.signatures[0], test.ran.as_ref()) {
-                let evidence = format!(
-                    "passed when run again, but this change may reach it, and it was not seen to be flaky on {base}"
-                );
-                self.rule(test, Attribution::counted(Origin::Flaky, evidence));
-                in_reach.push(test);
-            } else {
-                self.rule(test, Attribution::excused(Origin::Flaky, "passed when run again, and runs no changed code"));
-            }
-        }
+        let in_reach = self.excuse_flakes_out_of_reach(flaky)?;
         let repeated = self.repeat_in_copy(&steady)?;
         let alike = self.try_on_base(&repeated)?;
         let alike = self.keep_trusted(alike)?;
+        let alike = self.keep_unaffected_by_gaps(alike)?;
         self.confirm_among_others(&alike)?;
         self.try_flakes_on_base(in_reach)?;
         Ok(repeated)
     }
 
-    fn rule(&mut self, test: &Failing, attribution: Attribution) {
+    pub fn rule(&mut self, test: &Failing, attribution: Attribution) {
         let tried_against = Some(self.subject.change.base.to_string());
         self.verdicts.insert(test.case.id.clone(), Attribution { tried_against, ..attribution });
     }
@@ -72,7 +63,7 @@ impl Hearing<'_, '_> {
         }
     }
 
-    fn run(&mut self, tests: &[&Failing], overlay: &Overlay) -> Result<Observation> {
+    pub fn run(&mut self, tests: &[&Failing], overlay: &Overlay) -> Result<Observation> {
         let selection = selection(self.unit, tests);
         self.lab.run(Experiment::again(self.unit, &selection, self.limit).on(overlay))
     }
@@ -146,11 +137,14 @@ impl Hearing<'_, '_> {
     }
 
     /// The tests for which the copy with the base's files really is the base.
-    fn keep_trusted<'f>(&mut self, tests: Vec<&'f Failing>) -> Result<Vec<&'f Failing>> {
+    pub fn keep_trusted<'f>(&mut self, tests: Vec<&'f Failing>) -> Result<Vec<&'f Failing>> {
         let (subject, base) = (self.subject, &self.subject.base_name);
         let changes_product = subject.telling_files().any(|file| file.kind != Kind::Test);
-        if tests.is_empty() || (!changes_product && subject.changed_setup().is_none()) {
+        if tests.is_empty() {
             return Ok(tests);
+        }
+        if !changes_product && subject.changed_setup().is_none() {
+            return self.keep_with_own_tests(tests);
         }
         let of_the_head = match subject.changed_setup() {
             Some(path) => Some(format!("what was installed or set by this change's {path}")),
@@ -166,10 +160,12 @@ impl Hearing<'_, '_> {
         let changed = subject.telling_files().filter(|file| file.kind == Kind::Source).map(|file| file.path.as_str());
         let changed = changed.collect_vec();
         let (mut trusted, unmoved) = self.split_by_poison(tests, &changed)?;
-        let runs_changed =
-            |test: &&Failing| test.ran.iter().any(|ran| changed.iter().any(|path| !ran.of(path).is_empty()));
+        let reports_leaks = runner_named(&self.unit.runner).is_some_and(|runner| runner.reports_leaks());
+        // A file that was only loaded may have been loaded for another failing test, which this trial left out.
+        let uses = |ran: &Ran, path| if reports_leaks { ran.enters(path) } else { !ran.of(path).is_empty() };
+        let runs_changed = |test: &&Failing| test.ran.iter().any(|ran| changed.iter().any(|path| uses(ran, path)));
         let (mut blind, unmoved): (Vec<_>, Vec<_>) = unmoved.into_iter().partition(runs_changed);
-        if runner_named(&self.unit.runner).is_some_and(|runner| runner.reports_leaks()) {
+        if reports_leaks {
             trusted.extend(unmoved);
         } else {
             // They use none of the changed files, if they can be seen to use others of the copy.
@@ -184,6 +180,44 @@ impl Hearing<'_, '_> {
         Ok(trusted)
     }
 
+    /// Among the head's build outputs may be its compiled tests, which would then stand in for the base's.
+    fn keep_with_own_tests<'f>(&mut self, tests: Vec<&'f Failing>) -> Result<Vec<&'f Failing>> {
+        let (subject, base) = (self.subject, &self.subject.base_name);
+        if subject.telling_files().next().is_none() || !self.lab.copy()?.has_outputs() {
+            return Ok(tests);
+        }
+        let all = subject.sources.paths()?.filter(|path| subject.kinds.of(path) == Kind::Test).collect_vec();
+        let (moved, unmoved) = self.split_by_poison(tests, &all)?;
+        for test in unmoved {
+            self.doubt(
+                test,
+                format!("could not be tried on {base}: it runs from files that were built from this change"),
+            );
+        }
+        Ok(moved)
+    }
+
+    /// A test that needs a build output fails in the copy for the lack of it, and perhaps in the same words, as in
+    /// "exit status 1".
+    pub fn keep_unaffected_by_gaps<'f>(&mut self, tests: Vec<&'f Failing>) -> Result<Vec<&'f Failing>> {
+        let (subject, base) = (self.subject, &self.subject.base_name);
+        if tests.is_empty() || subject.telling_files().next().is_none() {
+            return Ok(tests);
+        }
+        let Some(mention) = mention_of(self.lab.copy()?.missing_outputs()) else { return Ok(tests) };
+        let mut unaffected = Vec::new();
+        for test in tests {
+            match mention.captures(&code_of(subject, test)).and_then(|found| found.iter().skip(1).flatten().next()) {
+                Some(name) => self.doubt(
+                    test,
+                    format!("could not be tried on {base}: it may need {}, which is not in git", name.as_str()),
+                ),
+                None => unaffected.push(test),
+            }
+        }
+        Ok(unaffected)
+    }
+
     /// The tests that notice when these files of the copy are ruined, and those that do not.
     fn split_by_poison<'f>(
         &mut self,
@@ -193,8 +227,7 @@ impl Hearing<'_, '_> {
         if tests.is_empty() || paths.is_empty() {
             return Ok((Vec::new(), tests));
         }
-        let poisoned = paths.iter().map(|path| ((*path).to_owned(), Some(POISON.to_vec()))).collect();
-        let seen = self.run(&tests, &poisoned)?;
+        let seen = self.run(&tests, &poisoned(paths.iter().copied()))?;
         Ok(tests.into_iter().partition(|test| match seen.of(&test.case.id) {
             Seen::Failed(failure) => !test.is_like(&failure, |place| Some(place.line)),
             Seen::Passed => false,
@@ -202,7 +235,8 @@ impl Hearing<'_, '_> {
         }))
     }
 
-    /// A test may fail alone on the base only because it needs the tests before it.
+    /// A test may fail alone on the base only because it needs the tests before it, or because of what the head's
+    /// trials left in the copy.
     fn confirm_among_others(&mut self, tests: &[&Failing]) -> Result<()> {
         if tests.is_empty() {
             return Ok(());
@@ -210,9 +244,18 @@ impl Hearing<'_, '_> {
         let base = &self.subject.base_name;
         let is_neighbour = |other: &TestCase| tests.iter().any(|test| test.case.id.classname == other.id.classname);
         let mut neighbours = with_predecessors(self.unit, tests.iter().map(|test| &test.case.id));
-        if tests.iter().all(|test| test.behaviour == Behaviour::FailsAlone) {
+        // A change of code may have broken what any earlier test sets up for this one.
+        if self.subject.telling_files().next().is_none() && tests.iter().all(|it| it.behaviour == Behaviour::FailsAlone)
+        {
             neighbours.retain(is_neighbour);
         }
+        if neighbours.iter().filter_map(|test| test.seconds).sum::<f64>() > self.lab.time_left().as_secs_f64() {
+            let evidence =
+                format!("fails alone on {base} too, but --budget is too small to run the tests before it there");
+            tests.iter().for_each(|test| self.doubt(test, evidence.clone()));
+            return Ok(());
+        }
+        self.lab.renew_copy()?;
         let mut experiment = Experiment::again(self.unit, &neighbours, self.limit).on(&self.subject.to_base);
         if self.run_time * 3 < self.lab.time_left() {
             experiment.tests = None;
@@ -227,32 +270,27 @@ impl Hearing<'_, '_> {
         }
         Ok(())
     }
+}
 
-    /// A flake that the change may reach is excused if it is seen to fail in the same way on the base.
-    fn try_flakes_on_base(&mut self, mut waiting: Vec<&Failing>) -> Result<()> {
-        let subject = self.subject;
-        waiting
-            .retain(|test| !subject.is_in_new_file(&test.case) && !subject.rewrites(&test.case, &test.signatures[0]));
-        let mut caught = Vec::new();
-        // Twice the rounds of a re-run, since here the rarer outcome is the one that is needed.
-        let (mut rounds, mut spent) = (0, Duration::ZERO);
-        while !waiting.is_empty() && may_repeat(rounds / 2, spent / 2) {
-            let seen = self.run(&waiting, &subject.to_base)?;
-            let fails_alike = |test: &mut &Failing| match seen.of(&test.case.id) {
-                Seen::Failed(failure) => {
-                    seen.leak().is_none() && test.is_like(&failure, |place| subject.line_on_base(place))
-                }
-                _ => false,
-            };
-            caught.extend(waiting.extract_if(.., fails_alike));
-            (rounds, spent) = (rounds + 1, spent + seen.took);
-        }
-        for test in self.keep_trusted(caught)? {
-            let evidence = format!("passed when run again, and fails the same way on {}", subject.base_name);
-            self.rule(test, Attribution::excused(Origin::Flaky, evidence));
-        }
-        Ok(())
-    }
+/// What makes these files unusable.
+pub fn poisoned<'p>(paths: impl Iterator<Item = &'p str>) -> Overlay {
+    paths.map(|path| (path.to_owned(), Some(POISON.to_vec()))).collect()
+}
+
+/// Finds the name of one of these files or folders where it stands as a part of a path.
+fn mention_of<'p>(paths: impl Iterator<Item = &'p Path>) -> Option<Regex> {
+    let names = paths.filter_map(|path| path.file_name()?.to_str()).unique().map(regex::escape).join("|");
+    let pattern = format!(r#"["'`/]({names})["'`/]|[\s=]({names})/"#);
+    Regex::new(&pattern).ok().filter(|_| !names.is_empty())
+}
+
+/// The test's own file, and the other lines that it ran.
+fn code_of(subject: &Subject, test: &Failing) -> String {
+    let text_of = |path: &str| subject.sources.text(path).ok().flatten().unwrap_or_default();
+    let lines_run = test.ran.iter().flat_map(Ran::files).map(|(path, numbers)| {
+        text_of(path).lines().zip(1..).filter(|(_, number)| numbers.contains(number)).map(|(line, _)| line).join("\n")
+    });
+    test.case.file.iter().map(|path| text_of(path)).chain(lines_run).join("\n")
 }
 
 /// What has to run for these tests to fail.

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use itertools::Itertools;
 use patchgate_core::Result;
-use patchgate_runs::TestCase;
 use patchgate_runs::trials::{Effect, Tried};
+use patchgate_runs::{TestCase, TestStatus};
 
 use super::copy::Overlay;
 use super::lab::{Experiment, Lab, Seen};
@@ -16,6 +17,9 @@ use crate::journal::Unit;
 /// An edit may loop for ever. A trial is stopped at this multiple of the slowest that ended, and a little more.
 const PATIENCE: u32 = 3;
 const GRACE: Duration = Duration::from_millis(500);
+/// The passing tests that stand for the suite: at most so many, of at most so many seconds each.
+const NEIGHBOURS: usize = 30;
+const QUICK_SECONDS: f64 = 0.1;
 
 pub struct Probe<'a, 'p> {
     pub lab: &'p mut Lab<'a>,
@@ -80,11 +84,39 @@ impl<'a, 'p> Probe<'a, 'p> {
         Ok(any)
     }
 
+    /// Whether the passing tests nearest to the failing ones still pass. Most edits that pass only switch a feature off.
+    pub fn spares_neighbours(&mut self, overlay: &Overlay) -> Result<bool> {
+        let Some(failing) = self.watched.first().map(|test| &test.case) else { return Ok(false) };
+        let place = self.unit.cases().position(|test| test.id == failing.id).unwrap_or(0);
+        let is_neighbour = |test: &TestCase| {
+            let is_beside =
+                test.id.classname == failing.id.classname || (test.file.is_some() && test.file == failing.file);
+            is_beside && test.status == TestStatus::Passed && test.seconds.unwrap_or(0.0) <= QUICK_SECONDS
+        };
+        let neighbours = self.unit.cases().enumerate().filter(|(_, test)| is_neighbour(test));
+        let nearest = neighbours.k_smallest_by_key(NEIGHBOURS, |(at, _)| (at.abs_diff(place), *at));
+        let tests = nearest.sorted_by_key(|(at, _)| *at).map(|(_, test)| test.clone()).collect_vec();
+        if tests.is_empty() {
+            return Ok(false);
+        }
+        let limit = self.limit() + Duration::from_secs_f64(QUICK_SECONDS * tests.len() as f64);
+        let experiment = Experiment::again(self.unit, &tests, limit).on(overlay);
+        let seen = self.lab.run(Experiment { stop_at_failure: true, is_brief: true, ..experiment })?;
+        self.trials += 1;
+        self.is_cold = seen.timed_out;
+        Ok(tests.iter().all(|test| seen.of(&test.id) == Seen::Passed))
+    }
+
+    fn limit(&self) -> Duration {
+        let usual = self.slowest.map_or(self.first_limit, |slowest| slowest * PATIENCE + GRACE);
+        if self.is_cold { usual * PATIENCE } else { usual }
+    }
+
     fn run(&mut self, overlay: &Overlay) -> Result<Vec<Seen>> {
         let tests: Vec<TestCase> = selection(self.unit, &self.watched);
-        let usual = self.slowest.map_or(self.first_limit, |slowest| slowest * PATIENCE + GRACE);
-        let limit = if self.is_cold { usual * PATIENCE } else { usual };
-        let seen = self.lab.run(Experiment::again(self.unit, &tests, limit).on(overlay))?;
+        let limit = self.limit();
+        let seen =
+            self.lab.run(Experiment { is_brief: true, ..Experiment::again(self.unit, &tests, limit).on(overlay) })?;
         self.trials += 1;
         if !seen.timed_out && !self.is_cold && seen.journal.cases().next().is_some() {
             self.slowest = self.slowest.max(Some(seen.took));
@@ -106,6 +138,11 @@ impl<'a, 'p> Probe<'a, 'p> {
 
     pub fn effect_so_far(&self, path: &str, line: u32) -> Option<Effect> {
         self.tried.get(&(path.to_owned(), line)).map(|tried| tried.effect)
+    }
+
+    /// The statements that a revert bore out, by path and line.
+    pub fn reverted(&self) -> impl Iterator<Item = &(String, u32)> {
+        self.tried.iter().filter(|(_, tried)| tried.revert.is_some()).map(|(place, _)| place)
     }
 
     /// If nothing made any difference, the tests may not have seen the edits at all.

@@ -1,7 +1,6 @@
 //! Runs failing tests again on the same code, to tell those that always fail from those that do not.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -26,6 +25,7 @@ pub struct Failing {
     pub behaviour: Behaviour,
     /// Its first failure, and any other that running it again gave.
     pub signatures: Vec<Signature>,
+    /// What it ran in all of those runs together. After other tests, a shared fixture or a cache hides some of it.
     pub ran: Option<Ran>,
 }
 
@@ -67,13 +67,7 @@ pub fn may_repeat(rounds: u32, spent: Duration) -> bool {
 }
 
 /// `tests` are in the order in which they ran.
-pub fn rerun<'a>(
-    lab: &mut Lab<'a>,
-    unit: &'a Unit,
-    tests: &[TestCase],
-    root: &Path,
-    limit: Duration,
-) -> Result<Vec<Failing>> {
+pub fn rerun<'a>(lab: &mut Lab<'a>, unit: &'a Unit, tests: &[TestCase], limit: Duration) -> Result<Vec<Failing>> {
     let first_failure = |case: &TestCase| Signature::of(case.failure.as_deref().unwrap_or(&Failure::default()));
     let start = |case: &TestCase| Failing {
         case: case.clone(),
@@ -88,7 +82,7 @@ pub fn rerun<'a>(
     while passed_alone.len() < tests.len() && may_repeat(rounds, spent) {
         let seen = lab.run(Experiment { with_lines: rounds == 0, ..Experiment::again(unit, tests, limit) })?;
         for test in &mut failing {
-            match note(test, &seen, root) {
+            match note(test, &seen) {
                 Seen::Passed => _ = passed_alone.insert(test.case.id.clone()),
                 Seen::Failed(_) => test.behaviour = Behaviour::FailsAlone,
                 Seen::Nothing => {}
@@ -107,7 +101,7 @@ pub fn rerun<'a>(
         let sequence = with_predecessors(unit, unsettled.iter().map(|test| &test.case.id));
         let seen = lab.run(Experiment { with_lines: true, ..Experiment::again(unit, &sequence, limit) })?;
         for test in &mut unsettled {
-            match note(test, &seen, root) {
+            match note(test, &seen) {
                 Seen::Passed => test.behaviour = Behaviour::Flaky,
                 Seen::Failed(_) => test.behaviour = Behaviour::FailsAfterOthers,
                 Seen::Nothing => {}
@@ -120,9 +114,9 @@ pub fn rerun<'a>(
 }
 
 /// Keeps what a trial showed of one test.
-fn note(test: &mut Failing, observation: &Observation, root: &Path) -> Seen {
-    if let Some(ran) = Ran::in_trial(observation, &test.case.id, root) {
-        test.ran = Some(ran);
+fn note(test: &mut Failing, observation: &Observation) -> Seen {
+    if let Some(ran) = Ran::in_trial(observation, &test.case.id) {
+        test.ran.get_or_insert_default().add(ran);
     }
     let seen = observation.of(&test.case.id);
     if let Seen::Failed(signature) = &seen

@@ -32,6 +32,8 @@ struct Part<'s> {
     path: &'s str,
     line: u32,
     pieces: Vec<Piece>,
+    /// It only renames, moves, formats or comments. Reverted alone, it does nothing or breaks the build.
+    is_cosmetic: bool,
 }
 
 /// The texts of the files whose changes can be reverted in part.
@@ -47,35 +49,53 @@ impl<'s> Reverter<'s> {
         let editors: BTreeMap<_, _> =
             texts.iter().filter_map(|(path, text)| Some((path.as_str(), Editor::new(path, text)?))).collect();
         let mut parts = Vec::new();
-        for file in texts.keys().filter_map(|path| subject.change.file(path)) {
+        let files =
+            texts.iter().filter_map(|(path, text)| Some((subject.change.file(path)?, text.clone()))).collect_vec();
+        for (&(file, _), real) in files.iter().zip(pieces::really_changed(&files)) {
             let outline = editors.get(file.path.as_str()).map(Editor::outline);
             let in_product = pieces::of(file, outline)
                 .into_iter()
                 .filter(|piece| !outline.is_some_and(|it| it.is_test_code(piece.line)));
             // Deleted lines are a part of their own, although they bear the number of the statement after them.
             for ((line, _), pieces) in &in_product.chunk_by(|piece| (piece.line, piece.new_lines.end <= piece.line)) {
-                parts.push(Part { path: &file.path, line, pieces: pieces.collect() });
+                let pieces = pieces.collect_vec();
+                let is_cosmetic = pieces.iter().all(|piece| piece.is_cosmetic(&real));
+                parts.push(Part { path: &file.path, line, pieces, is_cosmetic });
             }
         }
         Self { subject, texts, editors, parts }
     }
 
-    pub fn search(&self, probe: &mut Probe, suspects: &[&Suspect]) -> Result<()> {
+    /// Reverts the best suspects one by one, and says whether that made the tests pass.
+    pub fn try_alone(&self, probe: &mut Probe, suspects: &[&Suspect]) -> Result<bool> {
         let rank =
             |part: &Part| suspects.iter().position(|suspect| suspect.path == part.path && suspect.line == part.line);
-        let ranked = (0..self.parts.len()).filter_map(|at| Some((rank(&self.parts[at])?, at))).sorted();
+        let ranked = self.real_parts().filter_map(|at| Some((rank(&self.parts[at])?, at))).sorted();
         for (_, at) in ranked.take(TRIED_ALONE) {
             if self.passes_without(probe, &[at])? {
                 self.report(probe, &[at]);
-                return Ok(());
+                return Ok(true);
             }
         }
-        let all = (0..self.parts.len()).collect_vec();
-        if let Some(overlay) = self.overlay(&all).filter(|_| !all.is_empty())
-            && probe.narrow_to_passing(&overlay)?
-        {
-            let least = self.minimise(probe, all)?;
-            self.report(probe, &least);
+        Ok(false)
+    }
+
+    fn real_parts(&self) -> impl Iterator<Item = usize> {
+        self.parts.iter().positions(|part| !part.is_cosmetic)
+    }
+
+    /// Searches the whole change.
+    pub fn search(&self, probe: &mut Probe) -> Result<()> {
+        let (real, all) = (self.real_parts().collect_vec(), (0..self.parts.len()).collect_vec());
+        // The base's statements may need the base's names, and the syntactic diff can be wrong.
+        for parts in [real, all].into_iter().dedup().filter(|parts| !parts.is_empty()) {
+            if let Some(overlay) = self.overlay(&parts)
+                && probe.narrow_to_passing(&overlay)?
+            {
+                let least = self.minimise(probe, parts)?;
+                self.report(probe, &least);
+                break;
+            }
         }
         Ok(())
     }

@@ -4,14 +4,14 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use patchgate_core::{Content, FileKinds, Kind, Language, POLICY_FILE_NAMES, Result, Status, ci};
+use patchgate_core::{Content, FileKinds, Kind, Language, Result, Status};
 use patchgate_git::{Change, FileChange, Repo, Revision, Snapshot};
-use patchgate_runs::TestCase;
 use patchgate_runs::signature::{Place, Signature};
+use patchgate_runs::{TestCase, can_affect_tests};
 use patchgate_syntax::dependence::{self, Outline};
 use regex::Regex;
 
-use super::copy::Overlay;
+use super::copy::{Overlay, untracked_of_change};
 use crate::request::Base;
 
 pub struct Subject {
@@ -30,13 +30,9 @@ impl Subject {
         let kinds = Snapshot::new(repo, Revision::Commit(base.commit))?.file_kinds()?;
         let change = repo.change(base.commit, Revision::WorkingTree, &kinds)?;
         let at_base = Snapshot::new(repo, Revision::Commit(change.base))?;
-        let mut to_base = Overlay::new();
-        // In CI, other untracked files come from earlier steps. On a laptop they may be part of the change.
-        if !ci::is_job() {
-            let untracked = repo.uncommitted()?.into_iter().filter(|file| file.is_untracked);
-            let is_own_file = |path: &String| is_plain_file(repo, path) && !is_installed(repo, path);
-            to_base.extend(untracked.map(|file| file.path).filter(is_own_file).map(|path| (path, None)));
-        }
+        let is_own_file = |path: &String| is_plain_file(repo, path) && !is_installed(repo, path);
+        let untracked = untracked_of_change(repo)?.into_iter().filter(is_own_file);
+        let mut to_base: Overlay = untracked.map(|path| (path, None)).collect();
         let files = change.files.iter().filter(|file| !file.content.may_be_folder() && !is_installed(repo, &file.path));
         for path in files.flat_map(|file| [&file.path].into_iter().chain(&file.old_path)) {
             to_base.insert(path.clone(), at_base.read(path)?);
@@ -53,7 +49,7 @@ impl Subject {
 
     /// The changed files that a test could tell from the base's.
     pub fn telling_files(&self) -> impl Iterator<Item = &FileChange> {
-        self.change.files.iter().filter(|file| !is_prose(file))
+        self.change.files.iter().filter(|file| is_telling(file))
     }
 
     /// The number that a line of a failure had on the base, unless the change rewrote it.
@@ -109,12 +105,8 @@ fn is_installed(repo: &Repo, path: &str) -> bool {
     Path::new(path).ancestors().any(|folder| folder.ends_with("node_modules") || is_environment(folder))
 }
 
-fn is_prose(file: &FileChange) -> bool {
-    let name = file.path.rsplit('/').next().unwrap_or_default();
-    let is_for_people =
-        [".gitignore", ".editorconfig", "CODEOWNERS"].contains(&name) || POLICY_FILE_NAMES.contains(&name);
-    // A requirements.txt or a conf.py under docs/ is no prose, but no test run reads it either.
-    file.kind == Kind::Docs || is_for_people
+fn is_telling(file: &FileChange) -> bool {
+    [&file.path].into_iter().chain(&file.old_path).any(|path| can_affect_tests(path))
 }
 
 pub fn is_setup(file: &FileChange) -> bool {
@@ -124,7 +116,7 @@ pub fn is_setup(file: &FileChange) -> bool {
             r"setup\.(py|cfg)|noxfile\.py|tox\.ini|MANIFEST\.in|build\.rs|CMakeLists\.txt|meson\.build|rust-toolchain",
             r"(GNU)?[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml|Jenkinsfile|(docker-)?compose[^/]*\.ya?ml|environment\.ya?ml",
             r"[^/]*(requirements|constraints)[^/]*\.(txt|in)|[^/]*Dockerfile[^/]*|\.[^/]+",
-            r"[^/]+\.(toml|gradle|kts|gemspec|[cf]sproj|props|targets|sln|cmake|mk|nix|patch|bazel|bzl|proto)",
+            r"[^/]+\.(toml|gradle|kts|gemspec|[cf]sproj|props|targets|sln|cmake|mk|nix|patch|bazel|bzl|proto|prisma)",
         ];
         let folders = r"\.[^/]+|requirements|gradle|patches|migrations?|migrate";
         Regex::new(&format!("(^|/)(({})$|({folders})/)", names.join("|"))).expect("the pattern is valid")
@@ -133,5 +125,5 @@ pub fn is_setup(file: &FileChange) -> bool {
     let is_dependency = file.kind == Kind::Vendored || (file.kind == Kind::Generated && file.language.is_none());
     let is_odd = file.mode_changed || matches!(file.content, Content::Symlink | Content::Submodule);
     let is_named_so = [&file.path].into_iter().chain(&file.old_path).any(|path| SETUP.is_match(path));
-    !is_prose(file) && (is_script || is_dependency || is_odd || is_named_so)
+    is_telling(file) && !file.path.ends_with(".editorconfig") && (is_script || is_dependency || is_odd || is_named_so)
 }

@@ -94,6 +94,8 @@ impl<'a> GoRig<'a> {
         // go writes nothing for a package without tests, so no earlier binary may lie there.
         let _ = fs::remove_dir_all(&place);
         let mut command = self.go("test");
+        // The compiler and the linker then collect less garbage, which no test sees.
+        command.env("GOGC", "400");
         command.args(["-c", "-o"]).arg(&binary).args((build != Build::Vetted).then_some("-vet=off"));
         if flags::value(&self.call.settings.with_defaults(&self.site.unit.invocation.arguments), "ldflags").is_none() {
             // As `go test` links when it runs the tests itself.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
+import sys
 from collections.abc import Generator
 from typing import Any
 
@@ -82,9 +83,14 @@ class Chooser:
         config._inicache["cache_dir"] = f"{places.work}/cache"
         if getattr(options, "reuse_db", False):
             redirect.reject_kept_database()
+        if self.trial.is_brief:
+            quote_no_source()
         if self.trial.tests is not None:
             vars(options).update(numprocesses=0, dist="no", distload=False, tx=[])
             self.narrow(config)
+        elif not options.pyargs:
+            # The base may lack a file that the command names.
+            config.args = [argument for argument in config.args if os.path.exists(argument.partition("::")[0])]
         yield
 
     def narrow(self, config: Any) -> None:
@@ -129,6 +135,13 @@ class Chooser:
             self.names.learn(item.nodeid for item in collected + items)
             by_id = {tuple(self.names.of(item.nodeid)): item for item in collected + items}
             items[:] = [by_id[test] for test in self.trial.tests if test in by_id]
+
+
+def quote_no_source() -> None:
+    """pytest parses the whole file of each frame to quote it, which is half of a short trial's time."""
+    entry = getattr(sys.modules.get("_pytest._code.code"), "TracebackEntry", None)
+    if entry is not None:
+        entry.getsource = lambda *_: None
 
 
 def switch_off(options: Any) -> None:

@@ -16,5 +16,6 @@ class Trial:
         self.files: set[str | None] = {test.get("file") for test in tests or []}
         self.with_lines: bool = asked["with_lines"]
         self.stop_at_failure: bool = asked["stop_at_failure"]
+        self.is_brief: bool = asked["is_brief"]
         self.edited: list[str] = asked["edited"]
         self.checkout: str = asked["checkout"]
