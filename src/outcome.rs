@@ -6,7 +6,7 @@ use patchgate_core::Known;
 pub use patchgate_locate::{Cause, Fix, Ranking, Suspect, TrialKind};
 use patchgate_policy::{Actions, Level, RuleResult, RuleStatus, Verdict};
 pub use patchgate_records::{LostCoverage, SlowerTest};
-pub use patchgate_risk::{FileRisk, HunkRisk, Risk, RiskLevel};
+pub use patchgate_risk::{FileRisk, HunkRisk, Passage, ProjectRisk, Risk, RiskLevel, Similar};
 pub use patchgate_runs::{Attribution, Failure, Origin};
 use serde::Serialize;
 

@@ -48,7 +48,7 @@ def run(bench: Bench) -> None:
 def buggy_commits(bench: Bench, repo: Path) -> Path:
     """Both sides learn from one list, since the peer traces no fixes."""
     where: list[str | Path] = ["--repo", repo, "--rev", "HEAD", "--cache-dir", bench.cache, "--format", "json"]
-    # Only the labels are wanted, and a fixed model spares a fit for every month.
+    # Only the labels are wanted, and a fixed model spares the fits.
     model = bench.scratch / "model.json"
     subprocess.run([bench.binary, "train", *where, "--output", model], capture_output=True, check=True)
     everything: list[str | Path] = ["--since", "1970-01-01", "--model", model]

@@ -14,6 +14,8 @@ from pathlib import Path
 from harness import ROOT, Bench, Command, Sample, Unavailable
 
 SMALL, LARGE, LARGEST = "pallets/click", "openvswitch/ovs", "git/git"
+# In first parents, once history is long.
+REFIT_EVERY = 128
 NEW_COMMITS = 20
 # PyDriller would take many minutes, so it reads one commit in this many and its time is multiplied.
 PYDRILLER_STEP = 200
@@ -51,7 +53,7 @@ def time_clone(bench: Bench, name: str) -> None:
     heads = three_heads(repo)
     first, second, third = (check(bench, repo, head) for head in heads)
     report("`check`, no cache", cold(bench, first, repeats))
-    report(f"`check`, {NEW_COMMITS} new commits and the month's new fit", warm(bench, second))
+    report(f"`check`, {NEW_COMMITS} new commits and a new fit", warm(bench, second))
     report(f"`check`, {NEW_COMMITS} new commits", warm(bench, third))
     if name == LARGE:
         score: Command = [bench.binary, "score", "--repo", repo, "--base", f"{heads[-1]}~", "--head", heads[-1]]
@@ -70,14 +72,12 @@ def time_growth(bench: Bench) -> None:
 
 
 def three_heads(repo: Path) -> list[str]:
-    """The latest three that are NEW_COMMITS first parents apart, with a change of month before the second's base."""
-    listed = git(repo, "log", "--first-parent", "--date=format-local:%Y-%m", "--format=%H %cd", "main")
-    ids, months = zip(*map(str.split, listed.splitlines()), strict=True)
-    for third in range(len(ids) - 2 * NEW_COMMITS - 1):
-        second, first = third + NEW_COMMITS, third + 2 * NEW_COMMITS
-        if months[first + 1] < months[second + 1] == months[third + 1]:
-            return [ids[first], ids[second], ids[third]]
-    raise Unavailable(f"{repo.name} has no month of {NEW_COMMITS} commits")
+    """The latest three that are NEW_COMMITS first parents apart, of which only the second needs a new fit."""
+    ids = git(repo, "rev-list", "--first-parent", "--reverse", "main").splitlines()
+    second = (len(ids) - NEW_COMMITS - 2) // REFIT_EVERY * REFIT_EVERY + 1
+    if second < NEW_COMMITS:
+        raise Unavailable(f"{repo.name} has too few commits")
+    return [ids[second - NEW_COMMITS], ids[second], ids[second + NEW_COMMITS]]
 
 
 def check(bench: Bench, repo: Path, head: str) -> Command:

@@ -42,7 +42,7 @@ pub(super) struct PastChange {
 pub(super) fn select(history: &History, tip: Node, span: &Span, labels: &Labels) -> Result<Vec<PastChange>> {
     let landings = history.landings(tip);
     let landed: FxHashMap<Node, &[Node]> =
-        landings.iter().filter_map(|nodes| Some((*nodes.last()?, &nodes[..]))).collect();
+        landings.iter().map(|landing| (landing.head(), &landing.commits[..])).collect();
     let heads = match &span.commits {
         Some(commits) => listed(history, tip, commits)?,
         // The first commit is an import, not a change.

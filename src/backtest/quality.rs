@@ -1,7 +1,7 @@
 //! How well the risk score told the changes that needed a fix, beside counting added lines.
 
 use itertools::Itertools;
-use patchgate_risk::metrics::{Bin, Ranking};
+use patchgate_risk::metrics::{Bin, Ranking, Scored};
 use patchgate_risk::{Caught, exposed, metrics};
 use serde::Serialize;
 
@@ -33,7 +33,9 @@ impl Quality {
         let by_people = changes.filter(|(change, _)| !change.is_by_bot);
         let rows = by_people.filter_map(|(change, age)| Some((change, age, change.needed_fix?))).collect_vec();
         let scored = |score: fn(&ChangeRecord, i64) -> f64| {
-            rows.iter().map(|&(change, age, needed_fix)| (score(change, age), needed_fix)).collect_vec()
+            rows.iter()
+                .map(|&(change, age, needed_fix)| Scored { score: score(change, age), is_buggy: needed_fix })
+                .collect_vec()
         };
         let by_model = scored(|change, _| change.score.probability);
         let by_size = scored(|change, _| change.lines_added.into());

@@ -25,6 +25,8 @@ pub(super) fn statuses(
     settings: &Settings,
 ) -> Result<Vec<Vec<RuleStatus>>> {
     let (needs, bar) = (policy.needs(), progress::bar("replaying", past.len()));
+    // One for each thread. They last, since each keeps the objects that it read, and the next changes need the same.
+    let mut handles: Vec<Repo> = (0..rayon::current_num_threads()).map(|_| repo.reopen()).try_collect()?;
     let mut statuses = Vec::with_capacity(past.len());
     for (past, scores) in past.chunks(BATCH).zip(scores.chunks(BATCH)) {
         let ends = |change: &PastChange| {
@@ -32,7 +34,7 @@ pub(super) fn statuses(
             (commit.parent.map(|parent| history[parent].id), commit.id)
         };
         let diffs = match needs.names.contains("change") {
-            true => read(repo, &past.iter().map(ends).collect_vec(), settings)?,
+            true => read(&mut handles, &past.iter().map(ends).collect_vec(), settings)?,
             false => vec![None; past.len()],
         };
         let mut all = Vec::with_capacity(past.len());
@@ -52,11 +54,10 @@ pub(super) fn statuses(
 }
 
 /// Each commit against its first parent, if it has one.
-fn read(repo: &Repo, ends: &[(Option<Oid>, Oid)], settings: &Settings) -> Result<Vec<Option<Change>>> {
+fn read(handles: &mut [Repo], ends: &[(Option<Oid>, Oid)], settings: &Settings) -> Result<Vec<Option<Change>>> {
     let kinds = settings.kinds.for_history();
-    let runs = ends.chunks(ends.len().div_ceil(rayon::current_num_threads()));
-    let runs: Vec<_> = runs.map(|run| repo.reopen().map(|repo| (repo, run))).try_collect()?;
-    let read_run = |(repo, run): (Repo, &[(Option<Oid>, Oid)])| {
+    let runs = ends.par_chunks(ends.len().div_ceil(handles.len()));
+    let read_run = |(repo, run): (&mut Repo, &[(Option<Oid>, Oid)])| {
         let read_one = |&(base, head): &(Option<Oid>, Oid)| {
             let Some(base) = base else { return Ok(None) };
             let mut change = repo.change(base, Revision::Commit(head), &kinds)?;
@@ -66,7 +67,7 @@ fn read(repo: &Repo, ends: &[(Option<Oid>, Oid)], settings: &Settings) -> Result
         };
         run.iter().map(read_one).collect_vec()
     };
-    runs.into_par_iter().flat_map_iter(read_run).collect()
+    handles.par_iter_mut().zip(runs).flat_map_iter(read_run).collect()
 }
 
 fn known(change: &PastChange, score: &Score, diff: Option<&Change>, needs: &Needs) -> Facts {

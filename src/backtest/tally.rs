@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use patchgate_policy::{Level, Policy, RuleStatus};
-use patchgate_risk::metrics::Tiers;
+use patchgate_risk::metrics::{Scored, Tiers};
 use serde::Serialize;
 
 use super::{ChangeRecord, replay};
@@ -104,11 +104,13 @@ impl Firing {
 
 impl SizeLimit {
     fn firing_on(count: usize, changes: &[ChangeRecord]) -> Option<Self> {
-        let sized = changes.iter().filter_map(|change| Some((f64::from(change.lines_added), change.needed_fix?)));
-        let sized = sized.sorted_by(|a, b| b.0.total_cmp(&a.0)).collect_vec();
-        let (smallest, _) = sized.get(count.checked_sub(1)?)?;
-        let all_fixed = sized.iter().filter(|(_, needed_fix)| *needed_fix).count() as f64;
+        let sized = changes
+            .iter()
+            .filter_map(|change| Some(Scored { score: change.lines_added.into(), is_buggy: change.needed_fix? }));
+        let sized = sized.sorted_by(|a, b| b.score.total_cmp(&a.score)).collect_vec();
+        let smallest = sized.get(count.checked_sub(1)?)?.score;
+        let all_fixed = sized.iter().filter(|change| change.is_buggy).count() as f64;
         let fixed = all_fixed * Tiers::of(&sized).caught(count as f64 / sized.len() as f64);
-        Some(Self { lines_added: *smallest as u32, fixed: (fixed * 100.0).round() / 100.0 })
+        Some(Self { lines_added: smallest as u32, fixed: (fixed * 100.0).round() / 100.0 })
     }
 }

@@ -5,7 +5,8 @@ use patchgate_core::{Known, Unknown};
 use patchgate_policy::facts::{self, FileTally};
 use patchgate_policy::{Facts, Needs};
 use patchgate_records::{Baseline, Edits, Lines, LostCoverage, SuiteRun};
-use patchgate_runs::{ChangedCoverage, ChangedFile, Coverage, Tally};
+use patchgate_risk::Passage;
+use patchgate_runs::{ChangedCoverage, ChangedFile, Coverage, Listing, Tally};
 
 use super::comparison::suite_runs;
 use super::suites::{Scene, TestResults};
@@ -37,6 +38,28 @@ pub fn add_facts(
     let skipped = results.suites.iter().filter(|(_, tests)| tests.as_ref().is_ok_and(|tests| tests.not_needed));
     facts.suite_coverage.extend(skipped.map(|(name, _)| (name.clone(), facts::Coverage::not_needed())));
     lost
+}
+
+/// Notes how many lines of each passage no test ran, where a report lists its file.
+pub fn note_untested(passages: &mut [Passage], changed: &ChangedCoverage, edits: &Edits) {
+    for passage in passages {
+        let measured = changed.file(&passage.path).filter(|file| file.listing == Listing::Listed && file.lines.is_ok());
+        let Some((measured, own)) = measured.zip(edits.own.file(&passage.path)) else { continue };
+        let added = own.added_lines().zip(tested_numbers(edits, &passage.path));
+        let within = added.filter(|((number, _), _)| passage.lines().contains(number)).filter_map(|(_, tested)| tested);
+        passage.lines_not_run = Some(within.filter(|&tested| matches!(measured.ran(tested), Ok(Some(false)))).count());
+    }
+}
+
+/// For each line that the change adds to a file, its number where the tests ran. On a merge commit
+/// the same lines are added in the same order, further up or down.
+fn tested_numbers(edits: &Edits, path: &str) -> Vec<Option<u32>> {
+    let (Some(own), Some(tested)) = (edits.own.file(path), edits.tested.file(path)) else {
+        return Vec::new();
+    };
+    let mut places = tested.added_lines().into_group_map_by(|&(_, text)| text);
+    places.values_mut().for_each(|places| places.reverse());
+    own.added_lines().map(|(_, text)| places.get_mut(text)?.pop().map(|(number, _)| number)).collect()
 }
 
 /// The coverage of every suite that applies, or of one, with all that it is compared with.
@@ -87,7 +110,7 @@ impl Measurement<'_> {
         for file in files {
             let changed = self.changed.file(&file.path);
             file.coverage = self.of_file(&file.path, changed);
-            let tested_numbers = self.tested_numbers(&file.path);
+            let tested_numbers = tested_numbers(self.edits, &file.path);
             for (position, line) in file.added_lines.iter_mut().flatten().enumerate() {
                 line.covered = match changed {
                     None => Some(true),
@@ -106,17 +129,6 @@ impl Measurement<'_> {
         let listed = known(self.coverage)?.lines_of(path).unwrap_or_default().iter().filter(|line| line.coverable);
         let whole = Tally { covered: listed.clone().filter(|line| line.ran).count(), coverable: listed.count() };
         Ok(if whole.coverable > 0 { whole } else { new_lines }.percent())
-    }
-
-    /// For each line that the change adds to a file, its number where the tests ran. On a merge commit
-    /// the same lines are added in the same order, further up or down.
-    fn tested_numbers(&self, path: &str) -> Vec<Option<u32>> {
-        let (Some(own), Some(tested)) = (self.edits.own.file(path), self.edits.tested.file(path)) else {
-            return Vec::new();
-        };
-        let mut places = tested.added_lines().into_group_map_by(|&(_, text)| text);
-        places.values_mut().for_each(|places| places.reverse());
-        own.added_lines().map(|(_, text)| places.get_mut(text)?.pop().map(|(number, _)| number)).collect()
     }
 
     fn branch_patch(&self, now: &Lines) -> Known<f64> {

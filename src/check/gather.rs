@@ -81,7 +81,7 @@ pub fn evidence(
     };
     let read_tests = |policy: &Policy| TestResults::read(&scene, policy, &facts);
     let risk_repo = repo.reopen()?;
-    let (risk, results) = thread::scope(|scope| {
+    let (mut risk, results) = thread::scope(|scope| {
         let risk = scope.spawn(move || risk::assess(&risk_repo, change, &risk_settings));
         let results = read_tests(&policy);
         (risk.join().unwrap_or_else(|panic| panic::resume_unwind(panic)), results)
@@ -101,6 +101,9 @@ pub fn evidence(
         let _ = comparison::compare_tests(&baseline, results, &edits, &branch);
     }
     let lost_coverage = coverage::add_facts(&mut facts, &needs, &scene, &results, &baseline, &edits);
+    if let Ok(risk) = &mut risk {
+        coverage::note_untested(&mut risk.read_first, &results.changed_lines, &edits);
+    }
     if let (Ok(comparison), Ok(baseline)) = (&mut comparison, &baseline) {
         comparison.lost_coverage = lost_coverage;
         warnings.extend(comparison::idle_quarantines(&baseline.record, &policy, request.today));

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use patchgate_core::{Result, files};
 use patchgate_risk as risk;
+use patchgate_risk::history::Counting;
 use patchgate_risk::paper::{Classifier, Metric};
 use patchgate_risk::{Model, paper};
 use serde::Serialize;
@@ -74,8 +75,11 @@ impl Args {
         if let Some(Preset::Paper) = self.preset {
             let (classifier, metric, revisions) = (self.classifier, self.optimize, self.revisions.clone());
             let options = paper::Options { classifier, metric, revisions };
-            let past =
-                paper::Past { history: settings.history(&repo)?, kinds: &settings.kinds, labels: &settings.labels };
+            let past = paper::Past {
+                history: settings.history_counting(&repo, Counting::Tokens)?,
+                kinds: &settings.kinds,
+                labels: &settings.labels,
+            };
             let (model, experiment) = paper::train(&repo, revision, &options, past)?;
             let model = patchgate_risk::Model::Paper(model);
             self.report(&model, &experiment, render::paper::experiment, render::html::experiment)

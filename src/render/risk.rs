@@ -1,20 +1,24 @@
 //! What `score` prints.
 
-use anstyle::Style;
 use itertools::Itertools;
 use patchgate_core::terminal::inert;
 use patchgate_core::words::count;
 use patchgate_git::short;
 use patchgate_risk::{CommitScore, FileRisk, Risk, RiskLevel};
 
+use super::style::{BOLD, DIM};
+use super::summary;
+
 const MOST_FILES: usize = 10;
-const MOST_HUNKS: usize = 3;
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
 
 pub fn change(risk: &Risk) -> String {
-    let mut lines = vec![format!("{BOLD}risk:{BOLD:#} {}", super::summary::risk(risk)), String::new()];
-    lines.extend(risk.files.iter().take(MOST_FILES).flat_map(file));
+    let mut lines = vec![format!("{BOLD}risk:{BOLD:#} {}", summary::risk(risk))];
+    lines.extend(risk.read_first.iter().map(|passage| {
+        let (place, reason) = (summary::passage_place(passage), summary::passage_reason(passage));
+        format!("    read first: {BOLD}{}{BOLD:#}   {}", inert(&place), inert(&reason))
+    }));
+    lines.push(String::new());
+    lines.extend(risk.files.iter().take(MOST_FILES).map(file));
     match risk.files.len() {
         0 => lines.push("Nothing in this change adds to its risk.".to_owned()),
         files if files > MOST_FILES => lines.push(format!("      and {}", count(files - MOST_FILES, "more file"))),
@@ -24,17 +28,8 @@ pub fn change(risk: &Risk) -> String {
     lines.join("\n")
 }
 
-fn file(file: &FileRisk) -> Vec<String> {
-    let (share, path) = (100.0 * file.share, inert(&file.path));
-    let mut lines = vec![format!("{share:>3.0}%  {BOLD}{path}{BOLD:#}   {}", file.reasons.join("; "))];
-    for hunk in file.hunks.iter().take(MOST_HUNKS).filter(|_| file.hunks.len() > 1) {
-        let place = match hunk.line == hunk.end_line {
-            true => format!("line {}", hunk.line),
-            false => format!("lines {}-{}", hunk.line, hunk.end_line),
-        };
-        lines.push(format!("        {DIM}{place}: {}{DIM:#}", hunk.reasons.join("; ")));
-    }
-    lines
+fn file(file: &FileRisk) -> String {
+    format!("{:>3.0}%  {BOLD}{}{BOLD:#}   {}", 100.0 * file.share, inert(&file.path), file.reasons.join("; "))
 }
 
 pub fn commits(scores: &[CommitScore]) -> String {

@@ -1,8 +1,9 @@
 //! The sentences that every view of an outcome shares. None is escaped yet.
 
+use patchgate_core::terminal::inert;
 use patchgate_core::words::count;
 use patchgate_policy::{Level, RuleResult, RuleStatus, Verdict};
-use patchgate_risk::Risk;
+use patchgate_risk::{FileRisk, Passage, Risk, RiskLevel, Similar};
 use serde::Serialize;
 
 use crate::outcome::{Outcome, Preview, TestSummary};
@@ -124,10 +125,54 @@ pub fn other_notable_tests(tests: &TestSummary) -> Vec<(&'static str, &[String])
 
 pub fn risk(risk: &Risk) -> String {
     let level = format!("{:?}", risk.level).to_lowercase();
-    let (above, probability, base_rate) = (risk.percentile.floor(), 100.0 * risk.probability, 100.0 * risk.base_rate);
-    format!(
-        "{level}, above {above}% of changes. Of those that scored like this, {probability:.0}% later needed a fix (all changes: {base_rate:.0}%)."
-    )
+    let in_project =
+        risk.project.as_ref().map(|it| format!(" ({}% of those to {})", it.percentile.floor(), inert(&it.path)));
+    let percent = |share: f64| format!("{:.0}%", 100.0 * share);
+    let outlook = match risk.similar {
+        Some(Similar { changes, fixed, all_changes, all_fixed }) => format!(
+            "Of the {changes} past changes that scored most like this, {fixed} needed a fix (of all: {}).",
+            percent(all_fixed as f64 / all_changes as f64)
+        ),
+        None => format!(
+            "Estimated chance of needing a fix: {} (average change: {}).",
+            percent(risk.probability),
+            percent(risk.base_rate)
+        ),
+    };
+    format!("{level}, above {}% of changes{}. {outlook}", risk.percentile.floor(), in_project.unwrap_or_default())
+}
+
+/// How many places a change of this risk is worth pointing to.
+fn places_shown(risk: &Risk) -> usize {
+    match risk.level {
+        RiskLevel::Low => 0,
+        RiskLevel::Medium => 1,
+        RiskLevel::High => 3,
+    }
+}
+
+pub fn read_first(risk: &Risk) -> impl Iterator<Item = &Passage> {
+    risk.read_first.iter().take(places_shown(risk))
+}
+
+/// The files that add more to the risk than any with a passage does, such as configuration, which has none.
+pub fn riskier_files(risk: &Risk) -> impl Iterator<Item = &FileRisk> {
+    let has_no_passage = |file: &&FileRisk| risk.read_first.iter().all(|passage| passage.path != file.path);
+    risk.files.iter().take_while(has_no_passage).filter(|file| !file.reasons.is_empty()).take(places_shown(risk))
+}
+
+/// Such as `src/cart.py:12-21`.
+pub fn passage_place(Passage { path, line, end_line, .. }: &Passage) -> String {
+    if line == end_line { format!("{path}:{line}") } else { format!("{path}:{line}-{end_line}") }
+}
+
+pub fn passage_reason(passage: &Passage) -> String {
+    let untested = match passage.lines_not_run {
+        None | Some(0) => String::new(),
+        Some(lines) if lines == passage.lines().count() => "; no test ran it".to_owned(),
+        Some(lines) => format!("; no test ran {lines} of its lines"),
+    };
+    format!("{}{untested}", passage.reason)
 }
 
 pub fn preview(preview: &Preview) -> String {

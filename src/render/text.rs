@@ -7,7 +7,7 @@ use patchgate_core::terminal::inert;
 use patchgate_core::words::{clip, count, some_of};
 use patchgate_locate::Suspect;
 use patchgate_policy::{Level, RuleResult, RuleStatus};
-use patchgate_risk::{Risk, RiskLevel};
+use patchgate_risk::Risk;
 
 use super::failures::{self, Group};
 use super::style::{BAD, BOLD, CAUTION, DIM, GOOD};
@@ -16,7 +16,6 @@ use crate::outcome::{Outcome, Preview};
 
 const MOST_LISTED: usize = 5;
 const TESTS_NAMED: usize = 3;
-const MOST_RISKY_FILES: usize = 3;
 const LONGEST_SOURCE: usize = 70;
 const LONGEST_LINE: usize = 600;
 
@@ -162,7 +161,14 @@ impl Page {
             Err(unknown) => return self.line(BOLD, "risk:", &format!("unknown: {unknown}")),
         };
         self.line(BOLD, "risk:", &summary::risk(risk));
-        for file in risk.files.iter().take(MOST_RISKY_FILES).filter(|_| risk.level > RiskLevel::Low) {
+        for passage in summary::read_first(risk) {
+            self.indented(&format!(
+                "read first: {}   {}",
+                summary::passage_place(passage),
+                summary::passage_reason(passage)
+            ));
+        }
+        for file in summary::riskier_files(risk) {
             self.indented(&format!("{}   {}", file.path, file.reasons.join("; ")));
         }
         self.indented(&risk.basis);

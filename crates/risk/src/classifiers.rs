@@ -17,8 +17,6 @@ use super::rows::Row;
 use super::scorer::{Scorer, Term};
 use crate::history::Feature;
 
-/// Rows of each class in one SVM. `linfa-svm` builds a kernel of every pair, so many small fits beat a large one.
-const BAG: usize = 100;
 const SVM_C: f64 = 0.1;
 const SVM_SHARE: f64 = 0.85;
 /// Too few changes are larger than this, in tokens, to learn from. The weight of size is shared out among features
@@ -27,10 +25,17 @@ const BULK_FROM: f32 = 4_000.0;
 const BULK_DOUBLINGS: i32 = 6;
 const BULK_STEP: f64 = 0.3;
 
+/// The SVM is the mean of many small fits, since `linfa-svm` builds a kernel of every pair of rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Bagging {
+    pub bags: u64,
+    pub rows_of_a_class: usize,
+}
+
 /// The two classifiers' scores, averaged. The rows must have both classes.
 ///
 /// A negative weight becomes 0: otherwise padding a change could lower its score.
-pub(crate) fn fit(rows: &[Row], selected: &[Ranked], bags: u64) -> Result<Scorer> {
+pub(crate) fn fit(rows: &[Row], selected: &[Ranked], bagging: Bagging) -> Result<Scorer> {
     if selected.is_empty() {
         return Ok(Scorer::default());
     }
@@ -44,7 +49,7 @@ pub(crate) fn fit(rows: &[Row], selected: &[Ranked], bags: u64) -> Result<Scorer
         Scorer { floor: 0.0, terms: selected.iter().enumerate().map(term).collect() }.standardised(rows)
     };
     let none = || Array1::zeros(selected.len());
-    let (svm, bayes) = (scorer(svm(rows, selected, bags)?, none()), scorer(none(), bayes(rows, selected)?));
+    let (svm, bayes) = (scorer(svm(rows, selected, bagging)?, none()), scorer(none(), bayes(rows, selected)?));
     let mut joined = svm.blend(SVM_SHARE, &bayes);
     let bulk = |at| Term { feature: Feature::Code, slope: 0.0, cut: BULK_FROM * 2_f32.powi(at), step: BULK_STEP };
     joined.terms.extend((0..BULK_DOUBLINGS).map(bulk));
@@ -58,12 +63,12 @@ fn table(rows: &[Row], selected: &[Ranked], cell: impl Fn(f32, &Ranked) -> f64) 
 }
 
 /// The mean weight of each ln(1 + value) over balanced samples.
-fn svm(rows: &[Row], selected: &[Ranked], bags: u64) -> Result<Array1<f64>> {
+fn svm(rows: &[Row], selected: &[Ranked], bagging: Bagging) -> Result<Array1<f64>> {
     let values = table(rows, selected, |value, _| f64::from(value).ln_1p());
     let deviations = values.std_axis(Axis(0), 0.0).mapv(|deviation| deviation.max(1e-6));
     let scaled = (&values - values.mean_axis(Axis(0)).unwrap_or_default()) / &deviations;
     let (buggy, clean): (Vec<usize>, Vec<usize>) = (0..rows.len()).partition(|&row| rows[row].is_buggy);
-    let each = BAG.min(buggy.len()).min(clean.len());
+    let each = bagging.rows_of_a_class.min(buggy.len()).min(clean.len());
     let fit_bag = |seed: u64| -> Result<Array1<f64>> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let bag = [&buggy, &clean]
@@ -79,7 +84,7 @@ fn svm(rows: &[Row], selected: &[Ranked], bags: u64) -> Result<Array1<f64>> {
         let svm = params.fit(&data).context("cannot fit the SVM")?;
         Ok(Array2::eye(selected.len()).rows().into_iter().map(|unit| svm.weighted_sum(&unit)).collect())
     };
-    let weights: Vec<_> = (0..bags).into_par_iter().map(fit_bag).collect::<Result<_>>()?;
+    let weights: Vec<_> = (0..bagging.bags).into_par_iter().map(fit_bag).collect::<Result<_>>()?;
     Ok(weights.iter().fold(Array1::zeros(selected.len()), |sum: Array1<f64>, bag| sum + bag) / deviations)
 }
 

@@ -1,203 +1,124 @@
-//! The default model: the repository's own classifiers, weighed against the prior and calibrated.
+//! Fits the default model: the repository's own classifiers, blended with the prior and calibrated.
 
-use std::sync::LazyLock;
-
-use chrono::{DateTime, Datelike};
+use indicatif::HumanCount;
 use itertools::Itertools;
 use patchgate_core::Result;
 use patchgate_core::words::count;
-use serde::{Deserialize, Serialize};
 
+use super::classifiers::{self, Bagging};
+use super::fitted::{Fitted, Outcomes, PRIOR_TEXT, built_in_prior};
 use super::gain::{self, Ranked};
-use super::metrics::{Ranking, Scored};
 use super::rows::{self, Row, Rows};
-use super::scorer::{Scorer, sigmoid};
-use super::{RiskLevel, classifiers};
-use crate::history::{Features, History, Labels, Node};
+use super::scorer::Scorer;
+use crate::history::{History, Labels, Node};
 
 /// Features that selection keeps.
 pub(crate) const KEPT: usize = 12;
-const BAGS: u64 = 20;
-/// The share of history that a trial model learns from; it is judged on the rest.
-const TRIAL_SHARE: f64 = 0.7;
-/// The own model's share of the score if it beat the prior in the trial, and if not.
-const WINNING_SHARE: f64 = 0.6;
-const LOSING_SHARE: f64 = 0.3;
-/// Changes that a percentile needs, and the most that it uses.
-const LEAST_RECENT: usize = 100;
-const MOST_RECENT: usize = 500;
-const MEDIUM_FROM: f64 = 70.0;
-const HIGH_FROM: f64 = 90.0;
+/// On a repository's own history, larger samples rank no better.
+pub(crate) const BAGGING: Bagging = Bagging { bags: 20, rows_of_a_class: 30 };
+/// The own model's share of the score. The blend ranks better than either part.
+pub(crate) const OWN_SHARE: f64 = 0.5;
+/// Changes that a percentile or a count of similar changes needs.
+const LEAST_CHANGES: usize = 100;
+/// A model serves until history has grown by up to this part of itself, or by this many changes.
+const REFIT_ONE_IN: u32 = 8;
+const LONGEST_SERVICE: u32 = 128;
 
-/// The default model, fitted.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Fitted {
-    pub(crate) scorer: Scorer,
-    /// The scores of recent changes, lowest first.
-    pub(crate) recent: Vec<f64>,
-    /// The share of all changes that need a fix.
-    pub base_rate: f64,
-    /// What the model stands on, in a sentence.
-    pub basis: String,
+/// The model for changes that start from `base`.
+pub(crate) fn as_of(history: &mut History, base: Option<Node>, labels: &Labels) -> Result<Fitted> {
+    let Some(base) = base else { return Ok(Fit::of(&Rows::default(), KEPT)?.model) };
+    let point = fitting_point(history, base);
+    let key = format!("model {} {} {}", history[point].id, PRIOR_TEXT, labels.key());
+    history.remember(&key, |history| Ok(Fit::of(&Rows::at(history, point, labels)?, KEPT)?.model))
 }
 
-/// Where a change stands.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-pub struct Score {
-    pub probability: f64,
-    pub percentile: f64,
-    pub level: RiskLevel,
-}
-
-const PRIOR_TEXT: &str = include_str!("prior.json");
-
-pub(crate) fn built_in_prior() -> &'static Fitted {
-    static PRIOR: LazyLock<Fitted> = LazyLock::new(|| serde_json::from_str(PRIOR_TEXT).expect("the prior is valid"));
-    &PRIOR
-}
-
-/// The level of a change at this percentile.
-pub fn level_at(percentile: f64) -> RiskLevel {
-    match percentile {
-        HIGH_FROM.. => RiskLevel::High,
-        MEDIUM_FROM.. => RiskLevel::Medium,
-        _ => RiskLevel::Low,
-    }
-}
-
-impl Fitted {
-    /// The model for changes that start from `base`. It is fitted at the last first-parent commit before that
-    /// commit's month, so one fit serves a month and a cache cannot change it.
-    pub fn as_of(history: &mut History, base: Option<Node>, labels: &Labels) -> Result<Self> {
-        match base.and_then(|base| Self::fitting_point(history, base)) {
-            Some(point) => {
-                let key = format!("model {} {} {}", history[point].id, PRIOR_TEXT, labels.key());
-                history.remember(&key, |history| Ok(Fit::of(&Rows::at(history, point, labels)?)?.model))
-            }
-            None => Ok(Fit::of(&Rows::default())?.model),
-        }
-    }
-
-    /// Changes with the same point have the same model.
-    pub fn fitting_point(history: &History, base: Node) -> Option<Node> {
-        let month =
-            |node: Node| DateTime::from_timestamp(history[node].time, 0).map(|time| (time.year(), time.month()));
-        history.mainline(base).find(|&node| month(node) < month(base))
-    }
-
-    pub fn score(&self, features: &Features) -> Score {
-        let score = self.scorer.score(features);
-        let percentile = 100.0 * self.recent.partition_point(|&other| other < score) as f64 / self.recent.len() as f64;
-        Score { probability: self.scorer.probability(features), percentile, level: level_at(percentile) }
-    }
-
-    pub(crate) fn quantiles(&self) -> Vec<f64> {
-        (0..100).map(|at| sigmoid(self.recent[self.recent.len() * at / 100])).collect()
-    }
-
-    pub(crate) fn is_sound(&self) -> bool {
-        self.scorer.is_sound()
-            && !self.recent.is_empty()
-            && self.recent.is_sorted()
-            && (0.0..=1.0).contains(&self.base_rate)
-    }
+/// The commit at which that model is fitted. It follows from `base` alone, so one fit serves many changes and a cache
+/// cannot change it.
+pub(crate) fn fitting_point(history: &History, base: Node) -> Node {
+    let depth = history[base].depth;
+    let service = 1 << (depth / REFIT_ONE_IN).clamp(1, LONGEST_SERVICE).ilog2();
+    history.mainline(base).nth((depth % service) as usize).unwrap_or(base)
 }
 
 /// A model, and how it came about.
 pub(crate) struct Fit {
     pub model: Fitted,
-    pub ranked: Vec<Ranked>,
-    pub own_share: f64,
-    pub trial: Option<Trial>,
+    /// Absent if the prior stands alone.
+    pub own: Option<Own>,
 }
 
-/// A model fitted earlier, on the labels known then, and the commits since.
-pub(crate) struct Trial {
-    pub earlier: Rows,
-    pub later: Vec<Row>,
+/// What the repository's commits teach by themselves.
+pub(crate) struct Own {
+    /// In the order of selection.
     pub ranked: Vec<Ranked>,
-    pub own: Scorer,
-    pub own_ranking: Ranking,
-    pub prior_ranking: Ranking,
+    pub scorer: Scorer,
+}
+
+impl Own {
+    /// Selects features and fits on the first [`KEPT`], if the commits are enough.
+    pub fn of(commits: &[Row], features_to_rank: usize) -> Result<Option<Self>> {
+        if !rows::has_both_classes(commits) {
+            return Ok(None);
+        }
+        let ranked = gain::rank(commits, features_to_rank);
+        let scorer = classifiers::fit(commits, &ranked[..KEPT.min(ranked.len())], BAGGING)?.calibrated(commits);
+        Ok(Some(Self { ranked, scorer }))
+    }
+
+    pub fn with_prior(&self) -> Scorer {
+        self.scorer.blend(OWN_SHARE, &built_in_prior().scorer)
+    }
 }
 
 impl Fit {
     #[tracing::instrument(name = "fit", skip_all)]
-    pub fn of(rows: &Rows) -> Result<Self> {
-        let (commits, prior) = (rows.commits(), built_in_prior());
-        let (own, trial) = rayon::join(|| own_scorer(rows, BAGS), || Trial::of(rows));
-        let (own, trial) = (own?, trial?);
-        let is_better = trial.as_ref().map(|trial| trial.own_ranking.roc_auc > trial.prior_ranking.roc_auc);
-        let mut fit = Self { model: prior.clone(), ranked: Vec::new(), own_share: 0.0, trial };
-        let has_recent = rows.recent_landings().count() >= LEAST_RECENT;
-        let model = &mut fit.model;
-        if let Some((ranked, own)) = own {
-            (fit.ranked, fit.own_share) = (ranked, if is_better == Some(true) { WINNING_SHARE } else { LOSING_SHARE });
-            let landings = rows.landings();
-            model.scorer = own.blend(fit.own_share, &prior.scorer).calibrated(&landings);
-            let like_these = if landings.is_empty() { &commits } else { &landings };
-            model.base_rate = mean_probability(&model.scorer, like_these);
+    pub fn of(rows: &Rows, features_to_rank: usize) -> Result<Self> {
+        let own = Own::of(&rows.commits, features_to_rank)?;
+        let mut model = built_in_prior().clone();
+        if let Some(own) = &own {
+            model.scorer = own.with_prior().calibrated(&rows.landings);
+            let like_these = if rows.landings.is_empty() { &rows.commits } else { &rows.landings };
+            model.base_rate = model.scorer.mean_probability(like_these);
+            model.outcomes = outcomes(&model.scorer, &rows.landings);
         }
-        if has_recent || fit.own_share > 0.0 {
-            let landed = rows.recent_landings().take(MOST_RECENT).chain(commits.iter().map(|row| &row.features));
-            let enough = rows.recent_landings().count().clamp(LEAST_RECENT, MOST_RECENT);
-            model.recent =
-                landed.take(enough).map(|change| model.scorer.score(change)).sorted_by(f64::total_cmp).collect();
+        let has_recent = rows.recent.len() >= LEAST_CHANGES;
+        if has_recent || own.is_some() {
+            model.recent = recent_scores(&model.scorer, rows);
         }
-        let (seen, buggy) = (count(commits.len(), "commit"), indicatif::HumanCount(rows::buggy(&commits) as u64));
-        model.basis = match (fit.own_share > 0.0, is_better) {
-            (true, Some(true)) => format!("Learned from {seen} of this repository, {buggy} of which needed a fix."),
-            (true, Some(false)) => {
-                format!("Leans on the built-in prior: a model of this repository's {seen} ranked no better.")
-            }
-            (true, None) => {
-                format!("Leans on the built-in prior: this repository's {seen} are too few to test a model.")
-            }
-            (false, _) if has_recent => {
+        model.basis = match own {
+            Some(_) => format!(
+                "Learned from {} of this repository, {} of which needed a fix, and from the built-in prior.",
+                count(rows.commits.len(), "commit"),
+                HumanCount(rows::buggy(&rows.commits) as u64)
+            ),
+            None if has_recent => {
                 "The probability comes from the built-in prior: too few of this repository's bugs are known.".to_owned()
             }
-            (false, _) => {
+            None => {
                 "The probability and percentile come from the built-in prior: this repository has too little history."
                     .to_owned()
             }
         };
-        Ok(fit)
+        Ok(Self { model, own })
     }
 }
 
-impl Trial {
-    fn of(rows: &Rows) -> Result<Option<Self>> {
-        let (earlier, later) = rows.split(TRIAL_SHARE);
-        let Some((ranked, own)) = own_scorer(&earlier, BAGS)? else { return Ok(None) };
-        let rankings = Ranking::of(&scored(&own, &later)).zip(Ranking::of(&scored(&built_in_prior().scorer, &later)));
-        Ok(rankings.map(|(own_ranking, prior_ranking)| Self {
-            earlier,
-            later,
-            ranked,
-            own,
-            own_ranking,
-            prior_ranking,
-        }))
+/// Lowest first. Where few changes have landed, single commits make up the number.
+fn recent_scores(scorer: &Scorer, rows: &Rows) -> Vec<f64> {
+    let changes = rows.recent.iter().chain(rows.commits.iter().map(|row| &row.features));
+    let enough = rows.recent.len().max(LEAST_CHANGES);
+    changes.take(enough).map(|change| scorer.score(change)).sorted_by(f64::total_cmp).collect()
+}
+
+fn outcomes(scorer: &Scorer, landings: &[Row]) -> Outcomes {
+    if landings.len() < LEAST_CHANGES {
+        return Outcomes::default();
     }
-}
-
-/// Selects features and fits on them, if the rows are enough.
-fn own_scorer(rows: &Rows, bags: u64) -> Result<Option<(Vec<Ranked>, Scorer)>> {
-    let (commits, examples) = (rows.commits(), rows.examples());
-    if !rows::has_both_classes(&commits) {
-        return Ok(None);
-    }
-    let ranked = gain::rank(&examples);
-    let scorer = classifiers::fit(&examples, &ranked[..KEPT.min(ranked.len())], bags)?;
-    Ok(Some((ranked, scorer.calibrated(&commits))))
-}
-
-pub(crate) fn scored(scorer: &Scorer, rows: &[Row]) -> Vec<Scored> {
-    rows.iter().map(|row| (scorer.score(&row.features), row.is_buggy)).collect()
-}
-
-pub(crate) fn mean_probability(scorer: &Scorer, rows: &[Row]) -> f64 {
-    rows.iter().map(|row| scorer.probability(&row.features)).sum::<f64>() / rows.len() as f64
+    let scores = |is_buggy: bool| {
+        let rows = landings.iter().filter(|row| row.is_buggy == is_buggy);
+        rows.map(|row| scorer.score(&row.features)).sorted_by(f64::total_cmp).collect()
+    };
+    Outcomes { fixed: scores(true), sound: scores(false) }
 }
 
 #[cfg(test)]
@@ -207,10 +128,12 @@ mod tests {
     use rand_xoshiro::Xoshiro256PlusPlus;
 
     use super::*;
-    use crate::history::Feature;
+    use crate::history::{Feature, Features};
+    use crate::metrics::Ranking;
+    use crate::rows::Split;
 
     /// Changes with random features, of which only `Concurrency` brings bugs. One in 25 is buggy.
-    fn trial(shuffle: bool) -> Trial {
+    fn trial(shuffle: bool) -> (Own, Ranking) {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(7);
         let mut change = |_| {
             let mut features = Features::default();
@@ -221,22 +144,24 @@ mod tests {
         if shuffle {
             labels.shuffle(&mut random);
         }
-        let (earlier, later) = Rows::daily(features.into_iter().zip(labels)).split(0.3);
-        let (ranked, own) = own_scorer(&earlier, 4).unwrap().unwrap();
-        let ranking = Ranking::of(&scored(&own, &later)).unwrap();
-        Trial { earlier, later, ranked, own, own_ranking: ranking, prior_ranking: ranking }
+        let rows =
+            itertools::izip!(0.., features, labels).map(|(day, features, label)| Row::on_day(day, features, label));
+        let Split { earlier, later } = Split::at(&rows.collect_vec(), 0.3).unwrap();
+        let own = Own::of(&earlier, KEPT).unwrap().unwrap();
+        let ranking = own.scorer.ranking(&later).unwrap();
+        (own, ranking)
     }
 
     #[test]
     fn the_feature_that_matters_is_selected_first_and_learned() {
-        let trial = trial(false);
-        assert_eq!(trial.ranked[1].feature, Feature::Concurrency);
-        assert!(trial.own_ranking.roc_auc > 0.9, "{:?}", trial.own_ranking);
+        let (own, ranking) = trial(false);
+        assert_eq!(own.ranked[1].feature, Feature::Concurrency);
+        assert!(ranking.roc_auc > 0.9, "{ranking:?}");
     }
 
     #[test]
     fn shuffled_labels_rank_no_better_than_chance() {
-        let ranking = trial(true).own_ranking;
+        let (_, ranking) = trial(true);
         assert!((ranking.roc_auc - 0.5).abs() < 0.07, "{ranking:?}");
     }
 }

@@ -48,26 +48,30 @@ pub(crate) struct Ranked {
 }
 
 /// Size, then each time the feature with the best gain ratio among changes that those before it rate alike.
-pub(crate) fn rank(rows: &[Row]) -> Vec<Ranked> {
+pub(crate) fn rank(rows: &[Row], most: usize) -> Vec<Ranked> {
+    let labels = rows.iter().map(|row| row.is_buggy).collect_vec();
     let mut columns = Feature::ALL.iter().map(|&feature| Column::of(rows, feature)).collect_vec();
-    let (mut ranked, mut so_far) = (Vec::new(), vec![0.0; rows.len()]);
-    loop {
-        let (_, strata) = bands(&so_far, STRATA);
-        let best = columns.iter().enumerate().filter_map(|(at, column)| Some((at, column.best_cut(rows, &strata)?)));
-        let merit = |found: &Ranked| if found.feature == Feature::Code { f64::INFINITY } else { found.gain_ratio };
-        let Some((at, found)) = best.max_by(|a, b| merit(&a.1).total_cmp(&merit(&b.1))) else { return ranked };
-        let column = columns.remove(at);
-        so_far.iter_mut().zip(column.scaled).for_each(|(sum, value)| *sum += value * found.gain_ratio.sqrt() as f32);
-        ranked.push(found);
+    let merit = |found: &Ranked| if found.feature == Feature::Code { f64::INFINITY } else { found.gain_ratio };
+    // How the features selected so far rate each row.
+    let mut ratings = vec![0.0; rows.len()];
+    let mut ranked = Vec::new();
+    while ranked.len() < most {
+        let strata = Bands::of(&ratings, STRATA).of_row;
+        let offers = columns.iter().filter_map(|column| column.best_cut(&labels, &strata));
+        let Some(best) = offers.max_by(|a, b| merit(a).total_cmp(&merit(b))) else { break };
+        for column in columns.extract_if(.., |column| column.feature == best.feature) {
+            let weight = best.gain_ratio.sqrt() as f32;
+            ratings.iter_mut().zip(column.scaled).for_each(|(rating, value)| *rating += weight * value);
+        }
+        ranked.push(best);
     }
+    ranked
 }
 
 /// One feature of every row.
 struct Column {
     feature: Feature,
-    cuts: Vec<f32>,
-    /// How many cuts each row is above.
-    bands: Vec<u8>,
+    bands: Bands,
     /// ln(1 + value), with a deviation of 1.
     scaled: Array1<f32>,
 }
@@ -75,17 +79,17 @@ struct Column {
 impl Column {
     fn of(rows: &[Row], feature: Feature) -> Self {
         let values = rows.iter().map(|row| row.features[feature]).collect_vec();
-        let (cuts, bands) = bands(&values, CUTS);
+        let bands = Bands::of(&values, CUTS);
         let logs = Array1::from(values).mapv(f32::ln_1p);
-        Self { feature, cuts, bands, scaled: &logs / logs.std(0.0).max(1e-6) }
+        Self { feature, bands, scaled: &logs / logs.std(0.0).max(1e-6) }
     }
 
-    fn best_cut(&self, rows: &[Row], strata: &[u8]) -> Option<Ranked> {
+    fn best_cut(&self, labels: &[bool], strata: &[u8]) -> Option<Ranked> {
         let mut counts = [[[0.0; 2]; CUTS]; STRATA];
-        for ((row, &stratum), &band) in rows.iter().zip(strata).zip(&self.bands) {
-            counts[usize::from(stratum)][usize::from(band)][usize::from(row.is_buggy)] += 1.0;
+        for (&is_buggy, &stratum, &band) in itertools::izip!(labels, strata, &self.bands.of_row) {
+            counts[usize::from(stratum)][usize::from(band)][usize::from(is_buggy)] += 1.0;
         }
-        let least = (LEAST_ROWS as f64).max(LEAST_SHARE * rows.len() as f64);
+        let least = (LEAST_ROWS as f64).max(LEAST_SHARE * labels.len() as f64);
         let at_cut = |(at, &cut): (usize, &f32)| {
             let side = |bands: &Table| [0, 1].map(|class| bands.iter().map(|band| band[class]).sum::<f64>());
             let tables = counts.map(|bands| [side(&bands[..=at]), side(&bands[at + 1..])]);
@@ -98,16 +102,24 @@ impl Column {
             let gain_ratio = if raises { conditional_gain_ratio(tables.iter().map(|table| &table[..])) } else { 0.0 };
             (size(0).min(size(1)) >= least).then_some(Ranked { feature: self.feature, gain_ratio, cut })
         };
-        self.cuts.iter().enumerate().filter_map(at_cut).max_by(|a, b| a.gain_ratio.total_cmp(&b.gain_ratio))
+        self.bands.cuts.iter().enumerate().filter_map(at_cut).max_by(|a, b| a.gain_ratio.total_cmp(&b.gain_ratio))
     }
 }
 
-/// The distinct values that cut these into so many parts, and how many of them each is above.
-fn bands(values: &[f32], parts: usize) -> (Vec<f32>, Vec<u8>) {
-    let sorted = values.iter().copied().sorted_unstable_by(f32::total_cmp).collect_vec();
-    let cuts = (1..parts).filter_map(|part| sorted.get(sorted.len() * part / parts).copied()).dedup().collect_vec();
-    let bands = values.iter().map(|&value| cuts.partition_point(|&cut| cut < value) as u8).collect();
-    (cuts, bands)
+/// Values cut into parts of about equal count.
+struct Bands {
+    /// Distinct, and ascending.
+    cuts: Vec<f32>,
+    /// How many cuts each row is above.
+    of_row: Vec<u8>,
+}
+
+impl Bands {
+    fn of(values: &[f32], parts: usize) -> Self {
+        let sorted = values.iter().copied().sorted_unstable_by(f32::total_cmp).collect_vec();
+        let cuts = (1..parts).filter_map(|part| sorted.get(sorted.len() * part / parts).copied()).dedup().collect_vec();
+        Self { of_row: values.iter().map(|&value| cuts.partition_point(|&cut| cut < value) as u8).collect(), cuts }
+    }
 }
 
 #[cfg(test)]

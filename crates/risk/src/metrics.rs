@@ -4,7 +4,11 @@ use itertools::Itertools;
 use serde::Serialize;
 
 /// A change's score, and whether it needed a fix.
-pub type Scored = (f64, bool);
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Scored {
+    pub score: f64,
+    pub is_buggy: bool,
+}
 
 const BINS: usize = 10;
 
@@ -26,7 +30,7 @@ impl Ranking {
         let tiers = Tiers::of(scored);
         let (total, buggy) = (tiers.total, tiers.buggy);
         let (mut seen, mut found, mut pairs, mut precision) = (0.0, 0.0, 0.0, 0.0);
-        for &(size, bugs) in &tiers.tiers {
+        for &Tier { size, bugs } in &tiers.tiers {
             pairs += (size - bugs) * (found + bugs / 2.0);
             (seen, found) = (seen + size, found + bugs);
             precision += bugs * found / seen;
@@ -42,23 +46,31 @@ impl Ranking {
 
 /// Changes grouped by score, riskiest first.
 pub struct Tiers {
-    /// How many changes have each score, and how many of them are buggy.
-    tiers: Vec<(f64, f64)>,
+    tiers: Vec<Tier>,
     total: f64,
     buggy: f64,
 }
 
+/// The changes with one score.
+struct Tier {
+    size: f64,
+    bugs: f64,
+}
+
 impl Tiers {
     pub fn of(scored: &[Scored]) -> Self {
-        let sorted = scored.iter().copied().sorted_by(|a, b| b.0.total_cmp(&a.0)).collect_vec();
-        let tiers = sorted.chunk_by(|a, b| a.0 == b.0).map(|tier| (tier.len() as f64, bugs(tier))).collect();
+        let sorted = scored.iter().copied().sorted_by(|a, b| b.score.total_cmp(&a.score)).collect_vec();
+        let tiers = sorted
+            .chunk_by(|a, b| a.score == b.score)
+            .map(|tier| Tier { size: tier.len() as f64, bugs: bugs(tier) })
+            .collect();
         Self { tiers, total: scored.len() as f64, buggy: bugs(scored) }
     }
 
     /// The share of buggy changes caught by flagging this share of all changes.
     pub fn caught(&self, flagged: f64) -> f64 {
         let (mut left, mut caught) = (flagged * self.total, 0.0);
-        for &(size, bugs) in &self.tiers {
+        for &Tier { size, bugs } in &self.tiers {
             caught += bugs * (left / size).clamp(0.0, 1.0);
             left -= size;
         }
@@ -78,11 +90,11 @@ pub struct Bin {
 
 /// Ten bins of equal count, least risky first.
 pub fn calibration(scored: &[Scored]) -> Vec<Bin> {
-    let sorted = scored.iter().copied().sorted_by(|a, b| a.0.total_cmp(&b.0)).collect_vec();
+    let sorted = scored.iter().copied().sorted_by(|a, b| a.score.total_cmp(&b.score)).collect_vec();
     let rows = (0..BINS).map(|at| &sorted[sorted.len() * at / BINS..sorted.len() * (at + 1) / BINS]);
     let bin = |rows: &[Scored]| Bin {
         changes: rows.len(),
-        predicted: rows.iter().map(|row| row.0).sum::<f64>() / rows.len() as f64,
+        predicted: rows.iter().map(|row| row.score).sum::<f64>() / rows.len() as f64,
         observed: bugs(rows) / rows.len() as f64,
     };
     rows.filter(|rows| !rows.is_empty()).map(bin).collect()
@@ -95,7 +107,7 @@ pub fn calibration_error(bins: &[Bin]) -> f64 {
 }
 
 fn bugs(scored: &[Scored]) -> f64 {
-    scored.iter().filter(|row| row.1).count() as f64
+    scored.iter().filter(|row| row.is_buggy).count() as f64
 }
 
 #[cfg(test)]
@@ -105,8 +117,10 @@ mod tests {
     #[test]
     fn ties_count_half() {
         // Of the six pairs, the buggy change is ahead in four and level in one.
-        let ranking = Ranking::of(&[(0.9, true), (0.7, false), (0.5, true), (0.5, false), (0.1, false)]).unwrap();
+        let scored = [(0.9, true), (0.7, false), (0.5, true), (0.5, false), (0.1, false)]
+            .map(|(score, is_buggy)| Scored { score, is_buggy });
+        let ranking = Ranking::of(&scored).unwrap();
         assert_eq!((ranking.roc_auc, ranking.pr_auc, ranking.recall_at_20), (4.5 / 6.0, 0.75, 0.5));
-        assert_eq!(Ranking::of(&[(0.9, true)]), None);
+        assert_eq!(Ranking::of(&scored[..1]), None);
     }
 }

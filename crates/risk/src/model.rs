@@ -7,10 +7,12 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Fitted;
+use super::history::Counting;
 use super::paper::PaperModel;
 
-const FORMAT: &str = "patchgate-model";
-const VERSION: u64 = 1;
+pub(crate) const FORMAT: &str = "patchgate-model";
+/// The newest. Version 2 counts only what can change behaviour, so an older patchgate would score it wrongly.
+const VERSION: u64 = 2;
 
 /// A fitted model, as `train` writes it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -34,7 +36,7 @@ impl Model {
         let file: Value = serde_json::from_str(&files::decode(bytes))
             .map_err(|error| refuse(&format!("not a model file, or a damaged one: {error}")))?;
         match (file["format"].as_str(), file["version"].as_u64()) {
-            (Some(FORMAT), Some(VERSION)) => {}
+            (Some(FORMAT), Some(1..=VERSION)) => {}
             (Some(FORMAT), Some(newer)) if newer > VERSION => {
                 return Err(Error::new(format!(
                     "{name}: model format {newer} is newer than this patchgate reads ({VERSION})"
@@ -50,8 +52,17 @@ impl Model {
     /// The file's bytes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let model = serde_json::to_value(self).context("cannot write the model")?;
-        let file = json!({"format": FORMAT, "version": VERSION, "checksum": checksum(&model), "model": model});
+        let version = if self.counting() == Counting::of_version_1() { 1 } else { VERSION };
+        let file = json!({"format": FORMAT, "version": version, "checksum": checksum(&model), "model": model});
         Ok(format!("{file:#}\n").into_bytes())
+    }
+
+    /// How a change must be measured for it.
+    pub(crate) fn counting(&self) -> Counting {
+        match self {
+            Self::Default(model) => model.counting,
+            Self::Paper(_) => Counting::Tokens,
+        }
     }
 
     fn is_sound(&self) -> bool {

@@ -4,35 +4,38 @@ use itertools::Itertools;
 use patchgate_core::Result;
 use patchgate_git::Repo;
 
-use super::fit::{self, Fitted};
-use super::rows::{Row, Rows};
-use super::{Settings, classifiers, gain};
+use super::classifiers::{self, Bagging};
+use super::fitted::{Fitted, Outcomes};
+use super::rows::Rows;
+use super::{Settings, gain};
+use crate::history::{Counting, Feature};
 
-/// The newest rows taken from each repository, so that no large one outweighs the rest.
-const ROWS_EACH: usize = 1_000;
-const BAGS: u64 = 400;
+const BAGGING: Bagging = Bagging { bags: 200, rows_of_a_class: 200 };
 const QUANTILES: usize = 200;
 
-/// Fits a prior on the history behind each repository's `HEAD`.
-pub fn fit_prior(repos: &[Repo]) -> Result<Fitted> {
-    let (mut commits, mut landings) = (Vec::new(), Vec::new());
-    let newest = |rows: Vec<Row>| rows.into_iter().rev().take(ROWS_EACH);
+/// Fits a prior on the changes that landed behind each repository's `HEAD`.
+pub fn fit_prior(repos: impl Iterator<Item = Result<Repo>>) -> Result<Fitted> {
+    let (mut landings, mut repositories) = (Vec::new(), 0);
     for repo in repos {
-        let settings = Settings::default();
-        let mut history = settings.history(repo)?;
+        let (repo, settings) = (repo?, Settings::default());
+        let mut history = settings.history(&repo)?;
         let tip = history.reach(repo.resolve("HEAD")?)?;
-        let rows = Rows::at(&mut history, tip, &settings.labels)?;
+        landings.extend(Rows::at(&mut history, tip, &settings.labels)?.landings);
         history.save();
-        commits.extend(newest(rows.examples()));
-        landings.extend(newest(rows.landings()));
+        repositories += 1;
     }
+    // A change with nothing that counts says nothing about any weight.
+    let examples = landings.iter().filter(|row| !row.features.is_empty()).copied().collect_vec();
     // With this many rows, no feature is too weak to estimate.
-    let scorer = classifiers::fit(&commits, &gain::rank(&commits), BAGS)?.calibrated(&landings);
+    let selected = gain::rank(&examples, Feature::ALL.len());
+    let scorer = classifiers::fit(&examples, &selected, BAGGING)?.calibrated(&landings);
     let scores = landings.iter().map(|row| scorer.score(&row.features)).sorted_by(f64::total_cmp).collect_vec();
     Ok(Fitted {
         recent: (0..QUANTILES).map(|at| scores[scores.len() * at / QUANTILES]).collect(),
-        base_rate: fit::mean_probability(&scorer, &landings),
-        basis: format!("Fitted on {} commits of {} repositories.", commits.len(), repos.len()),
+        base_rate: scorer.mean_probability(&landings),
+        basis: format!("Fitted on {} changes of {repositories} repositories.", landings.len()),
+        outcomes: Outcomes::default(),
+        counting: Counting::Behaviour,
         scorer,
     })
 }

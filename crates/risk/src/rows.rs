@@ -4,133 +4,167 @@ use itertools::Itertools;
 use patchgate_core::Result;
 use rustc_hash::FxHashMap;
 
-use crate::history::{DAY, Features, History, Labels, Link, Node};
+use crate::history::{DAY, Features, History, Labels, Landing, Link, Node};
 
 /// Younger changes have had too little time for their bugs to be found.
-const MATURE: i64 = 90 * DAY;
+pub(crate) const MATURE: i64 = 90 * DAY;
 const LEAST_OF_A_CLASS: usize = 15;
 const MOST_COMMITS: usize = 10_000;
-const MOST_LANDINGS: usize = 5_000;
-/// Each merge costs a comparison that the walk did not need.
-const MOST_MERGES: usize = 1_000;
+/// The changes behind a percentile.
+const MOST_RECENT: usize = 500;
+/// The changes behind a calibration. Older ones say little of how the team works now.
+const MOST_LANDINGS: usize = 1_000;
+/// Of those. Each merge costs a comparison that the walk did not need.
+const MOST_MERGES: usize = 500;
 
+/// One past change.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Row {
     pub features: Features,
     pub is_buggy: bool,
+    /// The share of bugs that come to light in the time that it has had.
+    pub exposed: f64,
     time: i64,
     /// When its first bug came to light.
     found: Option<i64>,
-    /// When a fix first named it or rewrote any of its code.
-    suspected: Option<i64>,
-    /// The share of bugs that come to light in the time that it has had.
-    pub exposed: f64,
 }
 
-/// What a model learns from. Both lists are oldest first.
+/// What a model learns from. The lists are oldest first.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Rows {
-    /// Commits that are no merges and change something that counts.
-    commits: Vec<Row>,
-    /// First-parent changes by people: what pull requests turn into.
-    landings: Vec<Row>,
+    /// Mature commits that are no merges and change something that counts.
+    pub commits: Vec<Row>,
+    /// Mature first-parent changes by people: what pull requests turn into.
+    pub landings: Vec<Row>,
+    /// The last first-parent changes by people, however young.
+    pub recent: Vec<Features>,
+}
+
+/// A time, and how old a change must be by then to be learned from.
+#[derive(Clone, Copy)]
+struct Moment {
     now: i64,
-    /// When the first commit was made.
-    start: i64,
+    least_age: i64,
+}
+
+impl Moment {
+    /// `start` is when the first commit was made.
+    fn new(start: i64, now: i64) -> Self {
+        // A young and busy repository can do with less, since `exposed` makes up for it.
+        Self { now, least_age: MATURE.min(now.saturating_sub(start) / 4) }
+    }
+
+    fn is_mature(self, time: i64) -> bool {
+        self.now.saturating_sub(time) >= self.least_age
+    }
+
+    /// The change as it was known then, if it was mature.
+    fn row(self, features: Features, time: i64, found: Option<i64>) -> Option<Row> {
+        let is_buggy = found.is_some_and(|found| found <= self.now);
+        let exposed = exposed(self.now.saturating_sub(time));
+        self.is_mature(time).then_some(Row { features, is_buggy, exposed, time, found })
+    }
 }
 
 impl Rows {
     #[tracing::instrument(name = "rows", skip_all)]
     pub fn at(history: &mut History, tip: Node, labels: &Labels) -> Result<Self> {
-        let all = history.landings(tip);
-        let links = history.links(tip, labels)?;
-        let found_at = |link: &Link| history[link.fix.unwrap_or(link.bug)].time;
-        let named = links.iter().map(|link| (link.bug, found_at(link)));
-        let fixes = all.iter().flatten().map(|&node| &history[node]).filter(|_| labels.is_empty());
-        let rewritten = fixes.flat_map(|fix| fix.suspects.iter().map(|&suspect| (suspect, fix.time)));
-        let suspected = named.clone().chain(rewritten).into_grouping_map().min();
-        let found = named.into_grouping_map().min();
-        let landing_of: FxHashMap<Node, usize> =
-            all.iter().enumerate().flat_map(|(at, nodes)| nodes.iter().map(move |&node| (node, at))).collect();
-        // A bug that is fixed before its branch is merged never lands.
-        let landed =
-            links.iter().filter(|link| link.fix.is_none_or(|fix| landing_of.get(&fix) != landing_of.get(&link.bug)));
-        let found_in_landing =
-            landed.filter_map(|link| Some((*landing_of.get(&link.bug)?, found_at(link)))).into_grouping_map().min();
-        let head = |landing: &[Node]| landing[landing.len() - 1];
-        let by_people = |landing: &&Vec<Node>| {
-            let mut brought = landing.iter().map(|&node| &history[node]).filter(|commit| !commit.is_merge).peekable();
-            !history[head(landing)].is_by_bot && (brought.peek().is_none() || brought.any(|commit| !commit.is_by_bot))
-        };
-        let mut merges = 0;
-        let affordable = |landing: &&Vec<Node>| {
-            merges += usize::from(history[head(landing)].is_merge);
-            merges <= MOST_MERGES
-        };
+        let landings = history.landings(tip);
+        let bugs = FirstBugs::of(history, &landings, &history.links(tip, labels)?);
         // The first commit is an import, not a change.
-        let recent = all.iter().skip(1).rev().filter(by_people).take(MOST_LANDINGS).take_while(affordable);
-        let heads = recent.map(|landing| head(landing)).collect_vec();
-        history.measure_merges(&heads)?;
+        let changes = landings.get(1..).unwrap_or_default();
+        let commits = newest_commits(history, changes);
+        let start = commits.first().map_or(0, |&node| history[node].time);
+        let moment = Moment::new(start, history[tip].time);
 
-        let row = |node: Node, found: Option<&i64>| {
-            let (commit, found, suspected) = (&history[node], found.copied(), suspected.get(&node).copied());
-            Some(Row { features: commit.features?, is_buggy: false, time: commit.time, found, suspected, exposed: 1.0 })
+        let by_people = changes.iter().filter(|landing| !landing.is_by_bot).map(Landing::head).collect_vec();
+        let recent = &by_people[by_people.len().saturating_sub(MOST_RECENT)..];
+        let mature = newest_mature(history, &by_people, moment);
+        history.measure_merges(&recent.iter().chain(&mature).copied().unique().collect_vec())?;
+
+        let rows = |nodes: &[Node], found: &FxHashMap<Node, i64>| {
+            let row = |node: &Node| moment.row(history[*node].features?, history[*node].time, found.get(node).copied());
+            nodes.iter().filter_map(row).collect()
         };
-        let commits = all.iter().skip(1).flatten().rev().filter(|&&node| !history[node].is_merge);
-        let commits = commits.filter_map(|&node| row(node, found.get(&node))).filter(|row| !row.features.is_empty());
-        let mut commits = commits.take(MOST_COMMITS).collect_vec();
-        commits.reverse();
-        commits.sort_by_key(|row| row.time);
-        let landings = heads.iter().rev().filter_map(|&node| row(node, found_in_landing.get(&landing_of[&node])));
-        let landings = landings.collect();
-        let start = commits.first().map_or(0, |row| row.time);
-        Ok(Self { commits, landings, now: history[tip].time, start })
-    }
-
-    /// The commits old enough to learn from.
-    pub fn commits(&self) -> Vec<Row> {
-        self.mature(&self.commits)
-    }
-
-    /// The same, each counted as buggy if a fix rewrote any of it. That is too many to calibrate on, but the
-    /// classifiers rank better for having more to learn from.
-    pub fn examples(&self) -> Vec<Row> {
-        let widen = |row: Row| Row { is_buggy: row.suspected.is_some_and(|time| time <= self.now), ..row };
-        let wide = self.commits().into_iter().map(widen).collect_vec();
-        if has_both_classes(&wide) { wide } else { self.commits() }
-    }
-
-    /// The landings old enough to learn from.
-    pub fn landings(&self) -> Vec<Row> {
-        self.mature(&self.landings)
-    }
-
-    /// Newest first, however young.
-    pub fn recent_landings(&self) -> impl Iterator<Item = &Features> {
-        self.landings.iter().rev().map(|row| &row.features)
-    }
-
-    /// What was known when this share of the mature commits had been made, and the mature commits since.
-    pub fn split(&self, share: f64) -> (Self, Vec<Row>) {
-        let mut later = self.commits();
-        let now = later.get((later.len() as f64 * share) as usize).map_or(self.now, |row| row.time);
-        later.retain(|row| row.time > now);
-        (Self { now, ..self.clone() }, later)
-    }
-
-    fn mature(&self, rows: &[Row]) -> Vec<Row> {
-        // A young and busy repository can do with less, since `exposed` makes up for it.
-        let least_age = MATURE.min(self.now.saturating_sub(self.start) / 4);
-        let as_of_now = |row: &Row| {
-            let age = self.now.saturating_sub(row.time);
-            let is_buggy = row.found.is_some_and(|time| time <= self.now);
-            (age >= least_age).then(|| Row { is_buggy, exposed: exposed(age), ..*row })
-        };
-        rows.iter().filter_map(as_of_now).collect()
+        Ok(Self {
+            commits: rows(&commits, &bugs.of_commit),
+            landings: rows(&mature, &bugs.of_landing),
+            recent: recent.iter().filter_map(|&node| history[node].features).collect(),
+        })
     }
 }
 
-/// Of the bugs found within five years, the share found by this age, as in the prior's repositories.
+/// When the first bug of each change came to light.
+struct FirstBugs {
+    of_commit: FxHashMap<Node, i64>,
+    /// By the landing's head.
+    of_landing: FxHashMap<Node, i64>,
+}
+
+impl FirstBugs {
+    fn of(history: &History, landings: &[Landing], links: &[Link]) -> Self {
+        let head_of: FxHashMap<Node, Node> =
+            landings.iter().flat_map(|landing| landing.commits.iter().map(|&node| (node, landing.head()))).collect();
+        let mut first = Self { of_commit: FxHashMap::default(), of_landing: FxHashMap::default() };
+        for link in links {
+            let found = history[link.fix.unwrap_or(link.bug)].time;
+            let note = |times: &mut FxHashMap<Node, i64>, node| {
+                times.entry(node).and_modify(|earlier| *earlier = found.min(*earlier)).or_insert(found);
+            };
+            note(&mut first.of_commit, link.bug);
+            // A bug that is fixed before its branch is merged never lands.
+            let has_landed = |head: &&Node| link.fix.is_none_or(|fix| head_of.get(&fix) != Some(head));
+            if let Some(&head) = head_of.get(&link.bug).filter(has_landed) {
+                note(&mut first.of_landing, head);
+            }
+        }
+        first
+    }
+}
+
+/// Those that are no merges and change something that counts, oldest first.
+fn newest_commits(history: &History, changes: &[Landing]) -> Vec<Node> {
+    let counts =
+        |node: &Node| !history[*node].is_merge && history[*node].features.is_some_and(|found| !found.is_empty());
+    let all = changes.iter().flat_map(|landing| &landing.commits).copied();
+    let mut commits = all.rev().filter(counts).take(MOST_COMMITS).collect_vec();
+    commits.reverse();
+    commits.sort_by_key(|&node| history[node].time);
+    commits
+}
+
+/// As many as are worth measuring, oldest first.
+fn newest_mature(history: &History, heads: &[Node], moment: Moment) -> Vec<Node> {
+    let mut merges = 0;
+    let is_affordable = |&node: &Node| {
+        merges += usize::from(history[node].is_merge);
+        merges <= MOST_MERGES
+    };
+    let mature = heads.iter().copied().rev().filter(|&node| moment.is_mature(history[node].time));
+    let mut newest = mature.take(MOST_LANDINGS).take_while(is_affordable).collect_vec();
+    newest.reverse();
+    newest
+}
+
+/// Rows on either side of a moment in the past.
+pub(crate) struct Split {
+    /// With only the bugs that were known then.
+    pub earlier: Vec<Row>,
+    pub later: Vec<Row>,
+}
+
+impl Split {
+    /// At the time when this share of the rows had been made.
+    pub fn at(rows: &[Row], share: f64) -> Option<Self> {
+        let moment = Moment::new(rows.first()?.time, rows.get((rows.len() as f64 * share) as usize)?.time);
+        Some(Self {
+            earlier: rows.iter().filter_map(|row| moment.row(row.features, row.time, row.found)).collect(),
+            later: rows.iter().filter(|row| row.time > moment.now).copied().collect(),
+        })
+    }
+}
+
+/// Of the bugs found within five years, the share found by this age. docs/figures/risk.md has the data.
 pub fn exposed(age: i64) -> f64 {
     (0.27 + 0.097 * (age as f64 / DAY as f64).max(1.0).ln()).min(1.0)
 }
@@ -145,18 +179,9 @@ pub(crate) fn buggy(rows: &[Row]) -> usize {
 }
 
 #[cfg(test)]
-impl Rows {
-    /// A commit a day, each bug found at once.
-    pub fn daily(changes: impl Iterator<Item = (Features, bool)>) -> Self {
-        let row = |((features, is_buggy), day): ((Features, bool), i64)| Row {
-            features,
-            is_buggy,
-            time: day * DAY,
-            found: is_buggy.then_some(day * DAY),
-            suspected: is_buggy.then_some(day * DAY),
-            exposed: 1.0,
-        };
-        let commits = changes.zip(0..).map(row).collect_vec();
-        Self { landings: commits.clone(), now: commits.len() as i64 * DAY, start: 0, commits }
+impl Row {
+    /// A commit whose bug, if it has one, is found at once.
+    pub fn on_day(day: i64, features: Features, is_buggy: bool) -> Self {
+        Self { features, is_buggy, exposed: 1.0, time: day * DAY, found: is_buggy.then_some(day * DAY) }
     }
 }

@@ -3,12 +3,10 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::calibration::{self, Line};
+use super::metrics::{Ranking, Scored};
 use super::rows::Row;
 use crate::history::{Feature, Features};
-
-/// How far the data must push a calibration from where it started: the inverse variance of its slope and offset.
-const STIFFNESS: [f64; 2] = [8.0, 1.0];
-const LEAST_SLOPE: f64 = 0.1;
 
 /// One feature's part in a score.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -45,6 +43,19 @@ impl Scorer {
         sigmoid(self.score(features))
     }
 
+    pub fn mean_probability(&self, rows: &[Row]) -> f64 {
+        rows.iter().map(|row| self.probability(&row.features)).sum::<f64>() / rows.len() as f64
+    }
+
+    pub fn scored(&self, rows: &[Row]) -> Vec<Scored> {
+        rows.iter().map(|row| Scored { score: self.score(&row.features), is_buggy: row.is_buggy }).collect()
+    }
+
+    /// How well it ranks these rows, if they have both classes.
+    pub fn ranking(&self, rows: &[Row]) -> Option<Ranking> {
+        Ranking::of(&self.scored(rows))
+    }
+
     /// What one feature adds to the floor.
     pub fn contribution(&self, feature: Feature, features: &Features) -> f64 {
         self.terms.iter().filter(|term| term.feature == feature).map(|term| term.of(features)).sum()
@@ -76,32 +87,9 @@ impl Scorer {
     }
 
     /// Rescaled to the log-odds that a change ever needs a fix, allowing for bugs that have yet to be found.
-    ///
-    /// It is Platt scaling by Fisher scoring, with each row's probability multiplied by its exposure.
     pub fn calibrated(&self, rows: &[Row]) -> Self {
-        let scores = rows.iter().map(|row| self.score(&row.features)).collect_vec();
-        let (mut slope, mut offset) = (1.0, 0.0);
-        for _ in 0..50 {
-            let mut gradient = [STIFFNESS[0] * (1.0 - slope), -STIFFNESS[1] * offset];
-            let [mut by_slope, mut by_offset, mut across] = [STIFFNESS[0], STIFFNESS[1], 0.0];
-            for (row, score) in rows.iter().zip(&scores) {
-                let ever = sigmoid(slope * score + offset).clamp(1e-9, 1.0 - 1e-9);
-                let by_now = ever * row.exposed;
-                let gain = (1.0 - ever) / (1.0 - by_now);
-                let (error, information) = ((f64::from(row.is_buggy) - by_now) * gain, by_now * (1.0 - ever) * gain);
-                gradient = [gradient[0] + error * score, gradient[1] + error];
-                by_slope += information * score * score;
-                across += information * score;
-                by_offset += information;
-            }
-            let step = (by_offset * gradient[0] - across * gradient[1]) / (by_slope * by_offset - across * across);
-            let step = step.clamp(-0.5, 0.5).max(LEAST_SLOPE - slope);
-            let shift = ((gradient[1] - across * step) / by_offset).clamp(-1.0, 1.0);
-            (slope, offset) = (slope + step, offset + shift);
-            if step.abs() + shift.abs() < 1e-6 {
-                break;
-            }
-        }
+        let Line { slope, offset } =
+            calibration::fit(&rows.iter().map(|row| self.score(&row.features)).collect_vec(), rows);
         self.scaled(slope, offset)
     }
 

@@ -6,7 +6,7 @@ use patchgate_core::{FileKinds, Result, files};
 use patchgate_git::Repo;
 
 use super::{FixPatterns, Labels, Model};
-use crate::history::{History, Rules};
+use crate::history::{Counting, History, Rules};
 
 /// What a team can set about risk. Each part is checked when it is made, so none can be bad input later.
 #[derive(Debug, Clone, Default)]
@@ -26,7 +26,12 @@ pub struct Settings {
 impl Settings {
     /// The repository's history under these settings, starting from the cache.
     pub fn history(&self, repo: &Repo) -> Result<History> {
-        let rules = Rules { kinds: self.kinds.clone(), fixes: self.fixes.clone() };
+        self.history_counting(repo, self.model.as_ref().map_or(Counting::Behaviour, Model::counting))
+    }
+
+    /// The same, whatever the model counts.
+    pub fn history_counting(&self, repo: &Repo, counting: Counting) -> Result<History> {
+        let rules = Rules { kinds: self.kinds.clone(), fixes: self.fixes.clone(), counting };
         History::open(repo, rules, self.cache_folder().as_deref())
     }
 

@@ -6,14 +6,16 @@ use patchgate_git::{Oid, Repo};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::fit::{self, Fit, Trial};
+use super::fit::{self, Fit, Own};
+use super::fitted::built_in_prior;
 use super::metrics::{self, Bin, Ranking, Scored, Tiers};
-use super::rows::{self, Rows};
+use super::rows::{self, Row, Rows, Split};
 use super::{Model, Settings, classifiers};
-use crate::history::Feature;
+use crate::history::{Counting, Feature};
 
 const CURVE_SIZES: [usize; 7] = [1, 2, 4, 6, 9, fit::KEPT, Feature::ALL.len()];
-const CURVE_BAGS: u64 = 4;
+/// The share of history that a trial model learns from; it is judged on the rest.
+const TRIAL_SHARE: f64 = 0.7;
 const CURVE_STEPS: u32 = 20;
 
 /// What `train` read, and how good its model is.
@@ -98,23 +100,23 @@ pub struct SelectionStep {
 
 /// Fits the default model on the history behind `revision`.
 pub fn train(repo: &Repo, revision: Oid, settings: &Settings) -> Result<(Model, Training)> {
-    let mut history = settings.history(repo)?;
+    let mut history = settings.history_counting(repo, Counting::Behaviour)?;
     let tip = history.reach(revision)?;
     let rows = Rows::at(&mut history, tip, &settings.labels)?;
     history.save();
-    let Fit { model, ranked, own_share, trial } = Fit::of(&rows)?;
-    let (past, commits) = (history.past(tip), rows.commits());
-    let features = ranked.iter().enumerate();
+    let (fit, quality) = rayon::join(|| Fit::of(&rows, Feature::ALL.len()), || quality(&rows.commits));
+    let (Fit { model, own }, past) = (fit?, history.past(tip));
+    let features = own.iter().flat_map(|own| &own.ranked).enumerate();
     let training = Training {
         revision: revision.to_string(),
         commits: past.len(),
         fixes: past.iter().filter(|&&node| history[node].is_fix).count(),
-        skipped_files: history.files_and_absent(tip).1,
+        skipped_files: history.file_changes(tip).absent,
         unmatched_labels: history.unmatched(tip, &settings.labels),
-        rows: commits.len(),
-        buggy: rows::buggy(&commits),
+        rows: rows.commits.len(),
+        buggy: rows::buggy(&rows.commits),
         basis: model.basis.clone(),
-        own_share,
+        own_share: if own.is_some() { fit::OWN_SHARE } else { 0.0 },
         features: features
             .map(|(at, ranked)| SelectedFeature {
                 name: ranked.feature,
@@ -122,38 +124,45 @@ pub fn train(repo: &Repo, revision: Oid, settings: &Settings) -> Result<(Model, 
                 kept: at < fit::KEPT,
             })
             .collect(),
-        quality: trial.map(|trial| quality(&trial, own_share)).transpose()?.flatten(),
+        quality: quality?,
     };
     Ok((Model::Default(model), training))
 }
 
+/// Fits a model on the older commits alone, and judges it on the rest.
 #[tracing::instrument(name = "judge the model", skip_all)]
-fn quality(trial: &Trial, own_share: f64) -> Result<Option<Quality>> {
-    let (earlier, later) = (trial.earlier.commits(), &trial.later);
-    let scorer = trial.own.blend(own_share, &crate::fit::built_in_prior().scorer).calibrated(&earlier);
-    let by_model = fit::scored(&scorer, later);
-    let by_size = later.iter().map(|row| (f64::from(row.features.lines_added), row.is_buggy)).collect_vec();
-    let Some((model, lines_added)) = Ranking::of(&by_model).zip(Ranking::of(&by_size)) else { return Ok(None) };
+fn quality(commits: &[Row]) -> Result<Option<Quality>> {
+    let Some(split) = Split::at(commits, TRIAL_SHARE) else { return Ok(None) };
+    let Some(own) = Own::of(&split.earlier, Feature::ALL.len())? else { return Ok(None) };
+    let (scorer, later) = (own.with_prior().calibrated(&split.earlier), &split.later);
+    let scored = |score: &dyn Fn(&Row) -> f64| {
+        later.iter().map(|row| Scored { score: score(row), is_buggy: row.is_buggy }).collect_vec()
+    };
+    let (by_model, by_size) = (scorer.scored(later), scored(&|row| row.features.lines_added.into()));
+    let calibration = metrics::calibration(&scored(&|row| scorer.probability(&row.features) * row.exposed));
+    let selection = selection_curve(&own, &split)?;
+    let judge = || {
+        Some(Quality {
+            changes: later.len(),
+            buggy: rows::buggy(later),
+            model: Ranking::of(&by_model)?,
+            own: own.scorer.ranking(later)?,
+            prior: built_in_prior().scorer.ranking(later)?,
+            lines_added: Ranking::of(&by_size)?,
+            calibration_error: metrics::calibration_error(&calibration),
+            calibration,
+            caught: Caught::curve(&by_model, &by_size),
+            selection,
+        })
+    };
+    Ok(judge())
+}
 
-    let by_now = later.iter().map(|row| (scorer.probability(&row.features) * row.exposed, row.is_buggy)).collect_vec();
-    let calibration = metrics::calibration(&by_now);
-    let examples = trial.earlier.examples();
-    let sizes = CURVE_SIZES.into_iter().map(|size| size.min(trial.ranked.len())).dedup().collect_vec();
+fn selection_curve(own: &Own, split: &Split) -> Result<Vec<SelectionStep>> {
+    let sizes = CURVE_SIZES.into_iter().map(|size| size.min(own.ranked.len())).dedup().collect_vec();
     let step = |&features: &usize| {
-        let scorer = classifiers::fit(&examples, &trial.ranked[..features], CURVE_BAGS)?;
-        let ranking = Ranking::of(&fit::scored(&scorer, later));
+        let ranking = classifiers::fit(&split.earlier, &own.ranked[..features], fit::BAGGING)?.ranking(&split.later);
         Ok(ranking.map(|Ranking { roc_auc, pr_auc, .. }| SelectionStep { features, roc_auc, pr_auc }))
     };
-    Ok(Some(Quality {
-        changes: later.len(),
-        buggy: rows::buggy(later),
-        model,
-        own: trial.own_ranking,
-        prior: trial.prior_ranking,
-        lines_added,
-        calibration_error: metrics::calibration_error(&calibration),
-        calibration,
-        caught: Caught::curve(&by_model, &by_size),
-        selection: sizes.par_iter().map(step).filter_map(Result::transpose).collect::<Result<_>>()?,
-    }))
+    sizes.par_iter().map(step).filter_map(Result::transpose).collect()
 }

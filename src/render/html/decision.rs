@@ -42,6 +42,7 @@ pub fn outcome(outcome: &Outcome) -> Result<String> {
         "ranking": shaded(&outcome.ranking, &outcome.sources),
         "risk_summary": outcome.risk.as_ref().map_or_else(unknown, summary::risk),
         "risk": outcome.risk.as_ref().ok(),
+        "read_first": outcome.risk.as_ref().ok().map(read_first),
         "standing": outcome.risk.as_ref().ok().map(standing),
         "preview": outcome.preview,
         "preview_summary": outcome.preview.as_ref().map(summary::preview),
@@ -71,6 +72,12 @@ fn shaded(ranking: &Ranking, sources: &Sources) -> Value {
 }
 
 /// Where the change falls among past ones.
+fn read_first(risk: &Risk) -> Value {
+    let item =
+        |passage| json!({ "place": summary::passage_place(passage), "reason": summary::passage_reason(passage) });
+    summary::read_first(risk).map(item).collect()
+}
+
 fn standing(risk: &Risk) -> Value {
     let last = risk.past.len().saturating_sub(1).max(1) as f64;
     let series = vec![

@@ -4,14 +4,13 @@ use itertools::Itertools;
 use patchgate_core::words::{count, some_of};
 use patchgate_git::short;
 use patchgate_policy::{Level, RuleResult, RuleStatus, Verdict};
-use patchgate_risk::{FileRisk, RiskLevel};
+use patchgate_risk::{FileRisk, Passage};
 
 use super::{Detail, Links, code, prose};
 use crate::outcome::Outcome;
 use crate::render::summary;
 
 pub(super) const REASONS: usize = 3;
-const RISKY_FILES: usize = 3;
 const FOLDED_ITEMS: usize = 20;
 /// A line break within a list item.
 pub(super) const BREAK: &str = "<br>";
@@ -80,14 +79,18 @@ impl Page<'_> {
 
     pub fn risk(&self) -> String {
         let Ok(risk) = &self.outcome.risk else { return String::new() };
-        let files = match risk.level {
-            RiskLevel::Low => 0,
-            RiskLevel::Medium => 1,
-            RiskLevel::High => RISKY_FILES,
-        };
-        let summary = format!("**Risk:** {}", summary::risk(risk));
-        let explained = risk.files.iter().filter(|file| !file.reasons.is_empty()).take(files.min(self.detail.items));
-        lines_of([summary, explained.map(|file| format!("- {}", self.risky_file(file))).join("\n")], "\n\n")
+        let summary = format!("**Risk:** {}", prose(&summary::risk(risk)));
+        let passages = summary::read_first(risk).map(|passage| self.passage(passage));
+        let items = passages.chain(summary::riskier_files(risk).map(|file| self.risky_file(file)));
+        lines_of([summary, items.take(self.detail.items).map(|item| format!("- {item}")).join("\n")], "\n\n")
+    }
+
+    fn passage(&self, passage: &Passage) -> String {
+        format!(
+            "Read first: {} {}",
+            self.link(&passage.path, Some(passage.line)),
+            prose(&summary::passage_reason(passage))
+        )
     }
 
     fn risky_file(&self, file: &FileRisk) -> String {

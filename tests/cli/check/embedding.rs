@@ -26,7 +26,11 @@ fn a_program_gets_what_the_command_prints() {
     assert_eq!(view::markdown(&outcome), printed("markdown").stdout);
     assert_eq!(view::html(&outcome).unwrap(), printed("html").stdout);
 
-    assert_eq!(check::score(&request).ok(), outcome.risk.ok());
+    // `score` reads no report, so it cannot say which lines ran.
+    let mut risk = outcome.risk.unwrap();
+    assert_eq!(risk.read_first[0].lines_not_run, Some(0));
+    risk.read_first.iter_mut().for_each(|passage| passage.lines_not_run = None);
+    assert_eq!(check::score(&request).unwrap(), risk);
     assert_eq!(check::locate(&request).unwrap(), outcome.ranking);
     assert!(!outcome.ranking.suspects.is_empty());
 }

@@ -137,13 +137,13 @@ fn more_code_scores_higher_and_the_reasons_point_to_it() {
         .run(&["score"])
         .exits(0)
         .prints("writes 91 lines of code; adds 30 conditions")
-        .prints("lines 19-108: writes 90");
+        .prints("read first: shop/pricing.py:");
 }
 
 #[test]
 fn a_huge_change_of_constants_alone_is_high() {
     let project = shop();
-    let rates = |factor: usize| (1..9000).map(|at| format!("rate_{at}: {}\n", at * factor)).collect::<String>();
+    let rates = |factor: usize| (1..9000).map(|at| format!("rate_{at} = {}\n", at * factor)).collect::<String>();
     project.switch("main").write("shop/rates.py", rates(1)).commit("Add rates");
     project.branch("rates").write("shop/rates.py", rates(10_000)).commit("Raise every rate");
     assert_eq!(risk(&project)["level"], "high");

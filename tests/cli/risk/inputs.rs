@@ -23,9 +23,9 @@ fn a_model_file_survives_an_editor_but_not_damage() {
         .logs("model.json: the model is damaged");
     score_with(&project, &model[..model.len() / 2]).exits(2).logs("model.json: not a model file, or a damaged one");
     score_with(&project, "[]").exits(2).logs("model.json: not a patchgate model file");
-    score_with(&project, &model.replace("\"version\": 1", "\"version\": 2"))
+    score_with(&project, &model.replace("\"version\": 2", "\"version\": 3"))
         .exits(2)
-        .logs("model.json: model format 2 is newer");
+        .logs("model.json: model format 3 is newer");
 }
 
 /// Every later release has to open this file as it is, and give this change the same score.
@@ -44,6 +44,22 @@ fn a_model_file_of_format_1_opens() {
             project.run(&["score", "--head", "HEAD", "--model", "model.json", "--format", "json"]).exits(0).json();
         assert!((risk["probability"].as_f64().unwrap() - 0.084_753).abs() < 1e-6, "{risk}");
     }
+}
+
+/// The figure is that of 0.1.0, which counted renames.
+#[test]
+fn a_model_file_of_format_1_measures_changes_as_it_was_fitted_to() {
+    let project = Project::new();
+    project.write("shop/pricing.py", functions("price", 6)).commit("Start");
+    project
+        .branch("feature")
+        .write("shop/pricing.py", functions("price", 6).replace("order", "basket"))
+        .commit("Rename");
+    // This fills the cache with the other way of counting.
+    assert_eq!(super::risk(&project)["files"], serde_json::json!([]));
+    let model = fixture("risk/model-v1.json");
+    let risk = project.run(&["score", "--model", model.to_str().unwrap(), "--format", "json"]).exits(0).json();
+    assert!((risk["probability"].as_f64().unwrap() - 0.093_349).abs() < 1e-6, "{risk}");
 }
 
 #[test]

@@ -50,9 +50,6 @@ fn labels_drawn_at_random_give_no_better_than_chance() {
     project.write("labels.csv", format!("bug\n{}\n", drawn.join("\n")));
     let training = train(&project, &["--labels", "labels.csv"]);
     assert!((auc(&training, "own") - 0.5).abs() < 0.12, "{training}");
-    let leans = training["basis"].as_str().unwrap().starts_with("Leans on the built-in prior");
-    assert_eq!(leans, auc(&training, "own") <= auc(&training, "prior"));
-    assert_eq!(leans, training["own_share"].as_f64() < Some(0.5));
 }
 
 #[test]

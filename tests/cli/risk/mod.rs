@@ -1,5 +1,7 @@
+mod behaviour;
 mod cache;
 mod clones;
+mod explaining;
 mod fairness;
 mod inputs;
 mod learning;

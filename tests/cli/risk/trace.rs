@@ -55,11 +55,11 @@ fn it_looks_past_spacing_comments_renames_and_moves() {
 #[test]
 fn it_looks_past_the_commits_that_blame_ignores() {
     let (project, bug, wrong) = buggy();
-    let renaming = project.write("shop/rates.py", wrong.replace("base", "start")).commit("Rename a variable");
-    let fix = project.write("shop/rates.py", RIGHT.replace("base", "start")).commit("Fix the extra");
-    assert_eq!(blamed(&project, &[&fix]), json!([renaming]));
+    let restyling = project.write("shop/rates.py", wrong.replace("100", "1e2")).commit("Use exponents");
+    let fix = project.write("shop/rates.py", RIGHT.replace("10", "1e1")).commit("Fix the extra");
+    assert_eq!(blamed(&project, &[&fix]), json!([restyling]));
     project
-        .write(".git-blame-ignore-revs", format!("# Renaming\r\n{}\r\n", renaming.to_uppercase()))
+        .write(".git-blame-ignore-revs", format!("# Restyling\r\n{}\r\n", restyling.to_uppercase()))
         .commit("Ignore it");
     assert_eq!(blamed(&project, &[&fix]), json!([bug]));
 }

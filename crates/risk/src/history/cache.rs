@@ -14,7 +14,7 @@ use super::Rules;
 use super::store::Store;
 
 /// Raise it whenever the walk or the fit would give another answer.
-const FORMAT: u32 = 7;
+const FORMAT: u32 = 8;
 /// Several times what the largest window needs.
 const MAX_BYTES: u64 = 1024 * MIB;
 const CHECKSUM_BYTES: usize = size_of::<u128>();
@@ -28,7 +28,8 @@ pub(super) struct Cache {
 impl Cache {
     pub fn new(folder: &Path, repo: &Repo, rules: &Rules) -> Self {
         let (version, filter) = (env!("CARGO_PKG_VERSION"), super::clone_filter(repo));
-        let settings = format!("{version} {FORMAT} {filter} {} {}", rules.kinds.key(), rules.fixes.key());
+        let settings =
+            format!("{version} {FORMAT} {filter} {:?} {} {}", rules.counting, rules.kinds.key(), rules.fixes.key());
         Self { file: folder.join(format!("history-{:016x}", xxh3_64(identity(repo).as_bytes()))), settings }
     }
 

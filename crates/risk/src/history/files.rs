@@ -4,7 +4,7 @@ use git2::Oid;
 use itertools::Itertools;
 use patchgate_core::Result;
 
-use super::diff::{Detail, FileEdit, Role};
+use super::diff::{Detail, FileEdit};
 use super::origins::Before;
 use super::store::{Node, VersionId};
 use super::{History, Link};
@@ -21,9 +21,7 @@ impl History {
     /// The past of the file that has this path and content at `commit`. Where a merge blended two versions, that of
     /// its first parent.
     pub fn file_past(&self, commit: Node, path: &str, blob: Oid) -> FilePast {
-        // The last span of a version is the rest of the one before it.
-        let earlier = |&version: &VersionId| self.store.spans(version).last()?.source;
-        let versions = std::iter::successors(self.store.version_at(commit, path, blob), earlier);
+        let versions = self.store.version_at(commit, path, blob).into_iter().flat_map(|last| self.store.lineage(last));
         versions.fold(FilePast::default(), |past, version| FilePast {
             changes: past.changes + 1,
             fixes: past.fixes + usize::from(self[self.store[version].commit].is_fix),
@@ -43,6 +41,6 @@ impl History {
 
 fn writers(before: Before, file: &FileEdit) -> Vec<VersionId> {
     let Some(version) = before.version_of(file).filter(|_| file.pair.new.is_some()) else { return Vec::new() };
-    let lost = file.lines.removed.iter().filter(|line| line.role == Role::Code && line.twin.is_none());
+    let lost = file.lines.removed.iter().filter(|line| line.is_changed_code());
     lost.filter_map(|line| before.origins(version, line.number..line.number + 1)[0]).collect()
 }

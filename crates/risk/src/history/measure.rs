@@ -8,7 +8,7 @@ use patchgate_core::Kind;
 use super::diff::{FileEdit, Hunk, Line, Mark, Role};
 use super::origins::{Before, DAY};
 use super::store::{Node, VersionId};
-use super::{Feature, Features};
+use super::{Feature, Features, WrittenFile};
 
 const YOUNG: i64 = 90 * DAY;
 const COUNTED: &[(Mark, Feature)] = &[
@@ -27,6 +27,8 @@ const COUNTED: &[(Mark, Feature)] = &[
 pub struct Measures {
     pub features: Features,
     pub files: Vec<FileMeasures>,
+    /// Only for the change that is being judged.
+    pub written: Vec<WrittenFile>,
 }
 
 /// One file's or one hunk's part in a change.
@@ -41,20 +43,29 @@ pub struct Part {
 pub struct FileMeasures {
     pub path: String,
     pub whole: Part,
-    /// Earlier fixes to the file, each counting half after a year.
-    pub recent_fixes: f32,
-    /// With their new lines, from 0.
-    pub hunks: Vec<(Range<u32>, Part)>,
+    /// The fixes that changed its code in the year before. Only for the change that is being judged.
+    pub fixes_in_a_year: usize,
+    pub hunks: Vec<HunkMeasures>,
+    pub(super) version: Option<VersionId>,
 }
 
-fn is_changed_code(line: &Line) -> bool {
-    line.role == Role::Code && line.twin.is_none()
+#[derive(Debug, Clone)]
+pub struct HunkMeasures {
+    /// Its new lines, from 0.
+    pub lines: Range<u32>,
+    pub part: Part,
 }
 
 /// Whether the file's own code changes, rather than its layout or the tests inside it.
 pub(super) fn changes_code(file: &FileEdit) -> bool {
     let is_test = file.pair.kind == Kind::Test;
-    file.lines.added.iter().chain(&file.lines.removed).any(|line| is_changed_code(line) && line.is_test == is_test)
+    file.lines.added.iter().chain(&file.lines.removed).any(|line| line.is_changed_code() && line.is_test == is_test)
+}
+
+/// Whether the edit can change what the product does, or how it is built or set up.
+pub(super) fn changes_product(file: &FileEdit) -> bool {
+    let counts = |line: &Line| line.is_moved || (line.role > Role::Comment && line.twin.is_none());
+    file.lines.added.iter().chain(&file.lines.removed).any(|line| counts(line) && !line.is_test)
 }
 
 pub(super) fn measure(before: Before, files: &[FileEdit]) -> Measures {
@@ -73,15 +84,14 @@ pub(super) fn measure(before: Before, files: &[FileEdit]) -> Measures {
 
 fn measure_file(before: Before, file: &FileEdit, origins: &mut Vec<Node>) -> FileMeasures {
     let (edit, version, first_origin) = (&file.lines, before.version_of(file), origins.len());
-    let heat = version.zip(before.base).map(|(version, base)| before.store.heat_at(version, before.store[base].time));
-    let recent_fixes = heat.unwrap_or_default();
+    let recent_fixes = version.map_or(0.0, |version| before.heat(version));
     let is_config = file.pair.is_config();
     let (mut whole, mut hunks) = (Part::default(), Vec::new());
     for hunk in edit.hunks.iter().filter(|_| file.pair.kind == Kind::Source || is_config) {
         let part = if is_config { config_hunk(file, hunk) } else { code_hunk(before, version, file, hunk, origins) };
         whole.features.add(&part.features);
         whole.lines += part.lines;
-        hunks.extend((!part.features.is_empty()).then(|| (hunk.new_lines(), part)));
+        hunks.extend((!part.features.is_empty()).then(|| HunkMeasures { lines: hunk.new_lines(), part }));
     }
     let features = &mut whole.features;
     features.lines_added = edit.hunks.iter().map(|hunk| hunk.new_lines().len() as u32).sum();
@@ -97,11 +107,11 @@ fn measure_file(before: Before, file: &FileEdit, origins: &mut Vec<Node>) -> Fil
         features[Feature::TestTokens] = edit.test_tokens_lost as f32;
         features[Feature::FixedTests] = recent_fixes;
     }
-    FileMeasures { path: file.pair.path.clone(), whole, recent_fixes, hunks }
+    FileMeasures { path: file.pair.path.clone(), whole, fixes_in_a_year: 0, hunks, version }
 }
 
 fn product_code(lines: &[Line]) -> impl Iterator<Item = &Line> {
-    lines.iter().filter(|line| is_changed_code(line) && !line.is_test)
+    lines.iter().filter(|line| line.is_product_code())
 }
 
 fn config_hunk(file: &FileEdit, hunk: &Hunk) -> Part {

@@ -1,11 +1,14 @@
 //! The forward walk over a repository's commits: line origins, fixes, SZZ and the cache.
 
 mod cache;
+mod clues;
 mod diff;
 mod features;
 mod files;
 mod fixes;
+mod hindsight;
 mod labels;
+mod landings;
 mod links;
 mod measure;
 mod origins;
@@ -15,30 +18,36 @@ mod szz;
 mod trace;
 mod walk;
 mod window;
+mod written;
 
 use std::ops::Index;
 use std::path::Path;
 
 use cache::Cache;
+pub use clues::Clues;
+pub use diff::Counting;
 use diff::Readers;
 pub use features::{Feature, Features};
 pub use files::FilePast;
 pub use fixes::FixPatterns;
 use git2::Oid;
+pub use hindsight::{PastFile, StatedCandidate, StatedFix};
 use itertools::Itertools;
 pub use labels::Labels;
+pub use landings::Landing;
 pub use links::Link;
-pub use measure::{FileMeasures, Measures, Part};
+pub use measure::{FileMeasures, HunkMeasures, Measures, Part};
 pub use origins::DAY;
 use patchgate_core::words::some_of;
 use patchgate_core::{Error, FileKinds, Result};
 use patchgate_git::{Health, Repo};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use store::Store;
 pub use store::{Commit, Node};
+use store::{Note, Store};
 pub use trace::{Blamed, Evidence, Trace};
 use window::Window;
+pub use written::{LineSignals, WrittenFile, WrittenLine};
 use xxhash_rust::xxh3::xxh3_128;
 
 /// Rewriting the cache for fewer new commits than one in this many costs more than reading them again.
@@ -52,6 +61,15 @@ const ABSENT_ONE_IN: u64 = 10;
 pub struct Rules {
     pub kinds: FileKinds,
     pub fixes: FixPatterns,
+    pub counting: Counting,
+}
+
+/// How many times files were changed.
+#[derive(Debug, Clone, Copy)]
+pub struct FileChanges {
+    pub all: u64,
+    /// Those that were skipped because the clone lacks a blob.
+    pub absent: u64,
 }
 
 /// A repository's past, read as far as it has been asked for. Index it by a [`Node`] to get a [`Commit`].
@@ -128,8 +146,8 @@ impl History {
         let reached = reached.into_iter().filter_map(|id| Some((id, store.node(id)?))).collect_vec();
         // A warm cache must not answer for a window that a cold run refuses.
         window::refuse_too_many(self.past(reached[0].1).len())?;
-        let (files, absent) = self.files_and_absent(reached[0].1);
-        if absent > 1 && absent * ABSENT_ONE_IN > files { Err(blobless()) } else { Ok(reached) }
+        let FileChanges { all, absent } = self.file_changes(reached[0].1);
+        if absent > 1 && absent * ABSENT_ONE_IN > all { Err(blobless()) } else { Ok(reached) }
     }
 
     pub(crate) fn repo(&self) -> &Repo {
@@ -151,18 +169,11 @@ impl History {
         std::iter::successors(Some(tip), |&node| self[node].parent)
     }
 
-    /// What landed on `tip`'s branch, oldest first. Each ends in a first-parent commit, after any that it merged.
-    pub fn landings(&self, tip: Node) -> Vec<Vec<Node>> {
-        let mut mainline = self.mainline(tip).collect_vec();
-        self.past(tip).split_inclusive(|node| mainline.pop_if(|next| next == node).is_some()).map(Vec::from).collect()
-    }
-
-    /// How many file changes lead to `tip`, and how many of them were skipped because a blob is absent.
-    pub fn files_and_absent(&self, tip: Node) -> (u64, u64) {
-        let add = |(files, absent): (u64, u64), node: Node| {
-            (files + u64::from(self[node].files), absent + u64::from(self[node].absent_files))
-        };
-        self.past(tip).into_iter().fold((0, 0), add)
+    /// The file changes that lead to `tip`.
+    pub fn file_changes(&self, tip: Node) -> FileChanges {
+        let past = self.past(tip);
+        let sum = |count: fn(&Commit) -> u32| past.iter().map(|&node| u64::from(count(&self[node]))).sum();
+        FileChanges { all: sum(|commit| commit.files), absent: sum(|commit| commit.absent_files) }
     }
 
     /// Works something out, unless the cache has it. `key` names all that it depends on besides the rules.
@@ -172,14 +183,14 @@ impl History {
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let key = xxh3_128(key.as_bytes());
-        let noted = self.store.notes.iter().find(|(known, _)| *known == key);
-        if let Some(value) = noted.and_then(|(_, bytes)| postcard::from_bytes(bytes).ok()) {
+        let noted = self.store.notes.iter().find(|note| note.key == key);
+        if let Some(value) = noted.and_then(|note| postcard::from_bytes(&note.value).ok()) {
             return Ok(value);
         }
         let value = work(self)?;
         let notes = &mut self.store.notes;
         notes.drain(..notes.len().saturating_sub(MOST_NOTES));
-        notes.extend(postcard::to_stdvec(&value).map(|bytes| (key, bytes)));
+        notes.extend(postcard::to_stdvec(&value).map(|value| Note { key, value }));
         self.unsaved += self.store.commits.len();
         Ok(value)
     }

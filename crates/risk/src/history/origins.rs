@@ -7,12 +7,21 @@ use patchgate_core::Result;
 use patchgate_git::hunks;
 use rustc_hash::FxHashSet;
 
+use super::FilePast;
 use super::diff::{FileEdit, Objects, USUAL_LIMIT, blob_at_top};
 use super::store::{Node, Span, Store, VersionId};
 
 /// In seconds.
 pub const DAY: i64 = 86_400;
-const HALF_LIFE: f32 = (365 * DAY) as f32;
+const YEAR: i64 = 365 * DAY;
+const HALF_LIFE: f32 = YEAR as f32;
+
+/// Where a line was written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Origin {
+    pub version: VersionId,
+    pub line: u32,
+}
 
 /// The commits that `.git-blame-ignore-revs` lists.
 #[derive(Default)]
@@ -56,8 +65,35 @@ impl<'a> Before<'a> {
         self.base.map_or(0, |base| self.store[base].time.saturating_sub(self.store[commit].time).max(0))
     }
 
+    /// The fixes that a file has had, each counting half after a year.
+    pub fn heat(&self, version: VersionId) -> f32 {
+        self.base.map_or(0.0, |base| self.store.heat_at(version, self.store[base].time))
+    }
+
+    /// What a file went through in the year before the change.
+    pub fn year_of(&self, version: VersionId) -> FilePast {
+        let recent = self.store.lineage(version).take_while(|&earlier| self.age(self.store[earlier].commit) < YEAR);
+        recent.fold(FilePast::default(), |past, earlier| FilePast {
+            changes: past.changes + 1,
+            fixes: past.fixes + usize::from(self.store[earlier].is_fix),
+        })
+    }
+
     /// The version that wrote each of these lines, if it is within the window.
     pub fn origins(&self, version: VersionId, lines: Range<u32>) -> Vec<Option<VersionId>> {
+        self.places(version, lines).into_iter().map(|origin| Some(origin?.version)).collect()
+    }
+
+    /// Where the line was written that this one replaced, if it replaced any.
+    pub fn replaced_by(&self, origin: Origin) -> Option<Origin> {
+        let spans = self.store.spans(origin.version);
+        let span = spans[..spans.partition_point(|span| span.start <= origin.line)].last()?;
+        let line = span.source_line + (origin.line - span.start).min(span.replaces?.checked_sub(1)?);
+        self.places(span.source?, line..line + 1)[0]
+    }
+
+    /// Like [`Self::origins`], with the number that each line had there.
+    pub fn places(&self, version: VersionId, lines: Range<u32>) -> Vec<Option<Origin>> {
         let mut origins = vec![None; lines.len()];
         // Each entry is a run of lines in some version, and where its answers go.
         let mut open = vec![(version, lines, 0)];
@@ -82,7 +118,11 @@ impl<'a> Before<'a> {
                             open.push((source, line..line + 1, answers + step as usize));
                         }
                     }
-                    (_, Some(_)) => origins[answers..answers + length as usize].fill(Some(version)),
+                    (_, Some(_)) => {
+                        for (answer, line) in origins[answers..].iter_mut().zip(start..end) {
+                            *answer = Some(Origin { version, line });
+                        }
+                    }
                 }
             }
         }

@@ -6,11 +6,11 @@ use patchgate_core::{Kind, Result};
 use patchgate_git::{Change, Revision};
 use rayon::prelude::*;
 
-use super::History;
 use super::diff::{self, Detail, FileEdit, Request, Unread};
 use super::measure::{Measures, measure};
 use super::origins::{Before, Ignored};
 use super::store::Node;
+use super::{History, written};
 
 /// Changes whose lines are in memory at once. A merge can be large.
 const BATCH: usize = 256;
@@ -25,8 +25,12 @@ impl History {
             Revision::Commit(head) => diff::pairs(&self.readers.get(), &kinds, Some(base), self.tree_of(head)?)?,
             Revision::WorkingTree => diff::pairs_on_disk(&self.readers, &self.repo, &kinds, change)?,
         };
-        let files =
-            diff::compare(&self.readers, vec![Request { pairs, detail: Detail::LinesOfLargeFilesToo }]).remove(0);
+        let files = diff::compare(
+            &self.readers,
+            self.rules.counting,
+            vec![Request { pairs, detail: Detail::LinesOfLargeFilesToo }],
+        )
+        .remove(0);
         if self.is_blobless && files.iter().any(|file| matches!(file.lines.unread, Some(Unread::Absent(_)))) {
             return Err(super::blobless());
         }
@@ -37,12 +41,12 @@ impl History {
         super::refuse_unread(&files.iter().filter(is_unread_source).map(|file| &file.pair.path).collect_vec())?;
         let objects = self.readers.get();
         let ignored = Ignored::read(&objects, Ignored::file_in(&objects, base)?);
-        Ok(measure(Before { store: &self.store, base: self.store.node(change.base), ignored: &ignored }, &files))
-    }
-
-    /// Measures commits against their first parents, file by file.
-    pub fn measure_commits(&self, nodes: &[Node]) -> Result<Vec<Measures>> {
-        self.revisit(nodes, Detail::Lines, None, |before, _, files| measure(before, files))
+        let before = Before { store: &self.store, base: self.store.node(change.base), ignored: &ignored };
+        let mut measures = Measures { written: written::read(before, &objects, &files), ..measure(before, &files) };
+        for file in &mut measures.files {
+            file.fixes_in_a_year = file.version.map_or(0, |version| before.year_of(version).fixes);
+        }
+        Ok(measures)
     }
 
     /// Gives these commits their features. Only merges can lack them.
@@ -67,6 +71,7 @@ impl History {
         judge: impl Fn(Before, Node, &[FileEdit]) -> T + Sync,
     ) -> Result<Vec<T>> {
         let (store, readers, kinds) = (&self.store, &self.readers, &self.rules.kinds);
+        let counting = self.rules.counting;
         let listing = ignoring_as_of.map(|id| self.tree_of(id)).transpose()?;
         let plan = |&node: &Node| -> Result<(Request, Ignored)> {
             let objects = readers.get();
@@ -79,7 +84,7 @@ impl History {
         let mut judged = Vec::with_capacity(nodes.len());
         for batch in nodes.chunks(BATCH) {
             let (requests, ignored): (Vec<_>, Vec<_>) = batch.par_iter().map(plan).collect::<Result<_>>()?;
-            let changes = (batch, &ignored, diff::compare(readers, requests)).into_par_iter();
+            let changes = (batch, &ignored, diff::compare(readers, counting, requests)).into_par_iter();
             judged.par_extend(
                 changes.map(|(&node, ignored, files)| judge(Before::commit(store, node, ignored), node, &files)),
             );

@@ -28,6 +28,8 @@ pub struct Commit {
     pub time: i64,
     /// Its first parent, unless that is before the window.
     pub parent: Option<Node>,
+    /// How many first parents it has within the window.
+    pub depth: u32,
     pub is_merge: bool,
     /// By its message. A merge never is.
     pub is_fix: bool,
@@ -40,7 +42,7 @@ pub struct Commit {
     /// The commits that its message blames.
     pub(super) references: Vec<Reference>,
     pub(super) topic: Topic,
-    /// The versions that SZZ blames.
+    /// The versions that SZZ blames, if it is a fix that changes the product.
     pub(super) traced: Vec<VersionId>,
     /// For a fix, every commit that wrote code which it removes, tests included: what textbook SZZ blames.
     pub suspects: Vec<Node>,
@@ -71,6 +73,8 @@ pub(super) struct Version {
     spans: Range<u32>,
     /// The fixes that the file has had, each fading with age.
     pub heat: f32,
+    /// Whether a fix changed its code to make this version.
+    pub is_fix: bool,
 }
 
 /// Where a version's lines come from, from `start` to the next span.
@@ -84,6 +88,14 @@ pub(super) struct Span {
     pub replaces: Option<u32>,
 }
 
+/// Something that was worked out from history.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Note {
+    /// A hash of all that it depends on.
+    pub key: u128,
+    pub value: Vec<u8>,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Store {
     /// The newest commit before the window, as bytes.
@@ -93,8 +105,7 @@ pub(super) struct Store {
     spans: Vec<Span>,
     /// Blobs that were not in the clone.
     pub absent: Vec<Vec<u8>>,
-    /// What others have worked out from history, by a key that names all that it depends on.
-    pub notes: Vec<(u128, Vec<u8>)>,
+    pub notes: Vec<Note>,
     #[serde(skip)]
     nodes: FxHashMap<Oid, Node>,
     #[serde(skip)]
@@ -129,17 +140,32 @@ impl Store {
         node
     }
 
-    pub fn add_version(&mut self, commit: Node, path: &str, blob: Oid, spans: Vec<Span>, heat: f32) {
+    pub fn add_version(
+        &mut self,
+        commit: Node,
+        path: &str,
+        blob: Oid,
+        spans: Vec<Span>,
+        earlier_heat: f32,
+        is_fix: bool,
+    ) {
         let (key, first) = (version_key(path, blob), self.spans.len() as u32);
         let namesake = self.newest.insert(key, VersionId(self.versions.len() as u32));
         self.spans.extend(spans);
         let spans = first..self.spans.len() as u32;
-        self.versions.push(Version { commit, path: path_key(path), key, namesake, spans, heat });
+        let heat = earlier_heat + f32::from(is_fix);
+        self.versions.push(Version { commit, path: path_key(path), key, namesake, spans, heat, is_fix });
     }
 
     pub fn spans(&self, version: VersionId) -> &[Span] {
         let spans = &self[version].spans;
         &self.spans[spans.start as usize..spans.end as usize]
+    }
+
+    /// A version and those before it, newest first. Where a merge blended two, that of its first parent.
+    pub fn lineage(&self, version: VersionId) -> impl Iterator<Item = VersionId> {
+        // The last span of a version is the rest of the one before it.
+        std::iter::successors(Some(version), |&later| self.spans(later).last()?.source)
     }
 
     /// The version that gave `path` the content that it has at `commit`.

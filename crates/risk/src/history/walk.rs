@@ -31,6 +31,13 @@ struct Planned {
     requests: Vec<Request>,
 }
 
+/// A commit that has been stored, but not measured or traced. It is no merge.
+struct Recorded {
+    node: Node,
+    ignore_file: Option<Oid>,
+    files: Vec<FileEdit>,
+}
+
 /// Adds commits, given parents first. `check` may stop the walk after any batch.
 #[tracing::instrument(name = "walk", skip_all, fields(commits = missing.len()))]
 pub(super) fn extend(
@@ -53,7 +60,9 @@ pub(super) fn extend(
         let counts = planned.iter().map(|plan| plan.requests.len()).collect_vec();
         let requests = planned.iter_mut().flat_map(|plan| plan.requests.drain(..)).collect();
         let most_lines = if batch.len() > 1 { BATCH_LINES } else { usize::MAX };
-        let Some(mut compared) = diff::compare_within(readers, requests, most_lines).map(Vec::into_iter) else {
+        let Some(mut compared) =
+            diff::compare_within(readers, rules.counting, requests, most_lines).map(Vec::into_iter)
+        else {
             size = batch.len().div_ceil(8);
             continue;
         };
@@ -64,7 +73,7 @@ pub(super) fn extend(
             let (mut sides, ignore_file) = (compared.by_ref().take(count).collect_vec(), plan.ignore_file);
             let node = record(store, header, plan, &sides);
             if header.parents.len() <= 1 {
-                added.push((node, ignore_file, sides.pop().unwrap_or_default()));
+                added.push(Recorded { node, ignore_file, files: sides.pop().unwrap_or_default() });
             }
         }
         judge(store, readers, added);
@@ -109,6 +118,7 @@ fn record(store: &mut Store, header: &Header, plan: Planned, sides: &[Vec<FileEd
         id: header.id,
         time: header.time,
         parent: parents.first().copied().flatten(),
+        depth: parents.first().copied().flatten().map_or(0, |parent| store[parent].depth + 1),
         is_merge: parents.len() > 1,
         is_fix: plan.is_fix,
         is_by_bot: plan.is_by_bot,
@@ -134,28 +144,37 @@ fn record(store: &mut Store, header: &Header, plan: Planned, sides: &[Vec<FileEd
         let others = sides.iter().enumerate().skip(1).filter_map(|(side, files)| Some((side, files.get(at)?)));
         let merged = others.map(|(side, file)| (file, source(store, side, file))).collect_vec();
         let earlier = sources[at].into_iter().chain(merged.iter().filter_map(|(_, source)| *source));
-        let heat = earlier.map(|version| store.heat_at(version, header.time)).fold(0.0, f32::max)
-            + f32::from(plan.is_fix && files.len() <= szz::MOST_FILES && measure::changes_code(file));
-        store.add_version(node, &file.pair.path, blob, origins::spans((file, sources[at]), &sources, &merged), heat);
+        let heat = earlier.map(|version| store.heat_at(version, header.time)).fold(0.0, f32::max);
+        let is_fix = plan.is_fix && files.len() <= szz::MOST_FILES && measure::changes_code(file);
+        store.add_version(
+            node,
+            &file.pair.path,
+            blob,
+            origins::spans((file, sources[at]), &sources, &merged),
+            heat,
+            is_fix,
+        );
     }
     node
 }
 
-fn judge(store: &mut Store, readers: &Readers, added: Vec<(Node, Option<Oid>, Vec<FileEdit>)>) {
-    let ignore_files = added.iter().map(|(_, file, _)| *file).unique();
+fn judge(store: &mut Store, readers: &Readers, added: Vec<Recorded>) {
+    let ignore_files = added.iter().map(|commit| commit.ignore_file).unique();
     let ignored: FxHashMap<_, _> = ignore_files.map(|file| (file, Ignored::read(&readers.get(), file))).collect();
-    let measure = |(node, ignore_file, files): &(Node, Option<Oid>, Vec<FileEdit>)| {
+    let measure = |Recorded { node, ignore_file, files }: &Recorded| {
         measure::measure(Before::commit(store, *node, &ignored[ignore_file]), files).features
     };
     let measured: Vec<_> = added.par_iter().map(measure).collect();
-    for ((node, ..), features) in added.iter().zip(measured) {
-        store.commits[node.0 as usize].features = Some(features);
+    for (commit, features) in added.iter().zip(measured) {
+        store.commits[commit.node.0 as usize].features = Some(features);
     }
     // SZZ reads the features of its candidates, which may be in this batch.
-    let trace = |(node, ignore_file, files): (Node, Option<Oid>, Vec<FileEdit>)| {
+    let trace = |Recorded { node, ignore_file, files }: Recorded| {
         let szz::Blame { culprits, suspects } =
             szz::blame(Before::commit(store, node, &ignored[&ignore_file]), node, &files);
-        (node, culprits.iter().flat_map(szz::Culprit::versions).collect(), suspects)
+        // Whatever its message says, a fix to nothing but comments, docs or tests shows no bug in the product.
+        let shows_bug = files.iter().any(measure::changes_product);
+        (node, culprits.iter().filter(|_| shows_bug).flat_map(szz::Culprit::versions).collect(), suspects)
     };
     for (node, traced, suspects) in added.into_par_iter().map(trace).collect::<Vec<_>>() {
         let commit = &mut store.commits[node.0 as usize];

@@ -28,7 +28,9 @@ impl Figures {
     pub(super) fn of(scored: &[Scored]) -> Self {
         // By what a change is, then by what it is called.
         let mut counts = [[0.0; 2]; 2];
-        scored.iter().for_each(|&(score, is_buggy)| counts[usize::from(is_buggy)][usize::from(score > 0.0)] += 1.0);
+        scored
+            .iter()
+            .for_each(|&Scored { score, is_buggy }| counts[usize::from(is_buggy)][usize::from(score > 0.0)] += 1.0);
         let class = |class: usize| {
             let (right, actual, called) =
                 (counts[class][class], counts[class][0] + counts[class][1], counts[0][class] + counts[1][class]);
@@ -65,7 +67,8 @@ mod tests {
     #[test]
     fn figures_follow_from_the_four_counts() {
         let scored = [vec![(1.0, true); 3], vec![(1.0, false)], vec![(-1.0, true); 2], vec![(-1.0, false); 4]].concat();
-        let figures = Figures::of(&scored);
+        let figures =
+            Figures::of(&scored.into_iter().map(|(score, is_buggy)| Scored { score, is_buggy }).collect::<Vec<_>>());
         assert_eq!(figures.buggy, ClassFigures { precision: 0.75, recall: 0.6, f_measure: 6.0 / 9.0 });
         assert_eq!(figures.clean, ClassFigures { precision: 4.0 / 6.0, recall: 0.8, f_measure: 8.0 / 11.0 });
         assert_eq!((figures.accuracy, figures.roc_auc), (0.7, 0.7));

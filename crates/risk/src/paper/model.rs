@@ -15,7 +15,7 @@ use super::corpus::Corpus;
 use super::linear::Linear;
 use super::selection::Selection;
 use super::{Classifier, edits, terms};
-use crate::fit::level_at;
+use crate::fitted::level_at;
 use crate::history::{History, Node};
 use crate::metrics::Scored;
 use crate::scorer::sigmoid;
@@ -49,9 +49,10 @@ impl PaperModel {
     ) -> Self {
         let names = selection.ranked.iter().map(|&term| corpus.names[term as usize].clone());
         let commits = corpus.rows.iter().zip(held_out).chunk_by(|(row, _)| row.commit);
-        let worst = |a: Scored, b: Scored| (a.0.max(b.0), a.1 || b.1);
+        let worst = |a: Scored, b: Scored| Scored { score: a.score.max(b.score), is_buggy: a.is_buggy || b.is_buggy };
         let commits = commits.into_iter().filter_map(|(_, rows)| rows.map(|(_, scored)| *scored).reduce(worst));
-        let (past, labels): (Vec<f64>, Vec<bool>) = commits.sorted_by(|a, b| a.0.total_cmp(&b.0)).unzip();
+        let (past, labels): (Vec<f64>, Vec<bool>) =
+            commits.sorted_by(|a, b| a.score.total_cmp(&b.score)).map(|commit| (commit.score, commit.is_buggy)).unzip();
         let places = past.iter().map(|&margin| place(&past, margin)).collect();
         let buggy = labels.iter().filter(|&&is_buggy| is_buggy).count() as f64;
         let even = ((buggy + 0.5) / (labels.len() as f64 - buggy + 0.5)).ln();
@@ -79,6 +80,9 @@ impl PaperModel {
             percentile,
             level,
             base_rate: self.base_rate,
+            similar: None,
+            project: None,
+            read_first: Vec::new(),
             basis: format!(
                 "From the paper preset: {classifier} on {}, among them the message, author and time.",
                 count(self.weights.len(), "feature")

@@ -103,7 +103,10 @@ impl Selection {
 }
 
 fn margins(models: &[Linear], examples: &[&Example]) -> Vec<Vec<Scored>> {
-    models.iter().map(|model| examples.iter().map(|it| (model.margin(it), it.is_buggy)).collect()).collect()
+    models
+        .iter()
+        .map(|model| examples.iter().map(|it| Scored { score: model.margin(it), is_buggy: it.is_buggy }).collect())
+        .collect()
 }
 
 #[cfg(test)]

@@ -43,11 +43,15 @@ pub(super) fn in_time_order(
     let cut = corpus.cut(EARLIER_SHARE);
     let (earlier, later) = (corpus.examples(..cut, corpus.rows[cut].time), corpus.examples(cut.., i64::MAX));
     let known_buggy = earlier.iter().filter(|example| example.is_buggy).count();
-    let by_size = corpus.rows[cut..].iter().map(|row| (row.lines_added as f64, row.found.is_some())).collect_vec();
+    let by_size = corpus.rows[cut..]
+        .iter()
+        .map(|row| Scored { score: row.lines_added as f64, is_buggy: row.found.is_some() })
+        .collect_vec();
     let Some(size) = Ranking::of(&by_size).filter(|_| known_buggy.min(cut - known_buggy) >= FOLDS) else {
         return Ok(None);
     };
-    let all_buggy = Figures::of(&later.iter().map(|example| (1.0, example.is_buggy)).collect_vec());
+    let all_buggy =
+        Figures::of(&later.iter().map(|example| Scored { score: 1.0, is_buggy: example.is_buggy }).collect_vec());
     let selection = Selection::of(earlier, &corpus.names);
     let best = options.metric.best(&selection.cross_validate(options.classifier, shares)?);
     let steps = selection.judge(options.classifier, shares, later)?.iter().map(|step| Figures::of(step)).collect_vec();

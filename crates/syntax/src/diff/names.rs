@@ -98,7 +98,8 @@ fn is_borrowed(code: &Code, at: usize) -> bool {
 /// `name(…) {` at the start of a line.
 fn starts_method(code: &Code, at: usize) -> bool {
     let (before, after) = neighbours(code, at);
-    let starts_line = before.line < after.line || before.is_any(&["async", "static", "private", "public"]);
+    let starts_line =
+        before.line < after.line || before.is_any(&["async", "get", "set", "static", "private", "public"]);
     let after_parameters = || code.tokens.get(closer(&code.tokens, at + 1)? + 1);
     starts_line && after.is("(") && after_parameters().is_some_and(|token| token.is("{"))
 }

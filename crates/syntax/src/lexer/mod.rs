@@ -69,6 +69,11 @@ impl State {
         matches!(self.open, Open::Quote(_) | Open::Triple(_) | Open::Raw(_))
     }
 
+    /// Whether the next line starts inside a string, a docstring or a comment.
+    pub fn in_text(self) -> bool {
+        self.open != Open::Nothing
+    }
+
     /// Whether the next line goes on with the same statement, where line breaks end statements.
     pub fn continues_statement(self) -> bool {
         self.blocks.is_unfinished()

@@ -7,7 +7,7 @@ use patchgate_syntax::lexer::{Token, TokenKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Edit, Role, Sides, Text};
+use super::{Edit, Hunk, Role, Sides, Text};
 
 /// Something that lines of code are counted for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,6 +41,22 @@ pub struct Line {
     pub twin: Option<(u32, u32)>,
     /// Whether its twin is elsewhere.
     pub is_moved: bool,
+    /// Whether the syntactic diff found that it does what it did. It then has a twin, or counts as a comment.
+    pub is_inert: bool,
+    /// Whether it starts with a keyword or modifier that only a definition has.
+    pub starts_definition: bool,
+}
+
+impl Line {
+    /// Whether it is code that the change really writes or removes.
+    pub fn is_changed_code(&self) -> bool {
+        self.role == Role::Code && self.twin.is_none()
+    }
+
+    /// Whether it is such code, and no test's.
+    pub fn is_product_code(&self) -> bool {
+        self.is_changed_code() && !self.is_test
+    }
 }
 
 /// With this many hunks and the same code as before, a file has been through a formatter.
@@ -58,41 +74,52 @@ pub(super) fn extend_fingerprint(fingerprint: u64, token: u64) -> u64 {
 }
 
 /// A token of a changed line.
-#[derive(Clone, Copy)]
-struct Piece {
-    hash: u64,
-    kind: TokenKind,
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Piece {
+    pub hash: u64,
+    pub kind: TokenKind,
     /// A parenthesis or a step in indentation.
     is_grouping: bool,
     /// Its line's place among the removed or the added ones.
-    line: u32,
+    pub line: u32,
+}
+
+/// The tokens of an edit's removed and added lines.
+#[derive(Debug, Default)]
+pub(super) struct Pieces {
+    before: Vec<Piece>,
+    after: Vec<Piece>,
+}
+
+impl Pieces {
+    /// Those that a hunk removes, and those that it adds.
+    pub fn of_hunk(&self, hunk: &Hunk) -> (&[Piece], &[Piece]) {
+        let within = |pieces: &[Piece], lines: &Range<usize>| {
+            let first = |line: usize| pieces.partition_point(|piece| (piece.line as usize) < line);
+            first(lines.start)..first(lines.end)
+        };
+        (&self.before[within(&self.before, &hunk.deleted)], &self.after[within(&self.after, &hunk.added)])
+    }
 }
 
 /// Fills in an edit's removed and added lines.
-pub(super) fn describe(edit: &mut Edit, sides: Sides) {
-    let (mut before, mut after) = (Vec::new(), Vec::new());
+pub(super) fn describe(edit: &mut Edit, sides: Sides) -> Pieces {
+    let mut pieces = Pieces::default();
     for hunk in &edit.hunks {
-        read(sides, sides.old, hunk.old_lines(), &mut edit.removed, &mut before);
-        read(sides, sides.new, hunk.new_lines(), &mut edit.added, &mut after);
+        read(sides, sides.old, hunk.old_lines(), &mut edit.removed, &mut pieces.before);
+        read(sides, sides.new, hunk.new_lines(), &mut edit.added, &mut pieces.after);
     }
-    mark_new_names(edit, &before, &after);
-    edit.test_tokens_lost = test_tokens_lost(edit, &before, &after);
-    let within = |pieces: &[Piece], lines: &Range<usize>| {
-        let first = |line: usize| pieces.partition_point(|piece| (piece.line as usize) < line);
-        first(lines.start)..first(lines.end)
-    };
+    mark_new_names(edit, &pieces.before, &pieces.after);
+    edit.test_tokens_lost = test_tokens_lost(edit, &pieces);
     for is_test in [false, true] {
-        if edit.hunks.len() < FORMATTER_HUNKS || !pair_rewrapped(edit, &before, &after, is_test) {
+        if edit.hunks.len() < FORMATTER_HUNKS || !pair_rewrapped(edit, &pieces.before, &pieces.after, is_test) {
             for hunk in edit.hunks.clone() {
-                pair_rewrapped(
-                    edit,
-                    &before[within(&before, &hunk.deleted)],
-                    &after[within(&after, &hunk.added)],
-                    is_test,
-                );
+                let (before, after) = pieces.of_hunk(&hunk);
+                pair_rewrapped(edit, before, after, is_test);
             }
         }
     }
+    pieces
 }
 
 fn read(sides: Sides, text: &Text, numbers: Range<u32>, lines: &mut Vec<Line>, pieces: &mut Vec<Piece>) {
@@ -105,7 +132,7 @@ fn read(sides: Sides, text: &Text, numbers: Range<u32>, lines: &mut Vec<Line>, p
             let kind = TokenKind::Punctuation;
             pieces.push(Piece { hash: step as u64, kind, is_grouping: true, line: lines.len() as u32 });
         }
-        let mut after_name = false;
+        let (mut after_name, mut is_first) = (false, true);
         text.tokens(sides.lexer, number, |token| {
             let (hash, kind, mark) = (hash(token), token.kind, mark_of(token, after_name));
             line.fingerprint = extend_fingerprint(line.fingerprint, hash);
@@ -113,6 +140,8 @@ fn read(sides: Sides, text: &Text, numbers: Range<u32>, lines: &mut Vec<Line>, p
             for mark in (kind != TokenKind::Punctuation).then_some(Mark::Token).into_iter().chain(mark) {
                 line.marks[mark as usize] = line.marks[mark as usize].saturating_add(1);
             }
+            line.starts_definition |= is_first && kind == TokenKind::Word && starts_definition(token.text);
+            is_first = false;
             after_name = kind == TokenKind::Word && mark.is_none() && token.text != b"return";
             let is_grouping = matches!(token.text, b"(" | b")");
             pieces.push(Piece { hash, kind, is_grouping, line: lines.len() as u32 });
@@ -120,6 +149,26 @@ fn read(sides: Sides, text: &Text, numbers: Range<u32>, lines: &mut Vec<Line>, p
         line.role = line.role.or_import(bytes);
         lines.push(line);
     }
+}
+
+fn starts_definition(word: &[u8]) -> bool {
+    matches!(
+        word,
+        b"def"
+            | b"fn"
+            | b"fun"
+            | b"func"
+            | b"function"
+            | b"class"
+            | b"impl"
+            | b"export"
+            | b"pub"
+            | b"public"
+            | b"protected"
+            | b"private"
+            | b"static"
+            | b"async"
+    )
 }
 
 fn mark_of(token: Token, after_name: bool) -> Option<Mark> {
@@ -153,9 +202,9 @@ fn mark_new_names(edit: &mut Edit, before: &[Piece], after: &[Piece]) {
     }
 }
 
-fn test_tokens_lost(edit: &Edit, before: &[Piece], after: &[Piece]) -> u32 {
+pub(super) fn test_tokens_lost(edit: &Edit, Pieces { before, after }: &Pieces) -> u32 {
     let mut lost: FxHashMap<u64, u32> = FxHashMap::default();
-    let tests = |line: &Line, piece: &Piece| line.is_test && piece.kind != TokenKind::Punctuation;
+    let tests = |line: &Line, piece: &Piece| line.is_test && !line.is_inert && piece.kind != TokenKind::Punctuation;
     for piece in before.iter().filter(|piece| tests(&edit.removed[piece.line as usize], piece)) {
         *lost.entry(piece.hash).or_default() += 1;
     }

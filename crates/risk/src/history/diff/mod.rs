@@ -1,8 +1,11 @@
 //! What a change does to each file's lines, with reformatted and moved code told from new code.
 
+mod excerpt;
+mod inert;
 mod lines;
 mod moves;
 mod objects;
+mod outline;
 mod probes;
 mod renames;
 mod text;
@@ -12,17 +15,39 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use excerpt::Excerpt;
 use git2::Oid;
 use itertools::Itertools;
 pub(super) use lines::{Line, Mark};
 pub(super) use objects::{Objects, Readers, USUAL_LIMIT, Unread};
+pub(super) use outline::{Outline, Unit};
 use patchgate_core::{Kind, Language};
 use patchgate_syntax::lexer::Lexer;
 pub(super) use patchgate_syntax::lines::Role;
 pub(super) use probes::Probe;
 use rayon::prelude::*;
-use text::{Comparison, Text, Texts};
+use serde::{Deserialize, Serialize};
+pub(super) use text::Comparison;
+use text::{Text, Texts};
 pub(super) use trees::{blob_at_top, merged_pairs, pairs, pairs_on_disk};
+
+/// What counts as a change.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Counting {
+    /// Only what can change behaviour.
+    #[default]
+    Behaviour,
+    /// Renames, annotations and patchgate's own files too.
+    Tokens,
+}
+
+impl Counting {
+    /// What model files of version 1 were fitted on.
+    pub(crate) fn of_version_1() -> Self {
+        Self::Tokens
+    }
+}
 
 /// One file before and after a change. It is absent from one side at most.
 #[derive(Debug, Clone)]
@@ -47,6 +72,11 @@ impl Pair {
         let ending = self.path.rsplit(['.', '/']).next().unwrap_or_default();
         let is_listed = || ENDINGS.split(' ').any(|known| known.eq_ignore_ascii_case(ending));
         self.kind == Kind::Other && (is_listed() || self.path.ends_with("CMakeLists.txt"))
+    }
+
+    /// Whether it is a policy, its cases, or in a folder of them.
+    fn is_policy(&self) -> bool {
+        self.kind != Kind::Source && self.path.split('/').any(|name| name.starts_with(".patchgate"))
     }
 }
 
@@ -87,6 +117,8 @@ pub(super) struct Edit {
     /// Names and values that test code had and has no more. Adding tests cannot raise it.
     pub test_tokens_lost: u32,
     pub probes: Vec<Probe>,
+    /// What the syntactic diff is to look at, until it has.
+    excerpt: Option<Excerpt>,
 }
 
 /// Its sides are its parts of [`Edit::removed`] and [`Edit::added`].
@@ -101,8 +133,8 @@ struct Job<'a> {
 }
 
 /// Compares the files of many changes.
-pub(super) fn compare(readers: &Readers, requests: Vec<Request>) -> Vec<Vec<FileEdit>> {
-    compare_within(readers, requests, usize::MAX).unwrap_or_default()
+pub(super) fn compare(readers: &Readers, counting: Counting, requests: Vec<Request>) -> Vec<Vec<FileEdit>> {
+    compare_within(readers, counting, requests, usize::MAX).unwrap_or_default()
 }
 
 /// Like [`compare`], but gives up rather than hold more than `most_lines` in memory.
@@ -111,6 +143,7 @@ pub(super) fn compare(readers: &Readers, requests: Vec<Request>) -> Vec<Vec<File
 /// in the order in which git stores its deltas.
 pub(super) fn compare_within(
     readers: &Readers,
+    counting: Counting,
     requests: Vec<Request>,
     most_lines: usize,
 ) -> Option<Vec<Vec<FileEdit>>> {
@@ -122,14 +155,17 @@ pub(super) fn compare_within(
     let runs = jobs.chunk_by(|a, b| a.pair.path == b.pair.path).flat_map(|file| file.chunks(RUN)).collect_vec();
     let held = AtomicUsize::new(0);
     let fits = |edit: &Edit| {
-        let lines = edit.removed.len() + edit.added.len() + edit.probes.len();
+        let lines = edit.removed.len()
+            + edit.added.len()
+            + edit.probes.len()
+            + edit.excerpt.as_ref().map_or(0, Excerpt::weight);
         held.fetch_add(lines, Ordering::Relaxed) + lines <= most_lines
     };
     let compare_run = |run: &&[Job]| {
         let objects = readers.get();
         let mut texts = Texts::new(&run[0].pair.path);
         let compare_one = |job: &Job| {
-            let edit = edit(&objects, &mut texts, job.pair, job.detail);
+            let edit = edit(&objects, &mut texts, job.pair, job.detail, counting);
             fits(&edit).then_some((job.order, edit))
         };
         run.iter().map(compare_one).collect()
@@ -143,11 +179,11 @@ pub(super) fn compare_within(
         request.pairs.into_iter().zip(&mut edits).map(|(pair, (_, lines))| FileEdit { pair, lines }).collect_vec()
     };
     let mut changes = requests.into_iter().map(&mut files_of).collect_vec();
-    changes.par_iter_mut().for_each(|files| moves::mark(files));
+    changes.par_iter_mut().for_each(|files| moves::mark(files, counting));
     Some(changes)
 }
 
-fn edit(objects: &Objects, texts: &mut Texts, pair: &Pair, detail: Detail) -> Edit {
+fn edit(objects: &Objects, texts: &mut Texts, pair: &Pair, detail: Detail, counting: Counting) -> Edit {
     if pair.old == pair.new {
         return Edit::default();
     }
@@ -165,9 +201,20 @@ fn edit(objects: &Objects, texts: &mut Texts, pair: &Pair, detail: Detail) -> Ed
         (all_deleted, all_added) = (deleted.end, added.end);
         edit.hunks.push(Hunk { old_start: difference.old_start, new_start: difference.new_start, deleted, added });
     }
-    let sides = Sides { old: &old, new: &new, lexer: texts.lexer(), kind: pair.kind };
+    let sides = Sides { old: &old, new: &new, lexer: texts.lexer(), language: texts.language(), kind: pair.kind };
     if detail >= Detail::Lines && pair.kind != Kind::Docs {
-        lines::describe(&mut edit, sides);
+        let pieces = lines::describe(&mut edit, sides);
+        if counting == Counting::Behaviour {
+            if pair.is_policy() || (pair.kind == Kind::Other && new.is_model()) {
+                edit.removed
+                    .iter_mut()
+                    .chain(&mut edit.added)
+                    .for_each(|line| (line.role, line.is_inert) = (Role::Comment, true));
+                edit.test_tokens_lost = 0;
+            } else {
+                edit.excerpt = excerpt::cut(&edit, pieces, sides, &pair.path);
+            }
+        }
     }
     if detail == Detail::Probes {
         edit.probes = probes::around(&edit, sides);
@@ -181,5 +228,6 @@ struct Sides<'a> {
     old: &'a Text,
     new: &'a Text,
     lexer: Lexer,
+    language: Option<Language>,
     kind: Kind,
 }

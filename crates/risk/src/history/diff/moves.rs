@@ -4,15 +4,17 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::lines::SAME_FILE;
-use super::{FileEdit, Line};
+use super::{Counting, FileEdit, Line};
 
 /// Lines of code that must move together. Moving fewer is how the order of statements gets changed.
 const BLOCK: usize = 3;
 
 /// A line's file, and its place among that file's removed or added lines.
 type Place = (usize, usize);
+/// From a removed line to an added one.
+type Move = (Place, Place);
 
-pub(super) fn mark(files: &mut [FileEdit]) {
+pub(super) fn mark(files: &mut [FileEdit], counting: Counting) {
     for at in 0..files.len() {
         let edit = &mut files[at].lines;
         for (file, _) in edit.removed.iter_mut().chain(&mut edit.added).filter_map(|line| line.twin.as_mut()) {
@@ -23,9 +25,17 @@ pub(super) fn mark(files: &mut [FileEdit]) {
             pair(files, (at, from), (at, to));
         }
     }
-    for (from, to) in moved(files) {
-        pair(files, from, to);
-        files[to.0].lines.added[to.1].is_moved = true;
+    if counting == Counting::Behaviour {
+        super::inert::mark(files);
+    }
+    for block in moved(files) {
+        // Where a definition stands makes no difference. Where statements stand does.
+        let defines = |&(_, (file, line)): &Move| files[file].lines.added[line].starts_definition;
+        let is_inert = counting == Counting::Behaviour && block.iter().take(BLOCK).any(defines);
+        for (from, to) in block {
+            pair(files, from, to);
+            files[to.0].lines.added[to.1].is_moved = !is_inert;
+        }
     }
 }
 
@@ -59,7 +69,7 @@ fn respaced(file: &FileEdit) -> Vec<(usize, usize)> {
 }
 
 /// Equal blocks anywhere in the change. Each removed line accounts for one added line at most.
-fn moved(files: &[FileEdit]) -> Vec<(Place, Place)> {
+fn moved(files: &[FileEdit]) -> Vec<Vec<Move>> {
     let loose = |side: fn(&FileEdit) -> &[Line]| {
         let of_file = |(at, file): (usize, &FileEdit)| {
             let lines = side(file).iter().enumerate().filter(|(_, line)| is_loose(line));
@@ -86,11 +96,13 @@ fn moved(files: &[FileEdit]) -> Vec<(Place, Place)> {
             to += 1;
             continue;
         };
+        let mut lines = Vec::new();
         while from < old.len() && !taken[from] && new.get(to) == Some(&old[from]) {
             taken[from] = true;
-            found.push((old_places[from], new_places[to]));
+            lines.push((old_places[from], new_places[to]));
             (from, to) = (from + 1, to + 1);
         }
+        found.push(lines);
     }
     found
 }

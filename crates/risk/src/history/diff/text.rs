@@ -5,10 +5,12 @@ use std::rc::Rc;
 
 use git2::Oid;
 use imara_diff::InternedInput;
+use itertools::Itertools;
 use patchgate_core::Language;
 use patchgate_git::{Hunk, hunks};
-use patchgate_syntax::lexer::{Lexer, State, Token};
+use patchgate_syntax::lexer::{Lexer, State, Token, TokenKind};
 
+use super::objects::JUDGED_LIMIT;
 use super::{Objects, Pair, Unread};
 
 /// Equal lines kept around the ones that differ, so that a hunk can slide to where people expect it.
@@ -20,14 +22,21 @@ const KEPT_VERSIONS: usize = 6;
 type Difference = Hunk<u32>;
 
 /// Two versions of a file.
-pub(super) struct Comparison {
+pub struct Comparison {
     pub old: Rc<Text>,
     pub new: Rc<Text>,
-    pub differences: Vec<Difference>,
+    pub(super) differences: Vec<Difference>,
+}
+
+impl Comparison {
+    /// Reads both versions of one file of the change that is being judged.
+    pub fn of(objects: &Objects, pair: &Pair) -> Result<Self, Unread> {
+        Texts::new(&pair.path).compare(objects, pair, JUDGED_LIMIT)
+    }
 }
 
 #[derive(Default)]
-pub(super) struct Text {
+pub struct Text {
     bytes: Vec<u8>,
     /// Where each line ends, after its line break.
     ends: Vec<u32>,
@@ -43,6 +52,12 @@ impl Text {
             ends.push(bytes.len() as u32);
         }
         Self { bytes, ends, states: Vec::new() }
+    }
+
+    /// Whether it is a model file, as `train` writes it.
+    pub fn is_model(&self) -> bool {
+        let start = &self.bytes[..self.bytes.len().min(60)];
+        start.starts_with(b"{") && memchr::memmem::find(start, crate::model::FORMAT.as_bytes()).is_some()
     }
 
     pub fn len(&self) -> u32 {
@@ -65,6 +80,22 @@ impl Text {
 
     pub fn tokens<'a>(&'a self, lexer: Lexer, number: u32, visit: impl FnMut(Token<'a>)) -> State {
         lexer.line(self.line(number), self.state_before(number), visit)
+    }
+
+    /// Whether a line starts inside a string, a comment or, where line breaks end statements, a statement.
+    pub fn continues_earlier_line(&self, number: u32) -> bool {
+        let state = self.state_before(number);
+        state.in_text() || state.continues_statement()
+    }
+
+    /// The lines whose code has this name.
+    pub fn lines_with_name<'a>(&'a self, lexer: Lexer, name: &'a [u8]) -> impl Iterator<Item = u32> + 'a {
+        let line_at = |offset: usize| self.ends.partition_point(|&end| end as usize <= offset) as u32;
+        memchr::memmem::find_iter(&self.bytes, name).map(line_at).dedup().filter(move |&line| {
+            let mut has_name = false;
+            self.tokens(lexer, line, |token| has_name |= token.kind == TokenKind::Word && token.text == name);
+            has_name
+        })
     }
 
     fn state_before(&self, number: u32) -> State {
@@ -103,6 +134,10 @@ pub(super) struct Texts<'a> {
 impl<'a> Texts<'a> {
     pub fn new(path: &'a str) -> Self {
         Self { path, language: Language::of(path), recent: Vec::new() }
+    }
+
+    pub fn language(&self) -> Option<Language> {
+        self.language
     }
 
     pub fn lexer(&self) -> Lexer {
