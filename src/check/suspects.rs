@@ -32,9 +32,10 @@ pub fn rank(
 
 /// A ranking that failed stops nothing, but the reader hears why.
 pub fn or_note(ranking: Known<Ranking>) -> Ranking {
-    ranking.unwrap_or_else(|unknown| Ranking {
-        notes: vec![format!("No lines were ranked: {unknown}")],
-        ..Ranking::default()
+    ranking.unwrap_or_else(|unknown| {
+        let mut empty = Ranking::default();
+        empty.notes.push(format!("No lines were ranked: {unknown}"));
+        empty
     })
 }
 

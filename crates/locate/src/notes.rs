@@ -72,9 +72,8 @@ fn deleted_files(inputs: &Inputs, ranking: &Ranking) -> Option<String> {
         Status::Deleted => Some(&file.path),
         _ => file.old_path.as_ref(),
     });
-    let stem_is_mentioned = |path: &&String| {
-        path.rsplit('/').next().and_then(|name| names(name).next()).is_some_and(|stem| mentioned.contains(stem))
-    };
+    let stem_is_mentioned =
+        |path: &&String| names(patchgate_core::paths::name(path)).next().is_some_and(|stem| mentioned.contains(stem));
     let gone = gone.filter(stem_is_mentioned).collect_vec();
     (!gone.is_empty()).then(|| format!("the change deletes or moves {}, which a failure mentions", some_of(&gone, 3)))
 }

@@ -136,7 +136,7 @@ fn shared_in_file(candidates: &[Candidate], bits: &Bits) -> Vec<Shared> {
     let lines = file.words().iter().map(|stems| bits.of_stems(stems.iter().copied())).collect_vec();
     let in_line = |number: u32| lines.get((number as usize).wrapping_sub(1)).copied().unwrap_or(0);
     let in_lines = |numbers: RangeInclusive<u32>| union(numbers.map(in_line));
-    let file_name = file.path.rsplit('/').next().unwrap_or_default();
+    let file_name = patchgate_core::paths::name(&file.path);
     let in_file_name = bits.of_text(file_name.rsplit_once('.').map_or(file_name, |(stem, _extension)| stem));
     let mut in_functions: FxHashMap<RangeInclusive<u32>, Mask> = FxHashMap::default();
     let shared = |candidate: &Candidate| {

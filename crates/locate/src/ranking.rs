@@ -8,6 +8,7 @@ pub(crate) const MAX_TESTS_NAMED: usize = 5;
 
 /// The answer to "which line is probably wrong?".
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Ranking {
     /// Best first.
     pub suspects: Vec<Suspect>,
@@ -29,6 +30,7 @@ impl Ranking {
 
 /// A line that may be at fault.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Suspect {
     /// The file's path.
     pub path: String,
@@ -55,6 +57,7 @@ pub struct Suspect {
 /// How a statement was changed in a trial.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum TrialKind {
     /// Back to what it is on the base.
     Revert,
@@ -71,6 +74,7 @@ impl Suspect {
 
 /// Failing tests that seem to share a fault.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Cause {
     /// The failure's message, on one line.
     pub summary: String,

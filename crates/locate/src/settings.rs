@@ -46,7 +46,7 @@ pub(crate) fn is_idle_file(path: &str) -> bool {
 
 /// Whether a line of a manifest only describes the package, or asks for a version that a lock file then settles.
 pub(crate) fn is_idle_line(file: &SourceFile, line: u32, program: &Program) -> bool {
-    if !file.path.rsplit('/').next().is_some_and(|name| MANIFESTS.contains(&name)) {
+    if !MANIFESTS.contains(&patchgate_core::paths::name(&file.path)) {
         return false;
     }
     let key = |line: u32| file.line(line).trim_start_matches('"').split(['"', ' ', '=', ':', '<', '>', '[']).next();

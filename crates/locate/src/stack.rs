@@ -14,7 +14,7 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub fn file_name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
+        patchgate_core::paths::name(&self.path)
     }
 
     /// Whether it is plainly in a runtime or an installed package. The project itself may be installed in Python's.

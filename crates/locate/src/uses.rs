@@ -54,7 +54,7 @@ fn defined_names<'c>(candidate: &'c Candidate) -> impl Iterator<Item = &'c str> 
     let has_value = !matches!(candidate.statement.kind, StatementKind::Import | StatementKind::Declaration);
     let is_global = candidate.function().is_none() || candidate.is_in_init();
     let set = defined_name(file.line(candidate.line())).filter(|_| has_value && is_global);
-    let file_stem = file.path.rsplit('/').next().and_then(|name| names(name).next());
+    let file_stem = names(patchgate_core::paths::name(&file.path)).next();
     set.into_iter().chain(file_stem.filter(|_| file.kind == Kind::Other))
 }
 

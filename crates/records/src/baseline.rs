@@ -5,6 +5,7 @@ use patchgate_git::{Oid, Repo, short};
 use rustc_hash::FxHashSet;
 
 use crate::record::key_of;
+use crate::store::checked;
 use crate::{Ancestry, Record, Store, SuiteRun};
 
 /// Each may cost a request, and a store may list commits that turn out to have no record.
@@ -61,14 +62,4 @@ impl Baseline {
 
 fn read(store: &dyn Store, commit: &str) -> Known<Option<Record>> {
     store.read(commit)?.map(|bytes| checked(&bytes, commit, store)).transpose()
-}
-
-/// The record in `bytes`, if it is whole and is that of `commit`.
-pub(crate) fn checked(bytes: &[u8], commit: &str, store: &dyn Store) -> Known<Record> {
-    let cause = match Record::from_bytes(bytes) {
-        Ok(record) if record.commit == commit => return Ok(record),
-        Ok(_) => "it is the record of another commit".to_owned(),
-        Err(error) => error.to_string(),
-    };
-    Err(Unknown::because(format_args!("the record of {} cannot be used: {cause}; {}", short(commit), store.advice())))
 }

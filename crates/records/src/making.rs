@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::history::{History, MOST_RUNS};
 use crate::record::{Failure, Key, Record, Run, Suite, SuiteCoverage, Test, Verdict};
-use crate::{Ancestry, Lines, Store, baseline};
+use crate::{Ancestry, Lines, Store, store};
 
 /// Past this, a run's failures are stored without their words, and so excuse nothing.
 const MOST_FAILURE_BYTES: usize = 16 << 20;
@@ -66,7 +66,7 @@ impl Record {
             if has_predecessor && !store.is_local() && self.runs.iter().any(|run| run.commit == *commit) {
                 continue;
             }
-            match store.read(commit)?.map(|bytes| baseline::checked(&bytes, commit, store)) {
+            match store.read(commit)?.map(|bytes| store::checked(&bytes, commit, store)) {
                 Some(Ok(earlier)) => {
                     if earlier.commit == self.commit {
                         self.join_run_of(&earlier);

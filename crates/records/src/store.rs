@@ -5,9 +5,10 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
-use patchgate_core::{Context, Known, Result, files};
+use patchgate_core::{Context, Known, Result, Unknown, files};
+use patchgate_git::short;
 
-use crate::{Ancestry, MAX_BYTES};
+use crate::{Ancestry, MAX_BYTES, Record};
 
 /// A place that holds records. It vouches that only the default branch's own runs wrote them.
 pub trait Store {
@@ -87,4 +88,14 @@ impl Store for Folder {
     fn is_local(&self) -> bool {
         true
     }
+}
+
+/// The record in `bytes`, if it is whole and is that of `commit`.
+pub(crate) fn checked(bytes: &[u8], commit: &str, store: &dyn Store) -> Known<Record> {
+    let cause = match Record::from_bytes(bytes) {
+        Ok(record) if record.commit == commit => return Ok(record),
+        Ok(_) => "it is the record of another commit".to_owned(),
+        Err(error) => error.to_string(),
+    };
+    Err(Unknown::because(format_args!("the record of {} cannot be used: {cause}; {}", short(commit), store.advice())))
 }
