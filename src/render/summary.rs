@@ -129,7 +129,7 @@ pub fn risk(risk: &Risk) -> String {
         risk.project.as_ref().map(|it| format!(" ({}% of those to {})", it.percentile.floor(), inert(&it.path)));
     let percent = |share: f64| format!("{:.0}%", 100.0 * share);
     let outlook = match risk.similar {
-        Some(Similar { changes, fixed, all_changes, all_fixed }) => format!(
+        Some(Similar { changes, fixed, all_changes, all_fixed, .. }) => format!(
             "Of the {changes} past changes that scored most like this, {fixed} needed a fix (of all: {}).",
             percent(all_fixed as f64 / all_changes as f64)
         ),

@@ -4,7 +4,6 @@
 //! No library's logistic regression takes that second factor, so this is Fisher scoring written out.
 
 use super::rows::Row;
-use super::scorer::sigmoid;
 
 /// How far the data must push each part of the line from where it started, as the inverse of a variance.
 const STIFFNESS: Line = Line { slope: 8.0, offset: 1.0 };
@@ -55,4 +54,9 @@ fn step_from(line: Line, scores: &[f64], rows: &[Row]) -> Line {
     let slope = (curvature.offset * gradient.slope - across * gradient.offset) / determinant;
     let slope = slope.clamp(-0.5, 0.5).max(LEAST_SLOPE - line.slope);
     Line { slope, offset: ((gradient.offset - across * slope) / curvature.offset).clamp(-1.0, 1.0) }
+}
+
+/// The probability that has these log-odds.
+pub(crate) fn sigmoid(log_odds: f64) -> f64 {
+    1.0 / (1.0 + (-log_odds).exp())
 }

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::scorer::{Scorer, sigmoid};
+use super::calibration::sigmoid;
+use super::scorer::Scorer;
 use super::{RiskLevel, Similar};
 use crate::history::{Counting, Features};
 

@@ -12,6 +12,7 @@ mod gain;
 pub mod history;
 pub mod metrics;
 mod model;
+mod model_format;
 pub mod paper;
 mod prior;
 mod project;

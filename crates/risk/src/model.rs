@@ -8,9 +8,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Fitted;
 use super::history::Counting;
+use super::model_format::FORMAT;
 use super::paper::PaperModel;
 
-pub(crate) const FORMAT: &str = "patchgate-model";
 /// The newest. Version 2 counts only what can change behaviour, so an older patchgate would score it wrongly.
 const VERSION: u64 = 2;
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 /// How likely a change is to need a fix later.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Risk {
     /// An estimate, from 0 to 1. It allows for bugs that have yet to be found.
     pub probability: f64,
@@ -33,6 +34,7 @@ pub struct Risk {
 
 /// Past changes that have had time to show a bug, counted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Similar {
     /// Those whose score is nearest.
     pub changes: usize,
@@ -46,6 +48,7 @@ pub struct Similar {
 
 /// A change's standing in one project of a monorepo.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct ProjectRisk {
     /// The project's folder.
     pub path: String,
@@ -57,6 +60,7 @@ pub struct ProjectRisk {
 
 /// A few lines for a reviewer to read first.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Passage {
     /// The file's path.
     pub path: String,
@@ -79,6 +83,7 @@ impl Passage {
 
 /// One file's part in a change's risk.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct FileRisk {
     /// The file's path.
     pub path: String,
@@ -92,6 +97,7 @@ pub struct FileRisk {
 
 /// One hunk's part in a change's risk.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct HunkRisk {
     /// Its first line at the head.
     pub line: u32,

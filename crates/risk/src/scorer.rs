@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::calibration::{self, Line};
+use super::calibration::{self, Line, sigmoid};
 use super::metrics::{Ranking, Scored};
 use super::rows::Row;
 use crate::history::{Feature, Features};
@@ -98,8 +98,4 @@ impl Scorer {
         let is_weight = |weight: f64| (0.0..1e3).contains(&weight);
         self.floor.abs() < 1e3 && self.terms.iter().all(|term| is_weight(term.slope) && is_weight(term.step))
     }
-}
-
-pub(crate) fn sigmoid(log_odds: f64) -> f64 {
-    1.0 / (1.0 + (-log_odds).exp())
 }

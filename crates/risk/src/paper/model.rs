@@ -15,10 +15,10 @@ use super::corpus::Corpus;
 use super::linear::Linear;
 use super::selection::Selection;
 use super::{Classifier, edits, terms};
+use crate::calibration::sigmoid;
 use crate::fitted::level_at;
 use crate::history::{History, Node};
 use crate::metrics::Scored;
-use crate::scorer::sigmoid;
 use crate::{FileRisk, Risk, Score};
 
 const MOST_REASONS: usize = 3;

@@ -56,8 +56,7 @@ impl Text {
 
     /// Whether it is a model file, as `train` writes it.
     pub fn is_model(&self) -> bool {
-        let start = &self.bytes[..self.bytes.len().min(60)];
-        start.starts_with(b"{") && memchr::memmem::find(start, crate::model::FORMAT.as_bytes()).is_some()
+        crate::model_format::is_model(&self.bytes)
     }
 
     pub fn len(&self) -> u32 {
