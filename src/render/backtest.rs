@@ -1,6 +1,5 @@
 //! What `backtest` prints. The page shares its words.
 
-use anstyle::Style;
 use indicatif::HumanCount;
 use itertools::Itertools;
 use patchgate_core::terminal::inert;
@@ -8,11 +7,11 @@ use patchgate_core::words::count;
 use patchgate_git::short;
 use patchgate_policy::Level;
 
+use super::style::DIM;
 use super::table::table;
 use super::train::rankings;
 use crate::backtest::{Backtest, Firing, Quality, Replayed};
 
-const DIM: Style = Style::new().dimmed();
 /// With fewer, a ROC AUC is uncertain by a tenth or more.
 const FEW_BUGS: usize = 30;
 

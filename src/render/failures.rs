@@ -1,13 +1,11 @@
 //! Failing tests in groups, as every view of an outcome tells of them. Nothing here is escaped yet.
 
-use std::sync::LazyLock;
-
 use itertools::Itertools;
+use patchgate_core::pattern;
 use patchgate_core::words::count;
 use patchgate_locate::Suspect;
 use patchgate_runs::Origin;
 use patchgate_runs::signature::gist;
-use regex::Regex;
 
 use crate::outcome::{FailedTest, Outcome};
 
@@ -92,8 +90,7 @@ pub fn groups(outcome: &Outcome) -> Vec<Group<'_>> {
 
 /// pytest spells a function as `<function total at 0x7f58a214e5c0>`, and spends a line on saying which that is.
 fn in_short(lines: &[&str]) -> Vec<String> {
-    static FUNCTION: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"<function (\S+) at 0x[0-9a-fA-F]+>").expect("the pattern is valid"));
+    pattern!(FUNCTION, r"<function (\S+) at 0x[0-9a-fA-F]+>");
     let names_function = |line: &str| line.trim_start_matches(['+', ' ']).starts_with("where <function ");
     let telling = lines.iter().filter(|line| !names_function(line));
     telling.take(LINES_OF_ERROR).map(|line| FUNCTION.replace_all(line, "$1").into_owned()).collect()

@@ -1,6 +1,5 @@
 //! What `record` and `tests` print.
 
-use anstyle::Style;
 use chrono::DateTime;
 use itertools::Itertools;
 use patchgate_core::terminal::inert;
@@ -9,11 +8,11 @@ use patchgate_git::short;
 use patchgate_records::{Mark, Record, Run, TroubledTest};
 use serde_json::{Value, json};
 
+use super::style::BOLD;
 use crate::overview::Overview;
 
 const MOST_LISTED: usize = 20;
 const LONGEST_MESSAGE: usize = 120;
-const BOLD: Style = Style::new().bold();
 
 /// A new record, in a line.
 pub fn recorded(record: &Record) -> String {

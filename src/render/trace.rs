@@ -1,14 +1,14 @@
 //! What `trace` prints.
 
-use anstyle::Style;
 use itertools::Itertools;
 use patchgate_core::terminal::inert;
 use patchgate_core::words::{clip, count};
 use patchgate_git::short;
 use patchgate_risk::history::{Blamed, Evidence, Trace};
 
+use super::style::BOLD;
+
 const LONGEST_SUBJECT: usize = 100;
-const BOLD: Style = Style::new().bold();
 
 pub fn traces(traces: &[Trace]) -> String {
     traces.iter().map(trace).join("\n")

@@ -3,11 +3,10 @@
 //! Runners announce themselves, so none has to be found here. This tells whether a failure kept others from starting.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use itertools::Itertools;
 use patchgate_core::files::{self, MIB};
-use regex::Regex;
+use patchgate_core::pattern;
 
 use crate::journal::Unit;
 use crate::launch::program_name;
@@ -137,9 +136,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// A line of shell.
     fn line(&mut self, line: &str, folder: &Path, depth: u8) -> Vec<Step> {
-        static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|[^;&|\n])+"#).expect("the pattern is valid")
-        });
+        pattern!(COMMAND, r#"(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|[^;&|\n])+"#);
         let mut folder = folder.to_owned();
         let mut steps = Vec::new();
         for command in COMMAND.find_iter(line) {

@@ -44,17 +44,18 @@ impl Counts {
 
     /// Writes the report of a whole run, with the lines that did not run.
     pub fn write(&self, session: &Session) -> Result<()> {
+        self.write_as("coverage", session)
+    }
+
+    /// The same, under another name.
+    pub fn write_as(&self, name: &str, session: &Session) -> Result<()> {
         let mut lcov = String::new();
         for (path, lines) in &self.0 {
             lcov += &format!("SF:{}\n", one_line(&relative(&session.root, Path::new(path))));
             lcov.extend(lines.iter().map(|(line, count)| format!("DA:{line},{count}\n")));
             lcov += "end_of_record\n";
         }
-        if lcov.is_empty() {
-            Ok(())
-        } else {
-            files::write_atomically(&session.report("coverage", "info"), lcov.as_bytes())
-        }
+        if lcov.is_empty() { Ok(()) } else { files::write_atomically(&session.report(name, "info"), lcov.as_bytes()) }
     }
 
     /// Keeps the lines that ran as those of one test.
@@ -113,7 +114,7 @@ pub fn write_by_test(session: &Session, journal: &Journal) -> Result<usize> {
         let mut record = record?;
         record.files.retain(|_, lines| !lines.is_empty());
         let (first, second) = (failed(journal, &record.id), failed(&again, &record.id));
-        // PHPUnit writes its own JUnit file, and nothing to the journal.
+        // A runner may write its own JUnit file, and nothing to the journal.
         let known = record.id != TestId::default() && (first.is_some() || !journal.has_verdicts());
         if first.is_some() && second.is_some() && first != second {
             // These are not the lines of the run that was judged.

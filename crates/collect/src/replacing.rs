@@ -2,11 +2,10 @@
 //! command, or with a change of code.
 
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use patchgate_core::files::{self, MIB};
+use patchgate_core::pattern;
 use patchgate_runs::manifest::Manifest;
-use regex::Regex;
 
 use crate::junit;
 
@@ -52,9 +51,7 @@ impl Earlier {
 
     /// Whether these runners started and found nothing to run, as with a mistyped path, and nothing wrong in the code.
     fn is_slip_with(&self, runners: &[String]) -> bool {
-        static PLACE_IN_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"\.[a-zA-Z]\w*(:\[?|\(|(&quot;|"), line )\d"#).expect("the pattern is valid")
-        });
+        pattern!(PLACE_IN_SOURCE, r#"\.[a-zA-Z]\w*(:\[?|\(|(&quot;|"), line )\d"#);
         let blames_code = |name: &str| {
             let path = self.folder.join(name);
             files::read_text(&path, MIB).map_or(path.exists(), |text| PLACE_IN_SOURCE.is_match(&text))

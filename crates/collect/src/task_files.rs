@@ -1,9 +1,9 @@
 //! Scripts that by convention start one runner and do nothing else, where a look at their text confirms it.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use patchgate_core::files::{self, MIB};
+use patchgate_core::pattern;
 use regex::Regex;
 
 /// `node-test` for a file that imports it, and so can be run by itself.
@@ -14,11 +14,8 @@ pub fn runner_of_node_script(script: &Path) -> Option<&'static str> {
 
 /// `django` for a `runtests.py` that calls Django's runner once, and `unittest` for a file of tests that runs itself.
 pub fn runner_of_python_script(script: &Path) -> Option<&'static str> {
-    static START: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"execute_from_command_line\(|\.run_tests\(").expect("the pattern is valid"));
-    static MORE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)subprocess|os\.system|\.main\(|call_command|^\s*(for|while) ").expect("the pattern is valid")
-    });
+    pattern!(START, r"execute_from_command_line\(|\.run_tests\(");
+    pattern!(MORE, r"(?m)subprocess|os\.system|\.main\(|call_command|^\s*(for|while) ");
     let text = files::read_text(script, MIB).ok()?;
     if text.trim_end().ends_with("unittest.main()") {
         return Some("unittest");

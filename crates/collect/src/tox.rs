@@ -2,12 +2,11 @@
 
 use std::env;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use configparser::ini::Ini;
 use itertools::Itertools;
 use patchgate_core::files::{self, MIB};
-use regex::Regex;
+use patchgate_core::pattern;
 use toml::{Table, Value};
 
 /// With several environments, tox does not pass a command's status on.
@@ -106,8 +105,7 @@ fn ini_lines(ini: &Ini, name: &str, key: &str) -> Vec<String> {
 
 /// A line without its condition, such as `py313,!lint-slow:`, if the environment's factors meet that.
 fn applying_to<'a>(name: &str, line: &'a str) -> Option<&'a str> {
-    static CONDITION: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^([\w.!{},-]+):\s+(.*)").expect("the pattern is valid"));
+    pattern!(CONDITION, r"^([\w.!{},-]+):\s+(.*)");
     let Some((_, [condition, rest])) = CONDITION.captures(line).map(|found| found.extract()) else { return Some(line) };
     let has = |factor: &str| name.split('-').contains(&factor);
     let holds = |factor: &str| factor.strip_prefix('!').map_or_else(|| has(factor), |absent| !has(absent));
@@ -131,10 +129,8 @@ fn toml_lines(table: &Table, name: &str, key: &str) -> Vec<String> {
 
 /// With the names of programs filled in. A line that takes its program from elsewhere cannot be read.
 fn substitute(line: &str) -> String {
-    static PYTHON: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\{(env_?python|base_?python)\}").expect("the pattern is valid"));
-    static BIN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\{env_?bin_?dir\}(/|\{/\})").expect("the pattern is valid"));
+    pattern!(PYTHON, r"\{(env_?python|base_?python)\}");
+    pattern!(BIN, r"\{env_?bin_?dir\}(/|\{/\})");
     let line = PYTHON.replace_all(line, "python");
     let line = BIN.replace_all(&line, "");
     if line.trim_start_matches('\'').starts_with('{') { UNREAD.to_owned() } else { line.into_owned() }
@@ -142,9 +138,8 @@ fn substitute(line: &str) -> String {
 
 /// `py{312,313}-a, lint` as its three names.
 fn expand(list: &str) -> Vec<String> {
-    static ITEM: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?:\{[^}]*\}|[^,\s])+").expect("the pattern is valid"));
-    static PART: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{[^}]*\}|[^{]+|\{").expect("the pattern is valid"));
+    pattern!(ITEM, r"(?:\{[^}]*\}|[^,\s])+");
+    pattern!(PART, r"\{[^}]*\}|[^{]+|\{");
     /// No project has more, and a list of many braces has very many.
     const MAX_NAMES: usize = 10_000;
     let names = ITEM.find_iter(list).flat_map(|item| {

@@ -1,11 +1,16 @@
 //! Regular expressions that are written in the code.
 
-/// A `&'static regex::Regex`, which is compiled when it is first used.
+/// A regular expression, which is compiled when it is first used.
+///
+/// `pattern!(TEXT)` is a `&'static regex::Regex`. `pattern!(NAME, TEXT…)` declares a static from the parts of its text.
 #[macro_export]
 macro_rules! pattern {
     ($text:literal) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is valid"));
+        $crate::pattern!(PATTERN, $text);
         &*PATTERN
     }};
+    ($name:ident, $($part:literal),+) => {
+        static $name: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new(concat!($($part),+)).expect("the pattern is valid"));
+    };
 }

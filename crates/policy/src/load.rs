@@ -20,7 +20,7 @@ const MAX_SUITES: usize = 200;
 const MAX_CONDITIONS: usize = 200;
 const MAX_ACTIONS: usize = 100;
 const MAX_NAME_BYTES: usize = 100;
-/// GitHub refuses a longer label.
+/// GitHub refuses a longer label: <https://github.com/github/docs/issues/32156>
 const MAX_LABEL_CHARACTERS: usize = 50;
 
 pub fn parse(file: &str, text: &str) -> Result<Policy> {

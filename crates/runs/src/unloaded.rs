@@ -1,14 +1,11 @@
 //! Test files that are missing from a plain Jest report. jest-junit leaves out a file that failed to load, and its
 //! report then looks green: <https://github.com/jest-community/jest-junit#configuration>, `reportTestSuiteErrors`.
 
-use std::sync::LazyLock;
-
 use itertools::Itertools;
-use patchgate_core::{Language, paths};
+use patchgate_core::{Language, paths, pattern};
 use patchgate_git::{Change, Snapshot};
 use patchgate_syntax::imports::Targets;
 use rayon::prelude::*;
-use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use crate::TestCase;
@@ -77,9 +74,7 @@ fn is_named_for_jest(path: &str) -> bool {
 
 /// The titles that a file spells out in full.
 fn titles(text: &str) -> Vec<String> {
-    static TITLE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m)^[ \t]*(?:it|test)\(\s*(?:'([^'\\\n]+)'|"([^"\\\n]+)")\s*,"#).expect("the pattern is valid")
-    });
+    pattern!(TITLE, r#"(?m)^[ \t]*(?:it|test)\(\s*(?:'([^'\\\n]+)'|"([^"\\\n]+)")\s*,"#);
     TITLE.captures_iter(text).map(|found| found.extract::<1>().1[0].trim().to_owned()).collect()
 }
 

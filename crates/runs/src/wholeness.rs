@@ -2,13 +2,11 @@
 //! failure, and the tests that ran on earlier code have run on this.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use itertools::Itertools;
 use patchgate_core::words::has_word;
-use patchgate_core::{FileKinds, Kind, Language, Result, paths};
+use patchgate_core::{FileKinds, Kind, Language, Result, paths, pattern};
 use patchgate_git::Snapshot;
-use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use crate::find::runs::Run;
@@ -139,7 +137,7 @@ impl Inspection<'_> {
 
     /// Python's tests can be told from their source, so a report that lists them all is whole, however it ends.
     fn has_every_python_test(&self, results: &Results) -> bool {
-        static TEST: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bdef (test\w*)").expect("the pattern is valid"));
+        pattern!(TEST, r"\bdef (test\w*)");
         let Some(Ok(all_files)) = self.snapshot.map(Snapshot::paths) else { return false };
         let modules = all_files.filter_map(|path| Some((path, paths::name(path).strip_suffix(".py")?)));
         let modules =

@@ -22,7 +22,7 @@ pub const CONTEXT: &str = "patchgate/verdict";
 const REPORT: &str = "#patchgate-1-";
 /// Followed by `JOB:WORKFLOW_PATH`. A workflow writes this for a job that died without a verdict.
 const STOPPED: &str = "#patchgate-stopped:";
-/// GitHub refuses a longer one with 422.
+/// GitHub refuses a longer one with 422: <https://github.com/zalando/zappr/issues/378>
 const MAX_DESCRIPTION_CHARS: usize = 140;
 const ROUNDS: usize = 5;
 const REQUIRED_QUERY: &str =

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 use patchgate_collect::{Ecosystem, Runner, Survey};
+use patchgate_core::pattern;
 use serde_json::Value;
 
-use super::shell::{Purpose, pattern};
+use super::shell::Purpose;
 use super::yaml::Table;
 
 /// More would be a second CI of its own.

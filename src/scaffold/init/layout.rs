@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 use patchgate_collect::{Ecosystem, Runner, Survey, runner_named};
-use patchgate_core::{Result, paths};
+use patchgate_core::{Result, paths, pattern};
 use serde_json::json;
 
 use super::Request;
 use super::job::{self, Job, Step, Tests};
-use super::shell::{self, pattern};
+use super::shell;
 use super::toolchain::{self, Toolchain};
 use super::workflows::LEAVE_TO_GATE;
 use super::yaml::Table;

@@ -2,18 +2,9 @@
 
 use itertools::Itertools;
 use patchgate_collect::{Ecosystem, Reading, Runner, Survey};
-use patchgate_core::paths;
+use patchgate_core::{paths, pattern};
 
 const COLLECT: &str = "patchgate collect";
-
-/// A regular expression by this name, from the parts of its text.
-macro_rules! pattern {
-    ($name:ident, $($part:literal),+) => {
-        static $name: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new(concat!($($part),+)).expect("the pattern is valid"));
-    };
-}
-pub(super) use pattern;
 
 pattern!(SIMPLE_COMMAND, r#"(?:\$\{\{.*?\}\}|'[^']*'|"(?:\\.|[^"\\])*"|\\(?s:.)|[<>]&|[^;&|\n])+"#);
 pattern!(LEADING_WORDS, r"^(?:(?:if|then|else|elif|do|time|sudo|!|\(|\{|\w+=\S*)\s+)*\(?");

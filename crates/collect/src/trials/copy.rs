@@ -5,14 +5,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::{Instant, SystemTime};
 use std::{fs, io};
 
-use patchgate_core::{Context, Error, Result, ci};
+use patchgate_core::{Context, Error, Result, ci, pattern};
 use patchgate_git::Repo;
 use patchgate_runs::manifest::REPORTS_FOLDER;
-use regex::Regex;
 use walkdir::WalkDir;
 
 use crate::rig::temporary_folder_beside;
@@ -260,8 +258,7 @@ pub fn untracked_of_change(repo: &Repo) -> Result<Vec<String>> {
 
 /// Installers write these, and no source goes into them.
 fn describes_install(name: &str, is_file: bool) -> bool {
-    static FILE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i)^\.env|^\.pnp\.|(^|[-_.])version([-_.]|$)").expect("the pattern is valid"));
+    pattern!(FILE, r"(?i)^\.env|^\.pnp\.|(^|[-_.])version([-_.]|$)");
     name.ends_with(".egg-info") || name.ends_with(".lock") || (is_file && FILE.is_match(name))
 }
 

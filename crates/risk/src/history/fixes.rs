@@ -21,7 +21,8 @@ const COMMIT_REFERENCE: &str = r"(?m)^(?:fixes: *(?:commit )?|(this reverts comm
 const BOT: &str = r"\[bot\]|^(dependabot|renovate|snyk|greenkeeper|pyup|scala steward)\b";
 const BOT_BRANCH: &str = r"^merge .*[ /'](dependabot|renovate)/";
 
-macro_rules! pattern {
+/// A pattern over the bytes of a message, blind to letter case.
+macro_rules! message_pattern {
     ($text:expr) => {{
         static COMPILED: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(&format!("(?i-u){}", $text)).expect("the pattern is valid"));
@@ -47,7 +48,7 @@ impl FixPatterns {
         if self.not_fixes.is_match(message) {
             return false;
         }
-        if pattern!(COMMIT_REFERENCE).is_match(message.as_bytes()) {
+        if message_pattern!(COMMIT_REFERENCE).is_match(message.as_bytes()) {
             return true;
         }
         if !self.fixes.is_empty() {
@@ -55,11 +56,14 @@ impl FixPatterns {
         }
         let summary = message.split("\n\n").next().and_then(|text| text.split("\r\n\r\n").next());
         let summary = summary.unwrap_or_default().as_bytes();
-        let sounds_like_one = match pattern!(CONVENTIONAL).captures(summary) {
+        let sounds_like_one = match message_pattern!(CONVENTIONAL).captures(summary) {
             Some(found) => matches!(&found[1].to_ascii_lowercase()[..], b"fix" | b"bugfix" | b"hotfix" | b"revert"),
-            None => pattern!(TROUBLE).is_match(summary) || pattern!(BUG_REFERENCE).is_match(message.as_bytes()),
+            None => {
+                message_pattern!(TROUBLE).is_match(summary)
+                    || message_pattern!(BUG_REFERENCE).is_match(message.as_bytes())
+            }
         };
-        sounds_like_one && !(self.not_fixes.is_empty() && pattern!(TIDYING).is_match(summary))
+        sounds_like_one && !(self.not_fixes.is_empty() && message_pattern!(TIDYING).is_match(summary))
     }
 
     /// Equal for two values that judge alike; for keying caches.
@@ -86,7 +90,7 @@ pub(super) fn references(message: &str) -> Vec<Reference> {
         prefix: String::from_utf8_lossy(&found[2]).to_lowercase(),
         is_revert: found.get(1).is_some(),
     };
-    pattern!(COMMIT_REFERENCE).captures_iter(message.as_bytes()).map(reference).collect()
+    message_pattern!(COMMIT_REFERENCE).captures_iter(message.as_bytes()).map(reference).collect()
 }
 
 /// The first telling words of a subject line, hashed. A fix often shares some with the commit that it repairs.
@@ -115,7 +119,7 @@ impl Topic {
 
 /// Whether a bot wrote the commit, or the branch that it merges.
 pub(super) fn is_by_bot(author: &[u8], message: &str) -> bool {
-    pattern!(BOT).is_match(author) || pattern!(BOT_BRANCH).is_match(message.as_bytes())
+    message_pattern!(BOT).is_match(author) || message_pattern!(BOT_BRANCH).is_match(message.as_bytes())
 }
 
 #[cfg(test)]

@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 use patchgate_collect::{Ecosystem, Survey};
-use patchgate_core::paths;
+use patchgate_core::{paths, pattern};
 use serde_json::{Value, json};
 
 use super::expression::Known;
 use super::{Copied, Workflow, matrix, on_request};
 use crate::scaffold::init::job::{self, Candidate, Job, Step, Tests};
-use crate::scaffold::init::shell::{self, Purpose, Script, pattern};
+use crate::scaffold::init::shell::{self, Purpose, Script};
 use crate::scaffold::init::yaml::{self, Table};
 use crate::scaffold::init::{Note, toolchain};
 

@@ -4,10 +4,10 @@
 use std::iter::Peekable;
 use std::vec::IntoIter;
 
+use patchgate_core::pattern;
 use regex::Captures;
 use serde_json::Value;
 
-use crate::scaffold::init::shell::pattern;
 use crate::scaffold::init::yaml::{self, Table};
 
 pattern!(EXPRESSION, r"(?s)\$\{\{(.*?)\}\}");

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use patchgate_core::pattern;
 use serde_json::Value;
 
 use crate::scaffold::init::job::oddness;
-use crate::scaffold::init::shell::pattern;
 use crate::scaffold::init::yaml::{self, Table};
 
 /// GitHub's own limit is 256, after `exclude`.

@@ -5,13 +5,11 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use cargo_config2::Config;
 use itertools::Itertools;
-use patchgate_core::{Context, Error, Result};
-use regex::Regex;
+use patchgate_core::{Context, Error, Result, pattern};
 use serde::{Deserialize, Serialize};
 
 use super::arguments::{Arguments, Build};
@@ -204,7 +202,6 @@ fn run_shown(mut command: Command) -> Result<(ExitStatus, Option<CargoLog>)> {
 
 /// Its summary says `7 tests run` for a whole run, and `3/7 tests run` for a part.
 fn nextest_ran_all(log: &str) -> bool {
-    static SUMMARY: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?m)^ +Summary \[.*\] ([0-9/]+) tests? run").expect("the pattern is valid"));
+    pattern!(SUMMARY, r"(?m)^ +Summary \[.*\] ([0-9/]+) tests? run");
     SUMMARY.captures_iter(log).last().is_some_and(|summary| !summary[1].contains('/'))
 }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use patchgate_core::words::some_of;
-use patchgate_core::{Context, FileKinds, Kind, Result, files};
+use patchgate_core::{Context, FileKinds, Kind, Result};
 use patchgate_git::Repo;
 use patchgate_runs::TestId;
 use script::{Probe, Script};
@@ -19,7 +19,7 @@ use serde::Deserialize;
 use source::{Counting, Sources};
 
 use crate::journal::Unit;
-use crate::lines::TestLines;
+use crate::lines::{Counts, TestLines};
 use crate::runner::AfterRun;
 use crate::session::{self, Session};
 
@@ -119,7 +119,7 @@ fn write_lines_of(session: &Session, looks: &[PathBuf], unit: &str) -> Result<()
 /// Writes the coverage of all units of one runner, and each test's lines if they were measured too.
 pub fn write_report(runner: &str, after: &AfterRun) -> Result<()> {
     let session = after.session;
-    let mut report = Report::new();
+    let mut report = Counts::default();
     for unit in after.journal.units_of(runner) {
         let looks = session.files_of("probes", &unit.id);
         add_unit(&mut report, session, unit, &looks)?;
@@ -128,22 +128,10 @@ pub fn write_report(runner: &str, after: &AfterRun) -> Result<()> {
             write_lines_of(session, &looks, &unit.id)?;
         }
     }
-    let mut lcov = String::new();
-    for (name, lines) in &report {
-        lcov += &format!("SF:{}\n", crate::junit::one_line(name));
-        lcov.extend(lines.iter().map(|(line, ran)| format!("DA:{line},{}\n", u8::from(*ran))));
-        lcov += "end_of_record\n";
-    }
-    if report.is_empty() {
-        return Ok(());
-    }
-    files::write_atomically(&session.report(&format!("coverage-{runner}"), "info"), lcov.as_bytes())
+    report.write_as(&format!("coverage-{runner}"), session)
 }
 
-/// Whether each line of each file ran.
-type Report = BTreeMap<String, BTreeMap<u32, bool>>;
-
-fn add_unit(report: &mut Report, session: &Session, unit: &Unit, looks: &[PathBuf]) -> Result<()> {
+fn add_unit(report: &mut Counts, session: &Session, unit: &Unit, looks: &[PathBuf]) -> Result<()> {
     let scope = Scope::read(session, unit)?;
     let counting = if scope.as_ref().is_some_and(|it| it.is_by_line) { Counting::Lines } else { Counting::Statements };
     let mut reader = Reader::new(session, counting)?;
@@ -165,9 +153,9 @@ fn add_unit(report: &mut Report, session: &Session, unit: &Unit, looks: &[PathBu
             unmapped_builds.push(&source.name);
         }
         if by_settings.unwrap_or_else(|| kinds.of(&source.name) != Kind::Test) && !is_output && source.is_listed() {
-            let lines = report.entry(source.name.clone()).or_default();
+            let lines = report.file(&source.name);
             for spot in source.spots.iter().filter(|spot| !spot.is_ignored) {
-                *lines.entry(spot.line()).or_default() |= ran.contains(&(number, spot.line()));
+                *lines.entry(spot.line()).or_default() |= i128::from(ran.contains(&(number, spot.line())));
             }
         }
     }
