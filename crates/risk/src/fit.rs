@@ -77,9 +77,9 @@ impl Fit {
         let mut model = built_in_prior().clone();
         if let Some(own) = &own {
             model.scorer = own.with_prior().calibrated(&rows.landings);
-            let like_these = if rows.landings.is_empty() { &rows.commits } else { &rows.landings };
+            let like_these = if rows.landings.is_empty() { &rows.commits } else { rows.latest_landings() };
             model.base_rate = model.scorer.mean_probability(like_these);
-            model.outcomes = outcomes(&model.scorer, &rows.landings);
+            model.outcomes = outcomes(&model.scorer, rows.latest_landings());
         }
         let has_recent = rows.recent.len() >= LEAST_CHANGES;
         if has_recent || own.is_some() {

@@ -15,17 +15,22 @@ const QUANTILES: usize = 200;
 
 /// Fits a prior on the changes that landed behind each repository's `HEAD`.
 pub fn fit_prior(repos: impl Iterator<Item = Result<Repo>>) -> Result<Fitted> {
-    let (mut landings, mut repositories) = (Vec::new(), 0);
+    let (mut landings, mut examples, mut repositories) = (Vec::new(), Vec::new(), 0);
     for repo in repos {
         let (repo, settings) = (repo?, Settings::default());
         let mut history = settings.history(&repo)?;
         let tip = history.reach(repo.resolve("HEAD")?)?;
-        landings.extend(Rows::at(&mut history, tip, &settings.labels)?.landings);
+        let mut links = history.links(tip, &settings.labels)?;
+        landings.extend_from_slice(Rows::with_bugs(&mut history, tip, &links)?.latest_landings());
+        // These are too many to calibrate on. But they owe nothing to the habits of our own tracing, which a
+        // repository's own model learns, and with them the score ranks other people's labels better.
+        links.extend(history.rewrites(tip));
+        examples.extend_from_slice(Rows::with_bugs(&mut history, tip, &links)?.latest_landings());
         history.save();
         repositories += 1;
     }
     // A change with nothing that counts says nothing about any weight.
-    let examples = landings.iter().filter(|row| !row.features.is_empty()).copied().collect_vec();
+    examples.retain(|row| !row.features.is_empty());
     // With this many rows, no feature is too weak to estimate.
     let selected = gain::rank(&examples, Feature::ALL.len());
     let scorer = classifiers::fit(&examples, &selected, BAGGING)?.calibrated(&landings);

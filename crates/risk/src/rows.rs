@@ -12,10 +12,12 @@ const LEAST_OF_A_CLASS: usize = 15;
 const MOST_COMMITS: usize = 10_000;
 /// The changes behind a percentile.
 const MOST_RECENT: usize = 500;
-/// The changes behind a calibration. Older ones say little of how the team works now.
-const MOST_LANDINGS: usize = 1_000;
+/// The changes behind a calibration. With fewer, a busy repository has only young ones, whose bugs are least known.
+const MOST_LANDINGS: usize = 5_000;
 /// Of those. Each merge costs a comparison that the walk did not need.
 const MOST_MERGES: usize = 500;
+/// The newest of them, which show how the team works now.
+const MOST_LATEST: usize = 1_000;
 
 /// One past change.
 #[derive(Debug, Clone, Copy)]
@@ -67,10 +69,15 @@ impl Moment {
 }
 
 impl Rows {
-    #[tracing::instrument(name = "rows", skip_all)]
     pub fn at(history: &mut History, tip: Node, labels: &Labels) -> Result<Self> {
+        let links = history.links(tip, labels)?;
+        Self::with_bugs(history, tip, &links)
+    }
+
+    #[tracing::instrument(name = "rows", skip_all)]
+    pub fn with_bugs(history: &mut History, tip: Node, links: &[Link]) -> Result<Self> {
         let landings = history.landings(tip);
-        let bugs = FirstBugs::of(history, &landings, &history.links(tip, labels)?);
+        let bugs = FirstBugs::of(history, &landings, links);
         // The first commit is an import, not a change.
         let changes = landings.get(1..).unwrap_or_default();
         let commits = newest_commits(history, changes);
@@ -91,6 +98,10 @@ impl Rows {
             landings: rows(&mature, &bugs.of_landing),
             recent: recent.iter().filter_map(|&node| history[node].features).collect(),
         })
+    }
+
+    pub fn latest_landings(&self) -> &[Row] {
+        &self.landings[self.landings.len().saturating_sub(MOST_LATEST)..]
     }
 }
 

@@ -67,6 +67,13 @@ impl History {
         Ok(links)
     }
 
+    /// Every commit whose code a fix behind `tip` removed, whether it is to blame or not.
+    pub(crate) fn rewrites(&self, tip: Node) -> Vec<Link> {
+        let of_fix =
+            |fix: Node| self[fix].suspects.iter().map(move |&bug| Link { bug, fix: Some(fix), files: Vec::new() });
+        self.past(tip).into_iter().flat_map(of_fix).collect()
+    }
+
     /// How many of a team's labels name a commit that is not behind `tip`.
     pub fn unmatched(&self, tip: Node, labels: &Labels) -> usize {
         let ids = std::cell::LazyCell::new(|| Ids::new(self, self.past(tip).into_iter()));
