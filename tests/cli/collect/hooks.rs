@@ -65,6 +65,22 @@ fn adds_to_the_users_variables() {
 }
 
 #[test]
+fn two_builds_of_one_version_do_not_share_their_hooks() {
+    let project = project();
+    let (ours, other) = (env!("CARGO_BIN_EXE_patchgate"), project.outside("other-build"));
+    // A shell makes the copy. While this process holds a file open for writing, its forks cannot run that file.
+    let copy = ["-c", r#"cp "$0" "$1" && echo >> "$1""#, ours, other.to_str().unwrap()];
+    Run::of(project.isolated("sh").args(copy)).exits(0);
+    let hooks_of = |binary: &str| {
+        let shows_hooks = ["collect", "--runner", "jest", "--", "printenv", "NODE_OPTIONS"];
+        let options = Run::of(project.isolated(binary).args(shows_hooks)).exits(0).stdout;
+        options.split('"').nth(1).unwrap().to_owned()
+    };
+    assert_eq!(hooks_of(ours), hooks_of(ours));
+    assert_ne!(hooks_of(ours), hooks_of(other.to_str().unwrap()));
+}
+
+#[test]
 fn a_missing_tool_is_named_and_the_tests_still_run() {
     let project = project();
     program(&project, "bin/rustc", "printf 'host: x86_64-unknown-linux-gnu\\nLLVM version: 999.0.0\\n'");

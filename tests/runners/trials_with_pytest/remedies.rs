@@ -91,6 +91,32 @@ fn invented_edits_run_only_when_asked_for_and_give_a_fix() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn a_data_row_whose_name_holds_the_time_does_not_withhold_a_fix() {
+    let project = new_code_with_a_slip();
+    let test = "import time, pytest\n@pytest.mark.parametrize('now', [time.time_ns()])\ndef test_clock(now):\n    \
+                assert now\n";
+    project.write("tests/test_clock.py", test);
+    assert_eq!(judged(&project, &["--try-edits"])["suspects"][0]["fix"]["text"], "    if total >= 100:");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_first_revert_that_never_ends_leaves_time_for_the_others() {
+    // With only one of the two as on main, the loop waits for ever.
+    let source = |size: u32| {
+        format!(
+            "import time\ndef side():\n    width = {size}\n    height = {size}\n    \
+             while width != height:\n        time.sleep(0.1)\n    return width\n"
+        )
+    };
+    let test = "from app.square import side\ndef test_side():\n    assert side() == 1\n";
+    let project = branch_of(&[("app/square.py", &source(1)), ("tests/test_square.py", test)]);
+    project.write("app/square.py", source(2));
+    assert_eq!(marked(&judged(&project, &["--budget", "110"]), "revert"), [3, 4]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn an_edit_that_breaks_another_test_is_no_fix() {
     let project = new_code_with_a_slip();
     project.write(

@@ -19,7 +19,8 @@ use crate::rig::{Completion, Rig, Site, Trial};
 use crate::session::Session;
 use patchgate_core::paths::relative;
 
-pub const REMEDY: &str = "let PYTHONPATH and the PATCHGATE_* variables reach it, and start Python without -E or -I";
+pub const REMEDY: &str =
+    "let PYTHONPATH and the PATCHGATE_* variables reach it, and start Python 3.8 or later, without -E or -I";
 
 /// Names the list of the project's Python files, by which the hook knows them when they are installed.
 const FILES: &str = "PATCHGATE_PYTHON_FILES";

@@ -11,7 +11,7 @@ use patchgate_runs::{TestCase, TestId, TestStatus};
 use patchgate_syntax::edits::{Edit, EditKind, EditedLine, Editor};
 
 use super::copy::Overlay;
-use super::lab::{Experiment, Seen};
+use super::lab::{Experiment, Observation, Seen};
 use super::probe::Probe;
 use super::subject::Subject;
 use crate::journal::{Journal, Unit};
@@ -180,13 +180,24 @@ impl<'a> EditSearch<'a, '_> {
             // After fail-fast, the trial runs tests that the run did not.
             let others_failed =
                 seen.journal.units.iter().flat_map(Unit::failures).any(|test| !self.excused.contains(&test.id));
-            if !unmet.is_empty() || others_failed || seen.has_errors() || seen.timed_out {
+            if !passed_under_other_names(&unmet, unit, &seen) || others_failed || seen.has_errors() || seen.timed_out {
                 return Ok(None);
             }
             passed += seen.journal.cases().filter(|test| test.status == TestStatus::Passed).count();
         }
         Ok(Some(passed))
     }
+}
+
+/// Whether each of these tests has passed before, and the trial has a new test in its place that passes. The name of a
+/// data row may hold a time or a random value.
+fn passed_under_other_names(missed: &[&TestCase], unit: &Unit, trial: &Observation) -> bool {
+    let known: HashSet<&TestId> = unit.cases().map(|test| &test.id).collect();
+    let new = trial.journal.cases().filter(|test| test.status == TestStatus::Passed && !known.contains(&test.id));
+    let new_by_class = new.counts_by(|test| test.id.classname.as_str());
+    let missed_by_class = missed.iter().counts_by(|test| test.id.classname.as_str());
+    missed.iter().all(|test| test.status == TestStatus::Passed && trial.journal.case(&test.id).is_none())
+        && missed_by_class.iter().all(|(class, count)| new_by_class.get(class) >= Some(count))
 }
 
 /// How far the edits for one cause have got.

@@ -37,6 +37,8 @@ struct Running<'a> {
     rig: Box<dyn Rig + 'a>,
     /// How many of the copy's edits it has been told of.
     edits_seen: usize,
+    /// Of its trials that ended in time.
+    slowest: Duration,
 }
 
 /// What to run, and on which code.
@@ -84,6 +86,11 @@ impl<'a> Lab<'a> {
         if signals::interruption().is_some() { Duration::ZERO } else { left }
     }
 
+    /// The longest that a trial of this unit has needed in the copy. The first one includes the start and the build.
+    pub fn slowest_in_copy(&self, unit: &'a Unit) -> Option<Duration> {
+        self.rigs.get(&(unit.id.as_str(), true)).map(|running| running.slowest).filter(|took| !took.is_zero())
+    }
+
     pub fn copy(&mut self) -> Result<&mut ProjectCopy> {
         let copy = match self.copy.take() {
             Some(copy) => copy,
@@ -119,7 +126,7 @@ impl<'a> Lab<'a> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(slot) => {
                 let runner = runner_named(&unit.runner).ok_or_else(|| Error::new("its runner cannot run it again"))?;
-                slot.insert(Running { rig: runner.rig(site)?, edits_seen: 0 })
+                slot.insert(Running { rig: runner.rig(site)?, edits_seen: 0, slowest: Duration::ZERO })
             }
         };
         let all_edits = self.copy.as_ref().filter(|_| overlay.is_some()).map_or(&[][..], |copy| &copy.edited);
@@ -132,6 +139,9 @@ impl<'a> Lab<'a> {
             Trial { tests, with_lines, stop_at_failure, is_brief, edited, checkout, session: &session, deadline };
         let timed_out = running.rig.run(&trial)? == Completion::TimedOut;
         let took = started.elapsed();
+        if !timed_out {
+            running.slowest = running.slowest.max(took);
+        }
         let journal = Journal::read(&session)?;
         let (ran, failed) = (journal.cases().count(), journal.units.iter().flat_map(Unit::failures).count());
         let error = journal.errors().next().map(|error| &error.failure.text);

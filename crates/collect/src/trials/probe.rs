@@ -17,6 +17,8 @@ use crate::journal::Unit;
 /// An edit may loop for ever. A trial is stopped at this multiple of the slowest that ended, and a little more.
 const PATIENCE: u32 = 3;
 const GRACE: Duration = Duration::from_millis(500);
+/// Until one has ended, the trials for origins stand in. They may have had less to build.
+const FIRST_GRACE: Duration = Duration::from_secs(3);
 /// The passing tests that stand for the suite: at most so many, of at most so many seconds each.
 const NEIGHBOURS: usize = 30;
 const QUICK_SECONDS: f64 = 0.1;
@@ -45,12 +47,13 @@ impl<'a, 'p> Probe<'a, 'p> {
         test_name: String,
         limit: Duration,
     ) -> Self {
+        let expected = lab.slowest_in_copy(unit).map(|slowest| slowest * PATIENCE + FIRST_GRACE);
         Self {
             lab,
             unit,
             watched,
             test_name,
-            first_limit: limit,
+            first_limit: expected.map_or(limit, |expected| expected.min(limit)),
             slowest: None,
             is_cold: false,
             trials: 0,
@@ -118,7 +121,8 @@ impl<'a, 'p> Probe<'a, 'p> {
         let seen =
             self.lab.run(Experiment { is_brief: true, ..Experiment::again(self.unit, &tests, limit).on(overlay) })?;
         self.trials += 1;
-        if !seen.timed_out && !self.is_cold && seen.journal.cases().next().is_some() {
+        let is_typical = !self.is_cold || self.slowest.is_none();
+        if !seen.timed_out && is_typical && seen.journal.cases().next().is_some() {
             self.slowest = self.slowest.max(Some(seen.took));
         }
         self.is_cold = seen.timed_out;
