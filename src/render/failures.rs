@@ -93,7 +93,13 @@ fn in_short(lines: &[&str]) -> Vec<String> {
     pattern!(FUNCTION, r"<function (\S+) at 0x[0-9a-fA-F]+>");
     let names_function = |line: &str| line.trim_start_matches(['+', ' ']).starts_with("where <function ");
     let telling = lines.iter().filter(|line| !names_function(line));
-    telling.take(LINES_OF_ERROR).map(|line| FUNCTION.replace_all(line, "$1").into_owned()).collect()
+    let shortened = telling.map(|line| FUNCTION.replace_all(line, "$1").into_owned());
+    shortened.coalesce(label_with_value).take(LINES_OF_ERROR).collect()
+}
+
+/// Jest puts `Received:` on one line and the value on the next, and the cut must not fall between them.
+fn label_with_value(label: String, value: String) -> Result<String, (String, String)> {
+    if label.ends_with(':') && !value.ends_with(':') { Ok(format!("{label} {value}")) } else { Err((label, value)) }
 }
 
 fn best_suspects(outcome: &Outcome, cause: usize) -> Vec<&Suspect> {

@@ -52,6 +52,10 @@ fn a_threshold_binds_only_with_coverage_and_no_quarantine_excuses_it() {
     assert!(!app.root().join("coverage").exists());
     app.break_fee().collect("--budget 0 -- npx jest --coverage").exits(1);
     assert_eq!(app.reports()["tests"]["suite_errors"], json!(["coverage threshold"]));
+    let shown = app.run(&["check"]).stdout;
+    let headings: Vec<&str> = shown.lines().filter(|line| line.starts_with('✗')).skip(1).collect();
+    assert!(headings[0].contains("test/fee.test.js::") && headings[1] == "✗ coverage threshold", "{shown}");
+    assert!(shown.contains("Received: 9\n"), "{shown}");
     app.cannot_pass();
 }
 
