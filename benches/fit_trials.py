@@ -22,6 +22,7 @@ EFFECTS = {"failed-alike": "failed_alike", "failed-otherwise": "failed_otherwise
 PASSES = ["edit_passed", "revert_passed", "revert_passed_with_others", "spares_neighbours", "fix"]
 NAMES = ["reports", *EFFECTS.values(), *PASSES]
 IS_PASS = np.isin(NAMES, ["passed_without", *PASSES])
+LONE_REVERT, JOINT_REVERT = NAMES.index("revert_passed"), NAMES.index("revert_passed_with_others")
 # Keeps a weight near nothing where few cases speak for it.
 RIDGE = 0.3
 STEPS = 600
@@ -87,6 +88,8 @@ def fit(cases: list[Case]) -> Vector:
         weights += gradient / len(cases) * np.where(without_trials() > 0, 0.1, 1.5)
         # Few cases show each kind of pass, and chance must not make one count against a line.
         weights[IS_PASS] = weights[IS_PASS].clip(min=0)
+        # Here an edit that passes takes a lone revert's credit. Where no edits run, the revert must still count.
+        weights[LONE_REVERT] = max(weights[LONE_REVERT], weights[JOINT_REVERT])
     return weights
 
 
