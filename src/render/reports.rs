@@ -149,10 +149,11 @@ impl Reading<'_> {
     }
 
     fn coverage(&self, coverage: &Coverage) -> String {
-        let files = count(coverage.paths.len(), "file");
+        // Per-test reports also list the tests' own files, which add nothing to the total.
+        let counted = coverage.files().filter(|(_, lines)| lines.iter().any(|line| line.coverable));
         let headline = match coverage.total() {
-            Ok(total) => format!("{}, in {files}", share(total)),
-            Err(unknown) => format!("{files}, but no total: {unknown}"),
+            Ok(total) => format!("{}, in {}", share(total), count(counted.count(), "file")),
+            Err(unknown) => format!("{}, but no total: {unknown}", count(coverage.paths.len(), "file")),
         };
         let unmatched =
             self.reports.matching.unmatched_paths.iter().map(|path| format!("not in the repository: {path}"));
