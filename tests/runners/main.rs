@@ -1,5 +1,6 @@
 //! `collect` with the real test runners. `.ci/runners` installs them and runs these tests.
 
+mod ava;
 mod cargo;
 mod compiled;
 mod ctest;
@@ -19,6 +20,7 @@ mod rspec;
 mod shop;
 #[path = "../cli/support/mod.rs"]
 mod support;
+mod tape;
 mod trials_with_pytest;
 mod unittest;
 mod vitest;

@@ -30,12 +30,23 @@ const TESTS: &str = "describe('fees', () => {
 });
 ";
 
+/// `describe` and `it` for runners that lack them. AVA refuses a title that it has seen.
+const AVA_WORDS: &str = "const ava = require('ava'), test = ava.default ?? ava, titles = new Set(), \
+    unique = (title) => (titles.has(title) ? `${title} again` : titles.add(title) && title), \
+    describe = (_, body) => body(), it = (title, body) => test(unique(title), (t) => { body(); t.pass(); }); \
+    it.skip = test.skip;";
+const TAPE_WORDS: &str = "const test = require('tape'), describe = (_, body) => body(), \
+    it = (title, body) => test(title, (t) => { try { body(); t.end(); } catch (error) { t.end(error); } }); \
+    it.skip = (title) => test(title, { skip: true });";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flavour {
     /// `describe` and `it` are globals.
     Globals,
     Vitest,
     NodeTest,
+    Ava,
+    Tape,
 }
 
 pub struct App {
@@ -61,7 +72,7 @@ impl App {
         app.package(json!({"scripts": {"test": script}}));
         let exports = match flavour {
             Flavour::Vitest => "export { fee, other };",
-            Flavour::Globals | Flavour::NodeTest => "/* istanbul ignore next */ module.exports = { fee, other };",
+            _ => "/* istanbul ignore next */ module.exports = { fee, other };",
         };
         app.write("src/fee.js", format!("{FEE}{exports}\n")).write("README.md", "Fees\n");
         app.tests("fee", TESTS);
@@ -86,6 +97,8 @@ impl App {
         let imports = match self.flavour {
             Flavour::Globals => required.to_owned(),
             Flavour::NodeTest => format!("const {{ describe, it, before }} = require('node:test'); {required}"),
+            Flavour::Ava => format!("{AVA_WORDS} {required}"),
+            Flavour::Tape => format!("{TAPE_WORDS} {required}"),
             Flavour::Vitest => "import { describe, it, vi } from 'vitest'; import assert from 'assert'; \
                                 import fs from 'fs'; import { fee, other } from '../src/fee.js';"
                 .to_owned(),

@@ -23,7 +23,7 @@ pattern!(
 pattern!(TEST_WORD, r"(?i)[\s/:_](run|\w*unit)?-?(tests?|specs?)([\s:._-]|$)|\s(run )?(cov|cover|coverage)$");
 pattern!(
     TEST_PROGRAM,
-    r"(^|/|(npx|run|exec|uvx|-m) )(tox|nox|ava|tap|tape|uvu|borp|jasmine|karma|pest|behat|bats|stestr)(\s|$)|(^|exec )rake$"
+    r"(^|/|(npx|run|exec|uvx|-m) )(tox|nox|tap|uvu|borp|jasmine|karma|pest|behat|bats|stestr)(\s|$)|(^|exec )rake$"
 );
 pattern!(
     CHECKS_STYLE,

@@ -167,7 +167,7 @@ fn each_project_that_the_top_does_not_reach_gets_a_job() {
 fn says_when_the_tests_cannot_give_a_verdict() {
     on_github(&[("go.mod", ""), ("shop.go", "")]).run(&["init"]).exits(0).prints("No file here looks like a test");
     let script = |text: &str| on_github(&[("package.json", &format!(r#"{{"scripts": {{"test": "{text}"}}}}"#))]);
-    script("ava").run(&["init"]).exits(0).prints("without that the verdict is undecided");
+    script("jasmine").run(&["init"]).exits(0).prints("without that the verdict is undecided");
     script("echo Error: no test specified && exit 1").run(&["init"]).exits(0).prints("This gate runs no tests");
 }
 

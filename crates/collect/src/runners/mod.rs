@@ -33,6 +33,8 @@ pub static RUNNERS: &[&dyn Runner] = &[
     &node::VITEST,
     &node::JEST,
     &node::MOCHA,
+    &node::AVA,
+    &node::TAPE,
     &node::NODE_TEST,
     &ctest::Ctest,
 ];

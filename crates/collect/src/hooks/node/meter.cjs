@@ -214,10 +214,16 @@ function meterFor(coverage, folder, settings) {
   return new Meter({ ...settings, counts, isBesideTool: true, isShared: coverage === "v8" });
 }
 
-/** A meter for a runner that leaves coverage to c8, nyc or Node's own flag. All three follow source maps. */
+/** Whether c8, nyc or Node's own flag measures this process. All three follow source maps. */
+const isMeasuredByTool = () => Boolean(env.NODE_V8_COVERAGE || env.NYC_CONFIG);
+
+/** @type {Meter | undefined} */
+let processMeter;
+
+/** This process's one meter, for a runner that leaves coverage to such a tool. */
 function meterUnlessMeasured() {
-  const isMeasured = env.NODE_V8_COVERAGE || env.NYC_CONFIG;
-  return isMeasured ? new IdleMeter({}) : new Meter({ withSubprocesses: true });
+  processMeter ??= isMeasuredByTool() ? new IdleMeter({}) : new Meter({ withSubprocesses: true });
+  return processMeter;
 }
 
-module.exports = { Meter, isIn, meterFor, meterUnlessMeasured };
+module.exports = { Meter, isIn, isMeasuredByTool, meterFor, meterUnlessMeasured };

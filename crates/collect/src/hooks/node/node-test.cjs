@@ -8,7 +8,7 @@ const { resolve } = require("node:path");
 const { fileURLToPath } = require("node:url");
 const { fromError } = require("./failure.cjs");
 const { nameOf, numbering, realPath, write } = require("./journal.cjs");
-const { meterUnlessMeasured } = require("./meter.cjs");
+const { isMeasuredByTool, meterUnlessMeasured } = require("./meter.cjs");
 const { writeLcov, writeToolScope } = require("./own-coverage.cjs");
 const { currentTrial, isWanted } = require("./trial.cjs");
 const { announce, atExit, claim, finish, started } = require("./unit.cjs");
@@ -272,7 +272,7 @@ function watchCoverage(root) {
 }
 
 module.exports = () => {
-  const isMeasured = env.NODE_V8_COVERAGE || env.NYC_CONFIG || execArgv.includes("--experimental-test-coverage");
+  const isMeasured = isMeasuredByTool() || execArgv.includes("--experimental-test-coverage");
   const follower = isParent ? new FileFollower() : new TestFollower();
   if (isChild) claim("node-test");
   let root;

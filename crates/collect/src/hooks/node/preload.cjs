@@ -22,6 +22,7 @@ function watchModules() {
     if (request === "@jest/core") return require("./jest.cjs").wrapCore(loaded, parent.filename);
     if (request === "jest-config") return require("./jest.cjs").wrapConfig(loaded);
     if (/mocha(\.c?js)?$/.test(request) && loaded?.prototype?.loadFiles) require("./mocha.cjs")(loaded);
+    if (request === "./lib/results" && /[\\/]tape[\\/]index\.js$/.test(parent.filename)) require("./tape.cjs")(loaded);
     if (request === "istanbul-lib-report" && isCoverageTool) require("./own-coverage.cjs").watchTool(loaded);
     return loaded;
   };
@@ -34,7 +35,16 @@ function watchVitest() {
   else if (/[\\/]vitest(\.m?js)?$/.test(argv[1] ?? "")) require("./vitest.cjs")(argv[1]);
 }
 
+/** A script of tape's tests may load the project's code before tape, and V8 measures only what loads later. */
+function measureEarly() {
+  const { existsSync, readFileSync } = require("node:fs");
+  const place = require("node:path").relative(".", script || ".");
+  if (!/^(tests?|spec)\b/.test(place) || !existsSync("package.json")) return;
+  if (/"tape"\s*:/.test(readFileSync("package.json", "utf8"))) require("./meter.cjs").meterUnlessMeasured();
+}
+
 function start() {
+  if (/\/(\.bin\/ava|ava\/entrypoints\/cli\.m?js)$/.test(script)) return require("./ava.cjs").followCommand();
   const isNodeTest = execArgv.includes("--test") || env.NODE_TEST_CONTEXT;
   if (isNodeTest) return require("./node-test.cjs")();
   watchVitest();
@@ -42,10 +52,14 @@ function start() {
   if (/(^|[/._-])(test|spec)\.[cm]?[jt]s$/.test(script) && !script.includes("/node_modules/")) {
     require("./node-test.cjs")();
   }
+  measureEarly();
   watchModules();
 }
 
-if (!env.PATCHGATE_INSIDE && require("node:worker_threads").isMainThread) {
+const { isMainThread, workerData } = require("node:worker_threads");
+if (env.PATCHGATE_AVA && (workerData?.options?.file || script.endsWith("/lib/worker/base.js"))) {
+  require("./ava.cjs").followWorker();
+} else if (!env.PATCHGATE_INSIDE && isMainThread) {
   if (!env.PATCHGATE_WORK) restoreVariables();
   if (env.PATCHGATE_WORK) start();
 }

@@ -1,4 +1,4 @@
-//! Jest, Vitest, Mocha and `node --test`. They share one script in `NODE_OPTIONS`, V8's coverage and a rig.
+//! Node's test runners. They share one script in `NODE_OPTIONS`, V8's coverage and a rig.
 
 mod builds;
 mod coverage;
@@ -76,6 +76,26 @@ pub static NODE_TEST: NodeRunner = NodeRunner {
     choose: rerun::node_test,
 };
 
+pub static AVA: NodeRunner = NodeRunner {
+    name: "ava",
+    is_started_by: |program, _| program == "ava",
+    mention: "\"ava\"",
+    usual_command: "npx ava",
+    remedy: "use AVA 5 or later, and let NODE_OPTIONS reach it",
+    start: Start::Cold,
+    choose: rerun::ava,
+};
+
+pub static TAPE: NodeRunner = NodeRunner {
+    name: "tape",
+    is_started_by: |program, _| program == "tape",
+    mention: "\"tape\"",
+    usual_command: "npx tape 'test/**/*.js'",
+    remedy: "use tape 4 or later, and let NODE_OPTIONS reach it",
+    start: Start::Cold,
+    choose: rerun::tape,
+};
+
 fn has(arguments: &[String], word: &str) -> bool {
     arguments.iter().any(|argument| argument == word)
 }
@@ -138,6 +158,7 @@ macro_rules! hooks {
 }
 
 const HOOKS: &[(&str, &str)] = hooks![
+    "ava.cjs",
     "compiled.cjs",
     "failure.cjs",
     "jest-reporter.cjs",
@@ -151,6 +172,7 @@ const HOOKS: &[(&str, &str)] = hooks![
     "own-coverage.cjs",
     "pnp.cjs",
     "preload.cjs",
+    "tape.cjs",
     "trial.cjs",
     "unit.cjs",
     "vitest-reporter.cjs",

@@ -41,6 +41,16 @@ pub fn mocha(_unit: &Unit, test: &TestCase, _file: String) -> Vec<String> {
     vec!["--grep".into(), format!("^{}$", escape(&test.id.name))]
 }
 
+/// In a title to match, only `*` and a leading `!` are special.
+pub fn ava(_unit: &Unit, test: &TestCase, file: String) -> Vec<String> {
+    vec![file, format!("--match={}", test.id.name.replacen('!', "*", 1))]
+}
+
+/// tape cannot choose among a file's tests.
+pub fn tape(_unit: &Unit, _test: &TestCase, file: String) -> Vec<String> {
+    vec![file]
+}
+
 /// A subtest exists only while the test around it runs.
 pub fn node_test(unit: &Unit, test: &TestCase, file: String) -> Vec<String> {
     let TestId { classname, name, .. } = &test.id;
