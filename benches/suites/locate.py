@@ -57,27 +57,26 @@ def place(function: int) -> tuple[str, int]:
     return f"app/part_{function // FILE_FUNCTIONS}.py", function % FILE_FUNCTIONS * FUNCTION_LINES + 1
 
 
-def source(function: int, divisor: int) -> str:
+def source(function: int, edited: bool) -> str:
     body = [f"total = step_{function // 2}(value)", *(f"total += value * {factor}" for factor in range(6))]
-    body += [f"total //= {divisor}", "return total"]
+    body += [f"total //= {1 + edited}", "return total"]
     return f"def step_{function}(value):\n" + "".join(f"    {statement}\n" for statement in body)
 
 
 def write_project(repo: Path, size: Size, faulty: list[int]) -> None:
     """Two commits. The second edits the faulty functions, and one function in each of some other files."""
     files = max(size.lines // FUNCTION_LINES // FILE_FUNCTIONS, size.changed_files)
-    # A slip differs from the sweeping edit around it.
-    edited = dict.fromkeys(range(0, size.changed_files * FILE_FUNCTIONS, FILE_FUNCTIONS), 2) | dict.fromkeys(faulty, 3)
+    edited = {*faulty, *range(0, size.changed_files * FILE_FUNCTIONS, FILE_FUNCTIONS)}
 
-    def text(file: int, divisors: Mapping[int, int]) -> str:
+    def text(file: int, edits: set[int]) -> str:
         first = file * FILE_FUNCTIONS
-        return "".join(source(function, divisors.get(function, 1)) for function in range(first, first + FILE_FUNCTIONS))
+        return "".join(source(function, function in edits) for function in range(first, first + FILE_FUNCTIONS))
 
     def commit(texts: Mapping[str, str]) -> str:
         header = "commit refs/heads/main\ncommitter bench <bench@example.com> 1600000000 +0000\ndata 0\n"
         return header + "".join(f"M 644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in texts.items())
 
-    before = {place(file * FILE_FUNCTIONS)[0]: text(file, {}) for file in range(files)}
+    before = {place(file * FILE_FUNCTIONS)[0]: text(file, set()) for file in range(files)}
     after = {place(function)[0]: text(function // FILE_FUNCTIONS, edited) for function in edited}
     if size.long_line_bytes:
         after["app/table.py"] = f"TABLE = [{'1,' * (size.long_line_bytes // 2)}]"

@@ -79,7 +79,7 @@ signals! {
 
     /// The logarithm of its number of tokens.
     size,
-    /// The logarithm of the number of candidates with the same first line. What is written often is seldom wrong.
+    /// The logarithm of the number of candidates with the same first line, up to a bound. What is common is seldom wrong.
     repeated,
     /// Another candidate in its file differs from it in one token.
     has_twin,

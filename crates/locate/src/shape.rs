@@ -22,6 +22,8 @@ const MAX_TOKENS: usize = 40;
 const USUAL_TOKENS: usize = 8;
 /// Shorter statements differ in one token without being alike.
 const MIN_TWIN_TOKENS: usize = 5;
+/// With no bound, being a common line such as `return err` would outweigh all other evidence.
+const MAX_COPIES: usize = 10;
 /// What few strings hold that are not regular expressions.
 const PATTERN_MARKS: &[&str] = &[r"\d", r"\s", r"\w", "(?", "[^", "]+", "]*", ".*", ".+"];
 
@@ -43,7 +45,7 @@ pub(crate) fn shapes(candidates: &[Candidate]) -> Vec<Signals> {
             let is_minified = file.is_overlong(candidate.line());
             shapes.push(Signals {
                 size: (size as f64).ln(),
-                repeated: (copies as f64).ln(),
+                repeated: (copies.min(MAX_COPIES) as f64).ln(),
                 has_twin: f64::from(has_twin),
                 pattern: f64::from(tokens.iter().any(is_pattern)),
                 changed_branch: f64::from(candidate.is_live_edit() && matches!(kind, Condition | Handler)),

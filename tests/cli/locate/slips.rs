@@ -67,3 +67,17 @@ fn a_case_that_never_matches_is_not_cleared() {
     let found = shop.locate(&[fails("test_fee", "4 !== 9", &[("shop/fee.js", &[2, 6])]), passes("test_sum", &[SUM])]);
     found.puts_first("shop/fee.js:3", "run by 1 of 1 failing");
 }
+
+#[test]
+fn a_changed_line_is_not_buried_for_being_a_common_one() {
+    let function = |at| format!("def part_{at}(a):\n    b = a + weigh_{at}(a, {at})\n    return b\n");
+    let code: String = (0..1000).map(function).collect();
+    let shop = Shop::with(|project| _ = project.write("shop/parts.py", code.replacen("return b", "return a", 1)));
+    shop.edit("shop/parts.py", "return a", "return b");
+    let from = |first: u32| &*(first..=3000).filter(|line| line % 3 != 1).collect::<Vec<_>>().leak();
+    let tests = [
+        fails("test_all", "assert 1 == 2", &[("shop/parts.py", from(1))]),
+        passes("test_rest", &[("shop/parts.py", from(4))]),
+    ];
+    shop.locate(&tests).puts_first("shop/parts.py:3", "changed here");
+}
