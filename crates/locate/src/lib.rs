@@ -80,14 +80,6 @@ pub struct Inputs<'a> {
 /// Ranks the lines that may have made tests fail. With no failure, the ranking is empty.
 #[tracing::instrument(skip_all)]
 pub fn locate(inputs: &Inputs, options: &Options) -> Result<Ranking> {
-    if inputs.tests.tried.is_empty() || options.preset == Preset::Paper {
-        return rank_by_reports(inputs, options);
-    }
-    let all = rank_by_reports(inputs, &Options { top: 0, ..options.clone() })?;
-    Ok(trials::fuse(all, inputs, options.most()))
-}
-
-fn rank_by_reports(inputs: &Inputs, options: &Options) -> Result<Ranking> {
     let program = Program::new(inputs);
     let mut failures = failure::failures(inputs.tests, &program)?;
     if failures.is_empty() {
@@ -96,9 +88,15 @@ fn rank_by_reports(inputs: &Inputs, options: &Options) -> Result<Ranking> {
     if options.preset == Preset::Paper {
         return paper::rank(&failures, &program, inputs, options);
     }
+    // A trial can raise a line from anywhere in the ranking.
+    let has_trials = !inputs.tests.tried.is_empty();
+    let by_reports = Options { top: if has_trials { 0 } else { options.top }, ..options.clone() };
     let mut ranking = broken::take_broken(&mut failures, options.causes, &program);
-    let causes = causes::rank_by_cause(&failures, &Fusion::new(program, inputs, options));
+    let causes = causes::rank_by_cause(&failures, &Fusion::new(program, inputs, &by_reports));
     ranking.append(causes.ranking);
+    if has_trials {
+        ranking = trials::fuse(ranking, inputs, options.most());
+    }
     Ok(Ranking { notes: notes::notes(inputs, &failures, causes.untouched_failures, &ranking), ..ranking })
 }
 

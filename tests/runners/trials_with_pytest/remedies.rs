@@ -41,6 +41,22 @@ fn the_one_statement_that_broke_the_test_is_found_by_reverting() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn a_line_that_a_trial_singles_out_is_not_called_weak_evidence() {
+    let source = |term: &dyn Fn(u32) -> String| {
+        format!("def fee(n):\n{}    return n\n", (1..=12).map(|at| format!("    n = {}\n", term(at))).join(""))
+    };
+    let project = branch_of(&[
+        ("app/fee.py", &source(&|at| format!("n + {at}"))),
+        ("tests/test_fee.py", "from app.fee import fee\ndef test_fee():\n    assert fee(0) == 78\n"),
+    ]);
+    project.write("app/fee.py", source(&|at| format!("{} + n", if at == 7 { 70 } else { at })));
+    let outcome = judged(&project, &[]);
+    assert_eq!([&outcome["suspects"][0]["line"], &outcome["suspects"][0]["confident"]], [&json!(8), &json!(true)]);
+    assert!(!outcome.to_string().contains("too weak"), "{outcome}");
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn statements_that_must_be_reverted_together_are_all_marked() {
     let source = |low: u32, high: u32, note: &str| {
         format!("def bounds():\n    low = {low}\n    note = '{note}'\n    high = {high}\n    return low, high\n")
