@@ -175,6 +175,16 @@ fn a_matrix_of_packages_or_shards_stays() {
 }
 
 #[test]
+fn a_version_that_only_include_adds_is_not_preferred() {
+    let job = json!({
+        "strategy": {"matrix": {"go": ["1.24", "1.25"], "include": [{"go": "1.26"}]}},
+        "steps": [{"run": "go${{ matrix.go }} version"}, {"run": "go test"}],
+    });
+    let (project, _) = init(&[(CI, &workflow(job))]);
+    assert_eq!(yaml(&project, WORKFLOW)["jobs"]["test"]["steps"][1]["run"], "go1.25 version");
+}
+
+#[test]
 fn takes_a_job_for_each_language_and_names_those_left_out() {
     let jobs = "on: pull_request\njobs:\n  miri: {steps: [run: go test -race]}\n  api: {steps: [run: go test]}\n  \
         web: {steps: [{run: npx jest, working-directory: web}]}\n  ship: {environment: live, steps: [run: pytest]}\n";

@@ -59,13 +59,17 @@ pub fn by_part(legs: Vec<Table>, job: &Value) -> Vec<Vec<Table>> {
         entries.map(|(_, value)| value.to_string()).collect_vec()
     };
     let parts = legs.iter().map(part).unique().collect_vec();
-    let mut groups = legs.into_iter().sorted_by_cached_key(rank).into_group_map_by(part);
+    let mut groups =
+        legs.into_iter().sorted_by_cached_key(|leg| rank(leg, &job["strategy"]["matrix"])).into_group_map_by(part);
     parts.iter().filter_map(|part| groups.remove(part)).collect()
 }
 
-fn rank(leg: &Table) -> (usize, Reverse<Vec<Vec<u64>>>) {
+fn rank(leg: &Table, matrix: &Value) -> (usize, bool, Reverse<Vec<Vec<u64>>>) {
+    // A version that only `include` adds is mostly one that is not released yet.
+    let is_added = leg.iter().any(|(key, value)| matrix[key].as_array().is_some_and(|axis| !axis.contains(value)));
     (
         oddness_of(leg),
+        is_added,
         Reverse(leg.values().map(|value| version(&yaml::text(value))).filter(|it| !it.is_empty()).collect()),
     )
 }
