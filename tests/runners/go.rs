@@ -122,6 +122,26 @@ func TestLater(t *testing.T) {}"#;
 
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
+fn a_parallel_test_that_panics_gets_its_own_lines_though_another_would_panic_first() {
+    let shop = Shop::on_a_branch("go");
+    shop.write("order/z.go", "package order\n\nfunc Crash(kind int) {\n\tpanic(kind)\n}\n");
+    let tests = r#"func TestAll(t *testing.T) {
+        for _, name := range []string{"a", "b", "c"} {
+            t.Run(name, func(t *testing.T) {
+                t.Parallel()
+                if name != "b" && flag.Lookup("test.parallel").Value.String() != "1" { time.Sleep(2 * time.Second) }
+                Crash(1)
+            })
+        }
+    }"#;
+    add_tests(&shop, "flag testing time", tests);
+    shop.collect(&["--", "go", "test", "-parallel=3", "-run=TestAll", "./order"]).exits(1);
+    let lines = shop.run_file("per-test.info");
+    assert!(lines.contains("::TestAll/b\nSF:order/z.go"), "{lines}");
+}
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
 fn a_package_that_panics_has_the_coverage_of_its_changed_lines() {
     let shop = Shop::on_a_branch("go");
     let code = "package fee\n\nfunc Of(n int) int {\n\tif n > 9 {\n\t\treturn 0\n\t}\n\treturn 9 / n\n}\n";

@@ -27,6 +27,12 @@ func patchgateMark(name string) {
 	}
 }
 
+// patchgateEnd also says that the test has all of its blocks now.
+func patchgateEnd(name string) {
+	patchgateMark(name)
+	patchgateTrace.WriteString("end\t" + name + "\n")
+}
+
 func patchgateParent(t *T) string {
 	if t.parent == nil {
 		return ""
@@ -40,7 +46,7 @@ func patchgateMarked(body func(*T)) func(*T) {
 		// Failures are still reported at the test's own line.
 		t.runner = callerName(0)
 		patchgateMark(patchgateParent(t))
-		defer patchgateMark(t.name)
+		defer patchgateEnd(t.name)
 		body(t)
 	}
 }

@@ -26,6 +26,9 @@ use crate::runners::compiled::{self, output_unseen, watch_unseen};
 use crate::session::Session;
 use crate::solo::{self, Solo};
 
+/// Each costs a start of the package's binary.
+const MAX_TRACED_ALONE: usize = 10;
+
 /// Variables for the toolchain and its caches, which may lie inside the checkout and have no twin in a copy.
 const TOOLCHAIN: &[&str] = &["GOBIN", "GOCACHE", "GOENV", "GOMODCACHE", "GOPATH", "GOROOT", "GOTMPDIR"];
 /// The test binary's flags that bear on a verdict. The others select tests or write files.
@@ -332,10 +335,20 @@ impl Binary<'_> {
         let path = work.path().join("trace");
         // Tests that overlap would share their lines.
         let one_at_a_time = |command: &mut Command| _ = command.env(TRACE, &path).arg("-test.parallel=1");
-        let completion = self.run(trial.tests, verdicts, trial.deadline, one_at_a_time)?;
-        let trace = Trace::read(&path, |file| self.locate(file));
-        let ids = self.tests_of(trial).into_iter().map(|test| test.id).chain([TestId::default()]);
-        ids.into_iter().try_for_each(|id| trace.record(&id, trial.session))?;
+        let mut completion = self.run(trial.tests, verdicts, trial.deadline, one_at_a_time)?;
+        let read = || Trace::read(&path, |file| self.locate(file));
+        let (tests, mut trace) = (self.tests_of(trial), read());
+        // Of parallel tests that panic, another may come first this time.
+        let is_missed = |test: &&TestCase| test.status == TestStatus::Failed && !trace.saw_end_of(&test.id);
+        let missed = tests.iter().filter(is_missed).take(MAX_TRACED_ALONE).collect_vec();
+        if !missed.is_empty() && trial.tests.is_none() && completion == Completion::InTime {
+            for test in missed {
+                completion = self.run(Some(std::slice::from_ref(test)), &aside, trial.deadline, one_at_a_time)?;
+            }
+            trace = read();
+        }
+        let ended = tests.into_iter().map(|test| test.id).filter(|id| trace.saw_end_of(id));
+        ended.chain([TestId::default()]).try_for_each(|id| trace.record(&id, trial.session))?;
         Ok(completion)
     }
 

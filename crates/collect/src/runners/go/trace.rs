@@ -40,7 +40,7 @@ const PATCHES: [Patch; 3] = [
     Patch {
         file: "run_example.go",
         function: "func runExample(eg InternalExample) (ok bool) {",
-        statement: "patchgateMark(\"\"); defer patchgateMark(eg.Name)",
+        statement: "patchgateMark(\"\"); defer patchgateEnd(eg.Name)",
     },
 ];
 
@@ -83,6 +83,7 @@ struct Block {
 pub struct Trace {
     files: Vec<PathBuf>,
     blocks: BTreeMap<String, BTreeSet<Block>>,
+    ended: BTreeSet<String>,
 }
 
 impl Trace {
@@ -95,6 +96,8 @@ impl Trace {
         for line in lines {
             if let Some(name) = line.strip_prefix("test\t") {
                 name.clone_into(&mut test);
+            } else if let Some(name) = line.strip_prefix("end\t") {
+                trace.ended.insert(name.to_owned());
             } else if let Some((first, last, file)) = line.splitn(3, '\t').collect_tuple()
                 && let (Ok(first), Ok(last)) = (first.parse(), last.parse())
             {
@@ -106,6 +109,11 @@ impl Trace {
             }
         }
         trace
+    }
+
+    /// If not, another test's panic ended the process first, and its lines would clear code that it runs.
+    pub fn saw_end_of(&self, id: &TestId) -> bool {
+        self.ended.contains(&id.name)
     }
 
     /// Records a test's lines: its own, those of its subtests, and those that its parents ran around it.
