@@ -25,6 +25,16 @@ fn mocha_6_is_measured_and_followed_under_nyc_14() {
 
 #[test]
 #[ignore = "needs the real runner: see .ci/runners"]
+fn the_lines_that_nyc_shifts_accuse_nobody_and_hide_no_origin() {
+    let app = App::new(Flavour::Globals, "mocha", "nyc mocha");
+    app.start_change().replace("src/fee.js", "n * 2", "m * 2").collect("-- npm test").exits(1);
+    assert_eq!(app.origin("doubles (a) number"), "change");
+    assert!(app.report("junit.xml").contains("src/fee.js)"), "{}", app.report("junit.xml"));
+    assert_eq!(app.check()["suspects"][0]["line"], json!(5));
+}
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
 fn the_total_is_that_of_the_projects_tool_with_subprocesses() {
     let app = app();
     app.write("src/cli.js", "if (process.argv[2])\n  console.log('hello');\nelse\n  console.log('usage');\n");

@@ -90,6 +90,13 @@ impl Signature {
         self.said == earlier.said && self.has_places_of(earlier, earlier_line)
     }
 
+    /// Whether it names all the lines that `other` names, in that order, and more.
+    pub fn adds_places_to(&self, other: &Self) -> bool {
+        let mut own = self.places.iter();
+        let is_next = |place: &Place| own.any(|it| it.file_name() == place.file_name() && it.line == place.line);
+        self.places.len() > other.places.len() && other.places.iter().all(is_next)
+    }
+
     /// Like [`Self::is_like`], for the places alone.
     pub fn has_places_of(&self, earlier: &Self, earlier_line: impl Fn(&Place) -> Option<u32>) -> bool {
         let is_same = |(now, then): (&Place, &Place)| {

@@ -53,7 +53,11 @@ impl Failing {
                 && first_words.len() == other_words.len()
                 && first_words.iter().zip(&second_words).zip(&other_words).all(is_noise_or_same)
         };
-        first.has_places_of(other, line_there) && self.signatures.iter().any(differs_only_in_noise)
+        // A first run under nyc lacks the lines of the files that nyc rewrote.
+        let has_more_places = |later: &&Signature| later.said == first.said && later.adds_places_to(first);
+        let placed = self.signatures.iter().find(has_more_places).unwrap_or(first);
+        let is_placed_alike = first.has_places_of(other, line_there) || placed.has_places_of(other, line_there);
+        is_placed_alike && self.signatures.iter().any(differs_only_in_noise)
     }
 }
 
