@@ -58,13 +58,18 @@ impl<'a> Fusion<'a> {
         let evidence = Evidence::new(&group, program);
         let model = self.options.weights.model(group.spectrum.is_some());
         let chances = model.probabilities(&evidence.signals);
-        let best_first = best_first(&evidence, &chances);
+        let mut best_first = best_first(&evidence, &chances);
+        // As when a linter fails the command: what the tests ran says nothing about that.
+        let is_unplaced = failures.iter().all(|failure| failure.case.is_none() && failure.frames.is_empty());
+        if is_unplaced {
+            best_first.retain(|&at| evidence.candidates[at].edit.is_some());
+        }
 
         let code_changed = evidence.candidates.iter().any(|found| found.is_live_edit() && found.tie != Tie::Unseen);
         let mut extras = test_code::suspects(&group, program, &evidence.candidates);
         extras.extend(dependencies::suspects(&group, program, code_changed));
         let share_of_code = extra::share_left(&mut extras);
-        let is_untouched = evidence.is_untouched(program);
+        let is_untouched = !is_unplaced && evidence.is_untouched(program);
         // The change cannot have broken a test that it left alone and that ran none of it.
         let is_innocent = is_untouched && extras.is_empty() && test_code::has_old_test(&group, program);
 

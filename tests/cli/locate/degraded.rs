@@ -1,6 +1,7 @@
 //! Ranking with less than per-test coverage.
 
 use super::shop::*;
+use crate::support::Project;
 
 const THROWS: &str = "tests/test_shop.py:10: in test_heavy\nshop/shipping.py:4: in shipping\nE   ZeroDivisionError";
 
@@ -78,4 +79,18 @@ fn a_frame_past_the_end_of_its_file_is_no_suspect() {
             .iter()
             .all(|place| place.len() < 22)
     );
+}
+
+#[test]
+fn an_error_with_no_test_and_no_stack_is_not_put_down_to_what_the_tests_ran() {
+    let project = Project::new();
+    project.write(".gitignore", "junit.xml\nlcov.info\n").write("shop/pricing.py", PRICING);
+    project.write("shop/shipping.py", SHIPPING).commit("Base");
+    project.branch("change");
+    project.write("shop/shipping.py", SHIPPING.replace("// 2", "// 3")).commit("Change");
+    project.write("junit.xml", r#"<testsuite name="lint" errors="1"><system-err>3 problems</system-err></testsuite>"#);
+    project
+        .write("lcov.info", "SF:shop/pricing.py\nDA:5,1\nend_of_record\nSF:shop/shipping.py\nDA:4,0\nend_of_record\n");
+    let run = project.run(&["locate"]).prints("shop/shipping.py:4");
+    assert!(!run.stdout.contains("pricing.py") && !run.stdout.contains("touches nothing"), "{}", run.stdout);
 }
