@@ -9,7 +9,7 @@ use std::rc::Rc;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Limited};
 use itertools::Itertools;
-use patchgate_core::{Context, Known, Result, Unknown};
+use patchgate_core::{Known, Result, Unknown};
 use patchgate_git::parse_id;
 use patchgate_records::{MAX_BYTES, Store};
 use rawzip::{CompressionMethod, ZipArchive};
@@ -123,7 +123,8 @@ impl Store for Artifacts {
     fn read(&self, commit: &str) -> Known<Option<Vec<u8>>> {
         let archive = self.archive_of(self.list(commit)?, commit);
         let archive = archive.map_err(|failure| failure.explain("download the record", READ_ACTIONS))?;
-        Ok(archive.map(|archive| only_file(&archive).context("the record's artifact is damaged")).transpose()?)
+        // A damaged archive counts as a broken record. As an error, it would stop every later push from recording.
+        Ok(archive.map(|archive| only_file(&archive).unwrap_or_default()))
     }
 
     fn advice(&self) -> String {

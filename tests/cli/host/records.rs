@@ -122,6 +122,16 @@ fn one_that_is_missing_expired_damaged_or_out_of_reach_is_unknown_and_says_why()
 }
 
 #[test]
+fn a_damaged_archive_does_not_stop_the_next_push_from_recording() {
+    let world = World::new(Host::GitHub, NONE_REMOVED);
+    keep(&world, mock::Run { is_cut_short: true, ..record_main(&world, TWO_TESTS) });
+    world.job().junit(GREEN).run().exits(2).prints("cannot be used");
+    world.rebase_over(&[("README.md", "A shop.\n")]);
+    keep(&world, record_main(&world, TWO_TESTS));
+    world.job().junit(GREEN).run().exits(1).prints("taxes");
+}
+
+#[test]
 fn two_pushes_at_once_each_keep_their_own() {
     on_both(NONE_REMOVED, |world| {
         let first = record_main(world, TWO_TESTS);

@@ -181,6 +181,8 @@ pub struct Run {
     pub name: String,
     pub file: PathBuf,
     pub expired: bool,
+    /// GitHub's archive of it lacks its end.
+    pub is_cut_short: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -52,5 +52,8 @@ pub fn stored(state: &State, id: &str) -> Reply {
     encoder.finish().unwrap();
     entry.finish(descriptor).unwrap();
     archive.finish().unwrap();
+    if state.run(id).unwrap().is_cut_short {
+        zip.truncate(zip.len() / 2);
+    }
     Reply::file(zip)
 }
