@@ -16,7 +16,7 @@ pub fn warnings(collected: &Collected) -> Vec<String> {
     warnings.extend(collected.cut_short.iter().map(|reason| format!("the run is not whole: {reason}{running}")));
     if !collected.has_verdicts && warnings.is_empty() {
         let cause = if collected.status.success() { "" } else { ", as when the build breaks first" };
-        let remedy = match collected.offered[..] {
+        let remedy = match collected.expected[..] {
             [runner] => format!("If {} did run tests, {}", runner.name(), runner.remedy()),
             _ => format!(
                 "If tests did run, let the command's environment reach their runner ({}), or have it write JUnit XML",

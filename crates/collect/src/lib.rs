@@ -62,8 +62,8 @@ pub use survey::{Reading, Survey};
 /// What a run left.
 pub struct Collected {
     pub status: ExitStatus,
-    /// The runners whose hooks were within the command's reach.
-    pub offered: Vec<&'static dyn Runner>,
+    /// The runners that the command names, or else those whose hooks were within its reach.
+    pub expected: Vec<&'static dyn Runner>,
     /// From the repository's top.
     pub folder: PathBuf,
     pub has_verdicts: bool,
@@ -142,13 +142,13 @@ pub fn collect(request: &Request, tell: &dyn Fn(&str)) -> Result<Collected> {
 
     let mut warnings = read_journal().notes;
     // A hook that could not be offered matters only if its runner may have been used.
-    let named = script.runners().chain(request.runner).map(Runner::name).collect_vec();
+    let named = script.runners().chain(request.runner).unique_by(|runner| runner.name()).collect_vec();
     let matters =
-        |name: &str| named.contains(&name) || started.is_empty() || started.iter().any(|it| it.name() == name);
+        |name: &str| started.is_empty() || named.iter().chain(started.iter().copied()).any(|it| it.name() == name);
     warnings.extend(unprepared.into_iter().filter(|(name, _)| matters(name)).map(|(_, error)| error.to_string()));
     Ok(Collected {
         status: exit.status,
-        offered,
+        expected: if named.is_empty() { offered } else { named },
         folder: folder.name(),
         has_verdicts: folder.has_junit(),
         tests_with_lines: learned.tests_with_lines,
