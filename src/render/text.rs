@@ -138,7 +138,7 @@ impl Page {
         let label = if rule.level == Level::Block { "    to unblock:" } else { "    to clear:" };
         rule.unblock.iter().for_each(|unblock| self.line(BOLD, label, unblock));
         if let Some(line) = &rule.waiver_line {
-            self.line(BOLD, "    to waive:", &format!("{} can comment `{line}`", rule.waivable_by.join(" or ")));
+            self.line(BOLD, "    to waive:", &format!("comment `{line}` (allowed: {})", rule.waivable_by.join(", ")));
         }
     }
 

@@ -60,8 +60,9 @@ impl Page<'_> {
         let said = said.into_iter().chain(step).join(BREAK);
         let mut lines = vec![format!("{icon} **{}**{label} · {said}", code(&rule.id))];
         if rule.status != RuleStatus::Waived {
-            let who = rule.waivable_by.iter().take(self.detail.items).map(|who| code(who)).join(" or ");
-            lines.extend(rule.waiver_line.iter().map(|line| format!("Or {who} can comment {}", code(line))));
+            let who = rule.waivable_by.iter().take(self.detail.items).map(|who| code(who)).join(", ");
+            let offer = |line: &String| format!("Or waive it with the comment {} (allowed: {who})", code(line));
+            lines.extend(rule.waiver_line.iter().map(offer));
         }
         let offenders = list(&rule.offenders, self.detail.items, "  - ", |offender| {
             let own_message = offender.message.as_ref().filter(|&message| Some(message) != rule.message.as_ref());
