@@ -47,3 +47,11 @@ fn no_quarantine_excuses_what_goes_wrong_outside_a_test() {
         app.cannot_pass();
     }
 }
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
+fn a_call_that_runs_no_tests_is_no_crash() {
+    let app = App::new(Flavour::Ava, "ava", "ava --version && ava");
+    app.start_change().run_once().exits(0);
+    assert_eq!(app.check()["rules"][0]["status"], json!("passed"));
+}

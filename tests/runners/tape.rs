@@ -61,3 +61,18 @@ fn what_a_test_throws_is_its_failure_and_the_run_is_cut_short() {
     assert_eq!(app.check()["suspects"][0]["line"], json!(5));
     app.cannot_pass();
 }
+
+#[test]
+#[ignore = "needs the real runner: see .ci/runners"]
+fn an_exit_after_the_last_test_leaves_the_run_whole() {
+    let app = app();
+    app.start_change();
+    for tests in [
+        "test.onFinish(() => process.exit(0));\nit('a', () => {});",
+        "test('last', (t) => { t.end(); process.exit(0); });",
+        "test.only('a', (t) => t.end());\nit('left out', () => {});",
+    ] {
+        app.tests("fee", tests).collect("-- node test/fee.test.js").exits(0);
+        assert_eq!((app.counts(), &app.check()["rules"][0]["status"]), ([1, 0, 0, 0], &json!("passed")), "{tests}");
+    }
+}

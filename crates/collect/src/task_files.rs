@@ -6,10 +6,11 @@ use patchgate_core::files::{self, MIB};
 use patchgate_core::pattern;
 use regex::Regex;
 
-/// `node-test` for a file that imports it, and so can be run by itself.
+/// `node-test` or `tape` for a file that imports it, and so can be run by itself.
 pub fn runner_of_node_script(script: &Path) -> Option<&'static str> {
     let text = files::read_text(script, MIB).ok()?;
-    (text.contains("'node:test'") || text.contains("\"node:test\"")).then_some("node-test")
+    let imports = |module: &str| text.contains(&format!("'{module}'")) || text.contains(&format!("\"{module}\""));
+    imports("node:test").then_some("node-test").or_else(|| imports("tape").then_some("tape"))
 }
 
 /// `django` for a `runtests.py` that calls Django's runner once, and `unittest` for a file of tests that runs itself.

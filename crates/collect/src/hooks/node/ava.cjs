@@ -17,7 +17,8 @@ const MISHAPS = /^(hook-failed|uncaught-exception|unhandled-rejection|internal-e
 
 function followCommand() {
   const library = join(realPath(started.script), "../../lib");
-  if (!existsSync(join(library, "worker/base.js"))) return;
+  const runsNoTests = started.arguments.some((word) => ["reset-cache", "--help", "--version"].includes(word));
+  if (runsNoTests || !existsSync(join(library, "worker/base.js"))) return;
   // A worker thread does not know its script yet when it loads this hook.
   process.env.PATCHGATE_AVA = library;
   announce("ava", installed("ava"));

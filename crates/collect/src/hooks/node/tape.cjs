@@ -58,19 +58,16 @@ class Follower {
     this.running = new Set();
     /** tape may still fail a test just after its end. @type {any[]} */
     this.justEnded = [];
-    /** Whether each harness has been through its tests. @type {Map<any, boolean>} */
-    this.harnesses = new Map();
+    /** Each has a queue of tests. @type {Set<any>} */
+    this.harnesses = new Set();
     this.hasFailure = false;
   }
 
   /** @param {any} harness @param {any} test one at the top level */
   defined(harness, test) {
-    if (!this.harnesses.has(harness)) {
-      // A test made this harness, to test something that builds on tape.
-      if (this.running.size > 0) return;
-      harness.once("done", () => this.harnesses.set(harness, true));
-    }
-    this.harnesses.set(harness, false);
+    // A test made this harness, to test something that builds on tape.
+    if (!this.harnesses.has(harness) && this.running.size > 0) return;
+    this.harnesses.add(harness);
     this.follow(test, definingFile(), test.name);
     const { id } = this.tests.get(test);
     const isOuter = (/** @type {any} */ wanted) =>
@@ -93,7 +90,7 @@ class Follower {
 
   /** Says what is to run. Only a running test shows that `only` can no longer be called. */
   plan() {
-    for (const harness of this.harnesses.keys()) {
+    for (const harness of this.harnesses) {
       const queued = harness._only ? [] : harness.tests;
       const ids = queued.map((/** @type {any} */ test) => this.tests.get(test)?.id);
       write("plan", { tests: ids.filter((id) => id && isWanted(id)) });
@@ -156,7 +153,10 @@ class Follower {
     }
     this.reportEnded();
     this.meter.take();
-    if (this.harnesses.size > 0 && [...this.harnesses.values()].every(Boolean)) finish();
+    // Many suites call `process.exit` after their last test, before tape has seen that it was the last.
+    const isThrough = (/** @type {any} */ { _only, tests }) => (_only ? this.tests.get(_only).status : tests.length === 0);
+    const hasEnded = !crash && this.running.size === 0 && this.harnesses.size > 0;
+    if (hasEnded && [...this.harnesses].every(isThrough)) finish();
     if (this.meter.inspector && !currentTrial()) writeToolScope(started.folder);
   }
 }
