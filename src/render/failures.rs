@@ -99,7 +99,8 @@ fn in_short(lines: &[&str]) -> Vec<String> {
 
 /// Jest puts `Received:` on one line and the value on the next, and the cut must not fall between them.
 fn label_with_value(label: String, value: String) -> Result<String, (String, String)> {
-    if label.ends_with(':') && !value.ends_with(':') { Ok(format!("{label} {value}")) } else { Err((label, value)) }
+    let is_value = !value.ends_with(':') && !value.starts_with("- ") && !value.starts_with("+ ");
+    if label.ends_with(':') && is_value { Ok(format!("{label} {value}")) } else { Err((label, value)) }
 }
 
 fn best_suspects(outcome: &Outcome, cause: usize) -> Vec<&Suspect> {

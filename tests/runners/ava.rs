@@ -28,6 +28,7 @@ fn its_own_assertions_are_shown_and_a_known_failure_passes() {
     assert_eq!(app.counts(), [1, 1, 1, 0]);
     let outcome = app.check();
     assert_eq!(outcome["failures"][0]["message"], json!("Difference (- actual, + expected):\n-   9,\n+   6,"));
+    app.run(&["check"]).prints("+ expected):\n    -   9,\n    +   6,\n");
     assert_eq!([&outcome["failures"][0]["origin"], &outcome["suspects"][0]["line"]], [&json!("change"), &json!(5)]);
 }
 
