@@ -1,6 +1,6 @@
 """A green run under `collect`, beside the bare command and the same suite with the runner's usual coverage.
 
-Needs the runners on PATH: `eval "$(.ci/runners --path pytest jest vitest mocha go cargo)"`.
+Needs the runners on PATH: `eval "$(.ci/runners --path pytest jest vitest mocha ava tape go cargo)"`.
 RUNNER=pytest measures only the commands that start so.
 """
 
@@ -91,6 +91,9 @@ def ecmascript(prelude: str) -> Callable[[int, int], Files]:
 EXPECT = "import assert from 'assert';\nconst expect = (value) => ({ toBeTruthy: () => assert.ok(value) });\n"
 vitest = ecmascript("import { expect, test } from 'vitest';\n")
 mocha = ecmascript(EXPECT + "const test = it;\n")
+WITH_PASS = "const test = (name, body) => define(name, async (t) => { body(); t.pass(); });\n"
+ava = ecmascript(EXPECT + "import define from 'ava';\n" + WITH_PASS)
+tape = ecmascript(EXPECT + "import define from 'tape';\n" + WITH_PASS)
 node_test = ecmascript(EXPECT + "import { test } from 'node:test';\n")
 
 
@@ -128,6 +131,8 @@ SUITES = [
     Suite(javascript, 2000, 2000, "jest -i", "jest -i --coverage --coverageReporters=lcovonly {}", "-t none"),
     Suite(vitest, 2000, 2000, "vitest run", "vitest run --coverage --coverage.reporter=lcovonly"),
     Suite(mocha, 2000, 2000, "mocha", "c8 --reporter=lcovonly mocha"),
+    Suite(ava, 2000, 2000, "ava", "c8 --reporter=lcovonly ava"),
+    Suite(tape, 2000, 2000, "tape test/*.js", "c8 --reporter=lcovonly tape test/*.js"),
     Suite(node_test, 2000, 2000, "node --test", "c8 --reporter=lcovonly node --test"),
     Suite(
         go,
@@ -159,6 +164,9 @@ def compare(bench: Bench, suite: Suite, project: Path) -> None:
         (project / path).parent.mkdir(parents=True, exist_ok=True)
         (project / path).write_text(text)
     subprocess.run(["git", "init", "--quiet", project], check=True)
+    if suite.files in (ava, tape):
+        # Their tests import them, so they must be installed in the project.
+        (project / "node_modules").symlink_to(Path(shutil.which(suite.command.split()[0]) or "").parent.parent)
     # Without bytecode files, no side's run warms another's.
     environment = {"PYTHONDONTWRITEBYTECODE": "1", "RUST_BACKTRACE": "0", "TMPDIR": os.fspath(bench.scratch)}
 
