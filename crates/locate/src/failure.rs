@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use patchgate_core::words::clip;
-use patchgate_core::{Kind, Result};
+use patchgate_core::{Kind, Result, pattern};
 use patchgate_runs as reports;
 use patchgate_runs::{LineId, PathResolver, Row, TestCase, TestRun, TestStatus};
 use rayon::prelude::*;
@@ -183,7 +183,12 @@ impl<'a> Failure<'a> {
             line == "Failed" || ["=== ", "--- FAIL", "thread '"].iter().any(|start| line.starts_with(start))
         };
         let build_error = self.broken.iter().map(|broken| broken.message.as_str());
-        let lines = build_error.chain(report.message.lines()).chain(report.text.lines()).chain([report.kind.as_str()]);
+        // An error outside the tests may be only a traceback, which starts with a frame.
+        pattern!(EXCEPTION, r"(?m)^(?:E   )?([\w.]*(?:Error|Exception|Warning)\b.*)");
+        let is_traceback = self.case.is_none() && report.text.starts_with(&report.message);
+        let thrown = EXCEPTION.captures(&report.text).filter(|_| is_traceback).and_then(|found| found.get(1));
+        let said = report.message.lines().chain(report.text.lines()).chain([report.kind.as_str()]);
+        let lines = build_error.chain(thrown.map(|found| found.as_str())).chain(said);
         let first = lines.map(str::trim).find(|line| !line.is_empty() && !is_banner(line)).unwrap_or("no message");
         clip(first, MAX_SUMMARY_CHARS).split_whitespace().join(" ")
     }

@@ -193,3 +193,13 @@ fn a_timeout_names_the_test_that_hung() {
     Run::of(&mut collect(&project, &["--timeout", "8"])).exits(124).logs("still running: tests.test_calc::test_add");
     project.run(&["check"]).exits(1).prints("still running when --timeout ended the run");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_exception_while_a_module_loads_is_shown_in_its_own_words() {
+    let project = branch_of(&[("app/rates.py", "RATE = 1\n"), ("tests/test_rates.py", "import app.rates\n")]);
+    project.write("app/rates.py", "import json\nRATE = json.loads('[]')[0]\n");
+    project.commit("Change");
+    Run::of(&mut collect(&project, &[])).exits(2);
+    project.run(&["check"]).prints("tests/test_rates.py\n    IndexError: list index out of range\n");
+}
