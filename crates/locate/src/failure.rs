@@ -186,7 +186,7 @@ impl<'a> Failure<'a> {
         // An error outside the tests may be only a traceback, which starts with a frame.
         pattern!(EXCEPTION, r"(?m)^(?:E   )?([\w.]*(?:Error|Exception|Warning)\b.*)");
         let is_traceback = self.case.is_none() && report.text.starts_with(&report.message);
-        let thrown = EXCEPTION.captures(&report.text).filter(|_| is_traceback).and_then(|found| found.get(1));
+        let thrown = if is_traceback { EXCEPTION.captures(&report.text).and_then(|found| found.get(1)) } else { None };
         let said = report.message.lines().chain(report.text.lines()).chain([report.kind.as_str()]);
         let lines = build_error.chain(thrown.map(|found| found.as_str())).chain(said);
         let first = lines.map(str::trim).find(|line| !line.is_empty() && !is_banner(line)).unwrap_or("no message");

@@ -55,8 +55,8 @@ impl Failing {
         };
         // A first run under nyc lacks the lines of the files that nyc rewrote.
         let has_more_places = |later: &&Signature| later.said == first.said && later.adds_places_to(first);
-        let placed = self.signatures.iter().find(has_more_places).unwrap_or(first);
-        let is_placed_alike = first.has_places_of(other, line_there) || placed.has_places_of(other, line_there);
+        let mut placed = [first].into_iter().chain(self.signatures.iter().find(has_more_places));
+        let is_placed_alike = placed.any(|own| own.has_places_of(other, line_there));
         is_placed_alike && self.signatures.iter().any(differs_only_in_noise)
     }
 }

@@ -50,7 +50,7 @@ class FileFollower {
     this.file = realPath(file);
     this.failsFast = failFast;
     /** Stands for the file while it loads and unloads, so that a worker that dies then is named. */
-    this.fileId = numbering()(this.file, nameOf(this.file));
+    this.fileId = this.idOf(nameOf(this.file));
     this.meter = meterUnlessMeasured();
     /** Tests that have started, by AVA's object for each. @type {Map<any, import("./journal.cjs").TestId>} */
     this.running = new Map();

@@ -4,6 +4,7 @@
 // Taken now, because tests replace them.
 const { closeSync, openSync, realpathSync, writeSync } = require("node:fs");
 const { relative, sep } = require("node:path");
+const { fileURLToPath } = require("node:url");
 const { threadId } = require("node:worker_threads");
 const { stringify } = JSON;
 const { env, pid } = process;
@@ -18,6 +19,9 @@ function realPath(path) {
     return path;
   }
 }
+
+/** Node names an ES module by its URL. @param {string} name */
+const pathOf = (name) => (name.startsWith("file:") ? fileURLToPath(name) : name);
 
 /** Where this run's records go. A warm process moves `work` on for each trial. */
 const session = {
@@ -78,4 +82,4 @@ function numbering() {
   };
 }
 
-module.exports = { append, nameOf, numbering, realPath, save, session, write };
+module.exports = { append, nameOf, numbering, pathOf, realPath, save, session, write };

@@ -5,13 +5,12 @@
 
 const { AsyncResource, createHook } = require("node:async_hooks");
 const { resolve } = require("node:path");
-const { fileURLToPath } = require("node:url");
 const { fromError } = require("./failure.cjs");
-const { nameOf, numbering, realPath, write } = require("./journal.cjs");
+const { nameOf, numbering, pathOf, realPath, write } = require("./journal.cjs");
 const { isMeasuredByTool, meterUnlessMeasured } = require("./meter.cjs");
 const { writeLcov, writeToolScope } = require("./own-coverage.cjs");
 const { currentTrial, isWanted } = require("./trial.cjs");
-const { announce, atExit, claim, finish, started } = require("./unit.cjs");
+const { announce, atExit, claim, finish, isPartOf, started } = require("./unit.cjs");
 
 const { env, execArgv } = process;
 const isCommand = execArgv.includes("--test") && !env.NODE_TEST_CONTEXT;
@@ -29,8 +28,7 @@ const MAX_ERROR_OUTPUT = 64 * 1024;
 
 /** @param {string[]} words */
 function quietened(words) {
-  const isValue = (/** @type {number} */ at) => UNWANTED_OPTION.test(words[at - 1]) && !words[at - 1].includes("=");
-  return words.filter((word, at) => !UNWANTED_FLAG.test(word) && !UNWANTED_OPTION.test(word) && !isValue(at));
+  return words.filter((word, at) => !UNWANTED_FLAG.test(word) && !isPartOf(UNWANTED_OPTION, words, at));
 }
 
 /** @param {any} root */
@@ -106,7 +104,7 @@ class TestFollower {
   place(test) {
     const lineage = this.lineage(test);
     const defined = lineage[0].loc?.file ?? started.folder;
-    const file = this.script ?? (defined.startsWith("file:") ? fileURLToPath(defined) : defined);
+    const file = this.script ?? pathOf(defined);
     return { file, title: lineage.map(({ name }) => name).join(" > ") };
   }
 
@@ -129,8 +127,7 @@ class TestFollower {
     if (trial?.stopsAtFailure && this.hasFailure) return false;
     if (!trial?.tests || this.lineage(test.parent).some((outer) => kindOf(outer) === "Test")) return true;
     const { file, title } = this.place(test);
-    const classname = nameOf(file);
-    const holdsOne = trial.tests.some((id) => id.classname === classname && id.name.startsWith(`${title} > `));
+    const holdsOne = trial.wantsWithin({ classname: nameOf(file), name: title });
     return holdsOne || (kindOf(test) === "Test" && trial.wants(this.ids.get(test)));
   }
 

@@ -2,14 +2,13 @@
 "use strict";
 
 const { basename } = require("node:path");
-const { fileURLToPath } = require("node:url");
 const { inspect } = require("node:util");
 const { fromError } = require("./failure.cjs");
-const { nameOf, numbering, realPath, write } = require("./journal.cjs");
+const { nameOf, numbering, pathOf, realPath, write } = require("./journal.cjs");
 const { meterUnlessMeasured } = require("./meter.cjs");
 const { writeToolScope } = require("./own-coverage.cjs");
 const { currentTrial, isWanted } = require("./trial.cjs");
-const { announce, atExit, claim, finish, installed, started } = require("./unit.cjs");
+const { announce, atExit, claim, finish, installed, isPartOf, started } = require("./unit.cjs");
 
 // Taken now, because tests replace it.
 const { now } = Date;
@@ -34,7 +33,7 @@ function definingFile() {
   for (const name of frames.map((/** @type {any} */ frame) => frame.getFileName() ?? "")) {
     if (name.startsWith("node:")) break;
     const isProjects = name && !name.startsWith(__dirname) && !/[\\/]node_modules[\\/]/.test(name);
-    if (isProjects) found = name.startsWith("file:") ? fileURLToPath(name) : name;
+    if (isProjects) found = pathOf(name);
   }
   return found;
 }
@@ -70,10 +69,8 @@ class Follower {
     this.harnesses.add(harness);
     this.follow(test, definingFile(), test.name);
     const { id } = this.tests.get(test);
-    const isOuter = (/** @type {any} */ wanted) =>
-      wanted.classname === id.classname && wanted.name.startsWith(`${id.name} > `);
     // A test's subtests may build on each other, so a trial runs them all.
-    if (!isWanted(id) && !currentTrial().tests.some(isOuter)) test._skip = true;
+    if (!isWanted(id) && !currentTrial().wantsWithin(id)) test._skip = true;
   }
 
   /** @param {any} test @param {string} file @param {string} title */
@@ -164,9 +161,7 @@ class Follower {
 /** The words that start tape on one file, with the project's loaders. */
 function rerunWords() {
   if (!isCommand) return ["node", ...process.execArgv];
-  const words = started.arguments;
-  const isValue = (/** @type {number} */ at) => PRELOAD_OPTION.test(words[at - 1]) && !words[at - 1].includes("=");
-  return [...installed("tape"), ...words.filter((word, at) => PRELOAD_OPTION.test(word) || isValue(at))];
+  return [...installed("tape"), ...started.arguments.filter((_word, at, words) => isPartOf(PRELOAD_OPTION, words, at))];
 }
 
 /** @type {Follower | undefined} */

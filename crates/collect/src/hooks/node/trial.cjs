@@ -33,6 +33,11 @@ class Trial {
   wants(id) {
     return !this.tests || this.keys.has(keyOf(id));
   }
+
+  /** Whether a chosen test lies within this suite or test. @param {{classname: string, name: string}} outer */
+  wantsWithin({ classname, name }) {
+    return this.tests.some((id) => id.classname === classname && id.name.startsWith(`${name} > `));
+  }
 }
 
 let trial = mode ? new Trial() : undefined;

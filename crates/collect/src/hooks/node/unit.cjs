@@ -78,4 +78,7 @@ function claim(runner) {
 /** The words that start an installed program. @param {string} name */
 const installed = (name) => [process.versions.pnp ? "yarn" : "npx", name];
 
-module.exports = { announce, atExit, claim, finish, installed, started };
+/** Whether a word is such an option, or the value after one. @param {RegExp} option @param {string[]} words @param {number} at */
+const isPartOf = (option, words, at) => option.test(words[at]) || (option.test(words[at - 1]) && !words[at - 1].includes("="));
+
+module.exports = { announce, atExit, claim, finish, installed, isPartOf, started };
